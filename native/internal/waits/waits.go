@@ -1,0 +1,27 @@
+// Package waits records which thread waits for which, and finds the deadlocks.
+package waits
+
+import "github.com/triage/triage/native"
+
+// Link sets BlockedBy and Deadlocked. holders maps the index of a waiting walk
+// to the index of the walk that holds its lock; names would not do, as they are
+// not unique. A thread that merely waits behind a cycle is not deadlocked.
+func Link(walks []native.Walk, holders map[int]int) {
+	// visitedFrom holds 1 + the walk at which the search that reached each walk began.
+	visitedFrom := make([]int, len(walks))
+	for start := range walks {
+		at, waiting := start, true
+		for waiting && visitedFrom[at] == 0 {
+			visitedFrom[at] = start + 1
+			holder, found := holders[at]
+			if waiting = found && holder != at; waiting {
+				walks[at].BlockedBy = walks[holder].Thread
+				at = holder
+			}
+		}
+		for waiting && visitedFrom[at] == start+1 && !walks[at].Deadlocked {
+			walks[at].Deadlocked = true
+			at = holders[at]
+		}
+	}
+}
