@@ -1,0 +1,10 @@
+package read
+
+import "github.com/triage/triage/native/internal/text"
+
+// textFormats lists the text readers. Where two would begin at one line, the
+// earlier is asked first.
+func (r *Reader) textFormats() []text.Format {
+	var formats []text.Format
+	return formats
+}
