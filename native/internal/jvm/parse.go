@@ -1,0 +1,254 @@
+package jvm
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+)
+
+const (
+	// maxFrameText bounds the search for a frame in a long line. Class-file
+	// names can be longer in theory; generated ones reach a few hundred bytes.
+	maxFrameText = 16 << 10
+	// maxRemembered bounds the memory of a Frames.
+	maxRemembered = 1 << 16
+	// nativeLine is the line number of a native method in a StackTraceElement.
+	nativeLine = -2
+)
+
+// ParseFrame reads a frame as Java prints it, without the leading "at ":
+//
+//	app//com.acme.Shop.hold(Shop.java:12) ~[shop.jar:1.0]
+//	java.lang.Thread.run(java.base@21/Thread.java:1583)
+//	com/acme/Shop$$Lambda/0x0000000800c01000.run(Bytecode PC:4(Compiled Code))
+//
+// It refuses prose, and the frames of .NET and JavaScript. The frame shares no
+// memory with s.
+func ParseFrame(s string) (native.Frame, bool) {
+	s = strings.TrimSpace(s[:min(len(s), maxFrameText)])
+	if strings.Contains(s, "&lt;") {
+		s = strings.ReplaceAll(strings.ReplaceAll(s, "&lt;", "<"), "&gt;", ">")
+	}
+	name, inside, after, ok := cutBrackets(s)
+	if ok && strings.HasPrefix(after, "(") && strings.Contains(name, " ") {
+		// A Kotlin test's name can end in brackets of its own.
+		_, inside, after, ok = cutBrackets(after)
+		name = s[:max(0, len(s)-len(after)-len(inside)-len("()"))]
+	}
+	if !ok {
+		return native.Frame{}, false
+	}
+	place, ok := parseLocation(inside)
+	// Threads that print at once leave junk behind a frame; only a sure one survives that.
+	if !ok || !place.sure && !isPackagingNote(after) {
+		return native.Frame{}, false
+	}
+	name = strings.TrimRight(name, " ")
+	dot := strings.LastIndexByte(name, '.')
+	if dot < 0 {
+		return native.Frame{}, false
+	}
+	module, class := cutModule(name[:dot])
+	method := name[dot+1:]
+	if !isName(class, method, place.allowsFreeNames()) {
+		return native.Frame{}, false
+	}
+
+	f := Frame(class, method)
+	if module == "" {
+		module = place.module
+	}
+	f.Module, f.File, f.Line = strings.Clone(module), strings.Clone(place.file), place.line
+	f.PC, f.HasPC = place.pc, place.hasPC
+	f.Compiled, f.Inlined = place.compiled, place.inlined
+	if place.native {
+		f.Type = native.FrameTransitionToUnmanaged
+	}
+	return f, true
+}
+
+// Frames is a [ParseFrame] that remembers, so that the many equal frames of a
+// big dump are parsed once and share their strings. The zero value is ready.
+// It is not safe for concurrent use.
+type Frames struct {
+	seen map[string]*native.Frame
+}
+
+// Parse is [ParseFrame].
+func (p *Frames) Parse(s string) (native.Frame, bool) {
+	if f := p.seen[s]; f != nil {
+		return *f, true
+	}
+	f, ok := ParseFrame(s)
+	if ok && len(s) <= maxFrameText {
+		if p.seen == nil || len(p.seen) >= maxRemembered {
+			p.seen = make(map[string]*native.Frame)
+		}
+		p.seen[strings.Clone(s)] = new(f)
+	}
+	return f, ok
+}
+
+// cutBrackets cuts s around its first bracket and the one that matches it.
+func cutBrackets(s string) (before, inside, after string, ok bool) {
+	open := strings.IndexByte(s, '(')
+	if open < 0 {
+		return "", "", "", false
+	}
+	depth := 0
+	for i := open; i < len(s); i++ {
+		switch s[i] {
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				return s[:open], s[open+1 : i], s[i+1:], true
+			}
+		}
+	}
+	return "", "", "", false
+}
+
+// isPackagingNote recognises nothing, or what loggers add: "~[x.jar:1.0]", "{re:classloading}".
+func isPackagingNote(s string) bool {
+	s = strings.TrimLeft(s, " \t~")
+	return s == "" || s[0] == '[' || s[0] == '{'
+}
+
+// cutModule splits "loader/module@version/class". The class itself may be
+// written with slashes, and may end in a hidden class's number.
+func cutModule(s string) (module, class string) {
+	name, _ := cutHiddenSuffix(s)
+	end := strings.LastIndexByte(name, '/')
+	if end < 0 {
+		return "", s
+	}
+	if !strings.Contains(name[end:], ".") {
+		// Slashes, or no package: the prefix ends with the last part that cannot be a package.
+		mark := max(strings.LastIndexAny(name[:end], "@."), strings.LastIndex(name, "//"))
+		if mark < 0 {
+			return "", s
+		}
+		end = mark + 1 + strings.IndexByte(name[mark+1:], '/')
+		if end+1 < len(name) && name[end+1] == '/' {
+			end++
+		}
+	}
+	return moduleName(s[:end]), s[end+1:]
+}
+
+// moduleName takes the module from "loader/module@version"; "loader/" has none.
+func moduleName(prefix string) string {
+	module, _, _ := strings.Cut(prefix[strings.LastIndexByte(prefix, '/')+1:], "@")
+	return module
+}
+
+// isName says whether a class and a method look like names and not like prose.
+// With free set, all but the start of the class may be a phrase, as in tests
+// written in Kotlin or Cucumber.
+func isName(class, method string, free bool) bool {
+	if class == "" || method == "" || isDigit(class[0]) || class[len(class)-1] == '.' {
+		return false
+	}
+	if free {
+		if end := strings.IndexAny(class, ".$"); end >= 0 {
+			class = class[:end]
+		}
+		return isIdentifier(class)
+	}
+	return isIdentifier(class) && (isIdentifier(method) || method == "<init>" || method == "<clinit>")
+}
+
+func isIdentifier(s string) bool {
+	for i := range len(s) {
+		switch c := s[i]; c {
+		case ' ', ':', ';', ',', '"', '\'', '`', '<', '>', '[', ']', '(', ')', '{', '}', '\\', '|':
+			return false
+		default:
+			if c < ' ' {
+				return false
+			}
+		}
+	}
+	return s != "" && s[0] != '.'
+}
+
+// A location is what the brackets of a frame say.
+type location struct {
+	module, file              string
+	line, pc                  int
+	hasPC                     bool
+	native, compiled, inlined bool
+	// sure means that only Java would have printed this.
+	sure bool
+}
+
+func (l *location) allowsFreeNames() bool {
+	return l.line > 0 && hasSourceExtension(l.file) && !strings.HasSuffix(l.file, ".java")
+}
+
+func parseLocation(s string) (l location, ok bool) {
+	if rest, found := strings.CutSuffix(s, "(Inlined Compiled Code)"); found {
+		s, l.compiled, l.inlined = rest, true, true
+	} else if rest, found := strings.CutSuffix(s, "(Compiled Code)"); found {
+		s, l.compiled = rest, true
+	} else if rest, found := strings.CutSuffix(s, "Compiled Code"); found {
+		s, l.compiled = strings.TrimRight(rest, ", "), true
+	}
+	number, numbered := 0, false
+	if colon := strings.LastIndexByte(s, ':'); colon >= 0 {
+		n, err := strconv.ParseInt(s[colon+1:], 10, 32)
+		if err != nil {
+			return l, false
+		}
+		s, number, numbered = s[:colon], int(n), true
+	}
+	if slash := strings.LastIndexByte(s, '/'); slash > 0 && isModulePrefix(s[:slash], s[slash+1:]) {
+		l.module, s = moduleName(s[:slash]), s[slash+1:]
+	}
+
+	l.sure = true
+	l.native = number == nativeLine
+	switch s {
+	case "Native Method", "Native method":
+		l.native = true
+		return l, true
+	case "Bytecode PC":
+		l.pc, l.hasPC = max(number, 0), numbered && number >= 0
+		return l, numbered
+	case "Unknown Source", "Unknown source", "Redefined":
+		l.line = max(number, 0)
+		return l, true
+	case "", "null":
+		l.line = max(number, 0)
+		return l, numbered || l.compiled
+	}
+	l.file, l.line, l.sure = s, max(number, 0), numbered || l.compiled
+	if strings.ContainsAny(s, "\t\n()") {
+		return l, false
+	}
+	if l.sure {
+		// JavaScript prints a column too.
+		rest := strings.TrimRight(s, "0123456789")
+		return l, !strings.HasSuffix(rest, ":") && (hasSourceExtension(s) || !strings.Contains(s, " "))
+	}
+	// With no line, only a file's name sets this apart from a .NET parameter list.
+	return l, !strings.ContainsAny(s, " ,") &&
+		(hasSourceExtension(s) || strings.Contains(s, "$") || s == "<generated>" || s == "SourceFile" || l.module != "")
+}
+
+// isModulePrefix tells "java.base@21/Thread.java" from the path of a script.
+func isModulePrefix(prefix, rest string) bool {
+	if strings.ContainsAny(prefix, `:\`) || prefix[0] == '/' || prefix[0] == '.' {
+		return false
+	}
+	return strings.Contains(prefix, "@") || strings.HasSuffix(prefix, "/") ||
+		!strings.Contains(prefix, "/") &&
+			(strings.Contains(prefix, ".") || strings.HasSuffix(rest, ".java") || rest == "Native Method" || rest == "Unknown Source")
+}
+
+func hasSourceExtension(file string) bool {
+	dot := strings.LastIndexByte(file, '.')
+	return dot > 0 && dot+1 < len(file) && strings.Trim(file[dot+1:], "abcdefghijklmnopqrstuvwxyz") == ""
+}
