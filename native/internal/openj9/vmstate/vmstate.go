@@ -1,0 +1,124 @@
+// Package vmstate names the halves of OpenJ9's per-thread state word.
+//
+// Components and the collector's phases are constants. The compiler's phases
+// are positions in lists that grow, so they are named only where the number's
+// meaning in the dump's release is known.
+package vmstate
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+)
+
+// Set fills VMState, VMComponent and VMPhase; set Version first, if there is one.
+// With a compiler phase, attrs["vm_state_table"] is the release whose numbering
+// was used, and attrs["vm_activity"] is the step within an optimization.
+func Set(d *native.Dump, state uint32) {
+	d.VMState = fmt.Sprintf("0x%08x", state)
+	d.VMComponent, d.VMPhase = "", ""
+	low := int(state & 0xffff)
+	switch state >> 16 {
+	case 0x1:
+		d.VMComponent = "interpreter"
+	case 0x2:
+		d.VMComponent, d.VMPhase = "gc", at(gcPhases[:], low)
+		if low >= 0x101 && low <= 0x10b {
+			d.VMPhase = "cleaning cards"
+		}
+	case 0x3:
+		d.VMComponent = "grow-stack"
+	case 0x4:
+		d.VMComponent = "jni"
+		if low == 1 {
+			d.VMPhase = "called from compiled code"
+		}
+	case 0x5:
+		d.VMComponent = "jit"
+		setCompilerPhase(d, low>>8, low&0xff)
+	case 0x6:
+		d.VMComponent = "bytecode-verifier"
+	case 0x7:
+		d.VMComponent = "runtime-verifier"
+	case 0x8:
+		d.VMComponent, d.VMPhase = "shared-cache", at(sharedCachePhases[:], low)
+	case 0x11:
+		d.VMComponent = "stack-validation"
+	case 0x20:
+		d.VMComponent, d.VMPhase = "checkpoint", at(checkpointPhases[:], low)
+	case 0x40:
+		d.VMComponent, d.VMPhase = "restore", at(restorePhases[:], low)
+	case 0xffff:
+		switch low {
+		case 0:
+			d.VMComponent = "crash-handler"
+		case 0xffff:
+			d.VMComponent = "unattached-thread"
+		}
+	}
+}
+
+func setCompilerPhase(d *native.Dump, high, low int) {
+	release := minorRelease(d.Version)
+	activity := ""
+	switch {
+	case high == 0xff && low == 0xff:
+		d.VMPhase = "starting a compilation"
+		return
+	case high == 0:
+		d.VMPhase = "ILGeneration"
+		return
+	case release < oldestRelease:
+		return
+	case high == 0xff:
+		if release == tableRelease || low < stableCodegenPhases {
+			d.VMPhase = at(codegenPhases[:], low)
+		}
+	default:
+		d.VMPhase, activity = at(optimizationsOf(release), high-1), at(activities[:], low)
+	}
+	if d.VMPhase == "" {
+		return
+	}
+	if d.Attrs == nil {
+		d.Attrs = map[string]string{}
+	}
+	d.Attrs["vm_state_table"] = fmt.Sprintf("0.%d", min(release, tableRelease))
+	if activity != "" {
+		d.Attrs["vm_activity"] = activity
+	}
+}
+
+func optimizationsOf(release int) []string {
+	if release < oldestFullRelease || release > tableRelease {
+		return optimizations[:stableOptimizations]
+	}
+	names := slices.Clone(optimizations[:])
+	for _, added := range optimizationsAdded {
+		if release < added.release {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == added.name })
+		}
+	}
+	return names
+}
+
+// minorRelease returns 44 for "0.44.0", and tableRelease if version is not an OpenJ9 release.
+func minorRelease(version string) int {
+	if rest, ok := strings.CutPrefix(version, "0."); ok {
+		minor, _, _ := strings.Cut(rest, ".")
+		if n, err := strconv.Atoi(minor); err == nil {
+			return n
+		}
+	}
+	return tableRelease
+}
+
+func at(names []string, i int) string {
+	if i < 0 || i >= len(names) {
+		return ""
+	}
+	return names[i]
+}
