@@ -1,0 +1,170 @@
+// Package gpinfo reads the facts that OpenJ9's crash handler gathers. The same
+// keys appear on the console, in a javacore and in a system dump's crashInfo.
+package gpinfo
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/cframe"
+	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9/vmstate"
+	"github.com/triage/triage/native/internal/platform"
+)
+
+// Apply reads one line of key=value text into d, and reports whether it was
+// such a line. Registers are recognised, but only the program counter is kept,
+// as attrs["pc"]. Set OS and Version first, if they are known.
+func Apply(d *native.Dump, line string) bool {
+	line = strings.TrimSpace(line)
+	key, value, ok := strings.Cut(line, "=")
+	if !ok || !isKey(key) {
+		// Older releases print "XMM0 0000000000000000 (f: 0.000000, d: 0.000000e+00)".
+		return strings.Contains(line, " (f: ") && strings.HasSuffix(line, ")")
+	}
+	// Text runs to the end of its line, and may hold spaces.
+	for !isText(key) {
+		number, rest, _ := strings.Cut(value, " ")
+		if strings.Trim(strings.TrimPrefix(number, "0x"), "0123456789abcdefABCDEF") != "" && number != "<UNDEFINED>" || number == "" {
+			return false
+		}
+		Set(d, key, number)
+		if key, value, ok = strings.Cut(strings.TrimSpace(rest), "="); !ok || !isKey(key) {
+			return true
+		}
+	}
+	Set(d, key, value)
+	return true
+}
+
+func isKey(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') {
+			return false
+		}
+	}
+	return s != ""
+}
+
+func isText(key string) bool {
+	switch key {
+	case "Type", "Module", "Symbol", "Method_being_compiled", "Compiled_method", "Target", "CPU",
+		"Program_Unit_Name", "Entry_Name":
+		return true
+	}
+	return false
+}
+
+// Set records one key's value. The first value of a key stands, since a second
+// thread's crash is usually an effect of the first's. Nothing kept shares memory with value.
+func Set(d *native.Dump, key, value string) {
+	switch key {
+	case "Type":
+		description, state, _ := strings.Cut(value, "vmState=")
+		description = strings.TrimSpace(description)
+		setOnce(&d.Message, description)
+		setOnce(&d.Signal, signalOfType(description))
+		Set(d, "vmState", state)
+	case "vmState":
+		if n, ok := platform.ParseHex(value); ok && d.VMState == "" {
+			vmstate.Set(d, uint32(n))
+		}
+	case "Signal_Number":
+		setNumber(d, "signal_number", value)
+	case "Signal_Code":
+		setNumber(d, "signal_code_number", value)
+	case "Windows_ExceptionCode":
+		setOnce(&d.OS, "windows")
+		setAttr(d, "exception_code", platform.HexAddress(value))
+		if n, ok := platform.ParseHex(value); ok {
+			setOnce(&d.Signal, platform.Signal(int(uint32(n)), d.OS))
+		}
+	case "InaccessibleAddress", "InaccessibleReadAddress", "InaccessibleWriteAddress":
+		setOnce(&d.FaultAddress, platform.HexAddress(value))
+	case "RIP", "EIP", "PC", "NIP", "IAR", "psw", "psw1", "ExceptionAddress":
+		setAttr(d, "pc", platform.HexAddress(value))
+	case "Module":
+		setOnce(&d.Module, platform.BaseName(value))
+		setAttr(d, "module_path", value)
+	case "Module_base_address":
+		setAttr(d, "module_base", platform.HexAddress(value))
+	case "Symbol", "Entry_Name":
+		setAttr(d, "symbol", cframe.New(value, "").Function)
+	case "Method_being_compiled":
+		setMethod(d, &d.Compiling, value)
+	case "Compiled_method":
+		setMethod(d, &d.CompiledMethod, value)
+	case "Target":
+		build, system, _ := strings.Cut(value, " ")
+		setAttr(d, "vm_build", build)
+		setOnce(&d.OS, platform.OS(system))
+		nameSignal(d)
+	case "CPU":
+		processor, _, _ := strings.Cut(value, " ")
+		setOnce(&d.Arch, platform.Arch(processor))
+	}
+}
+
+func signalOfType(description string) string {
+	switch description {
+	case "Segmentation error":
+		return "SIGSEGV"
+	case "Bus error":
+		return "SIGBUS"
+	case "Illegal instruction":
+		return "SIGILL"
+	case "Floating point error":
+		return "SIGFPE"
+	case "Unhandled trap":
+		return "SIGTRAP"
+	case "Abend error":
+		return "SIGABND"
+	}
+	return ""
+}
+
+func setNumber(d *native.Dump, attr, hex string) {
+	if n, ok := platform.ParseHex(hex); ok {
+		setAttr(d, attr, strconv.Itoa(int(int32(n))))
+		nameSignal(d)
+	}
+}
+
+// nameSignal runs again for each of its inputs: the console names the system last.
+func nameSignal(d *native.Dump) {
+	if n, err := strconv.Atoi(d.Attrs["signal_number"]); err == nil {
+		setOnce(&d.Signal, platform.Signal(n, d.OS))
+	}
+	if n, err := strconv.Atoi(d.Attrs["signal_code_number"]); err == nil {
+		setOnce(&d.SignalCode, platform.SignalCode(d.Signal, n, d.OS))
+	}
+}
+
+// setMethod names a method that the VM could not identify "unknown", which still says where the fault was.
+func setMethod(d *native.Dump, field *string, value string) {
+	frame, ok := j9frame.Method(value)
+	if !ok {
+		setOnce(field, "unknown")
+		return
+	}
+	setOnce(field, frame.Function)
+	signature, _, _ := strings.Cut(strings.TrimSpace(value), " ")
+	setAttr(d, "method_signature", signature)
+}
+
+func setOnce(field *string, value string) {
+	if *field == "" {
+		*field = strings.Clone(value)
+	}
+}
+
+func setAttr(d *native.Dump, key, value string) {
+	if value == "" || d.Attrs[key] != "" {
+		return
+	}
+	if d.Attrs == nil {
+		d.Attrs = map[string]string{}
+	}
+	d.Attrs[key] = strings.Clone(value)
+}
