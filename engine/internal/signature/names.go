@@ -1,0 +1,116 @@
+package signature
+
+import (
+	"strings"
+	"unicode"
+)
+
+// isGenerated reports whether a class exists only to pass a call on, under a
+// name made up by a compiler or at run time.
+func isGenerated(function string) bool {
+	if strings.IndexByte(function, '$') >= 0 {
+		for _, mark := range [...]string{"$$Lambda", "$Proxy", "LambdaForm$", ".access$", "CGLIB$", "$HibernateProxy$", "$MockitoMock$", "$ByteBuddy$"} {
+			if strings.Contains(function, mark) {
+				return true
+			}
+		}
+	}
+	return strings.Contains(function, ".reflect.Generated")
+}
+
+// managedName drops the numbers that compilers and VMs put in names, which
+// change from build to build: lambda$run$3, Outer$1, <Run>b__4_0, Hidden/0x7f00.
+func managedName(function string) string {
+	if strings.IndexByte(function, '$') < 0 && strings.IndexByte(function, '/') < 0 && strings.IndexByte(function, '_') < 0 {
+		return function
+	}
+	var name strings.Builder
+	for rest := function; rest != ""; {
+		done := function[:len(function)-len(rest)]
+		switch {
+		case strings.HasPrefix(rest, "/0"):
+			rest = strings.TrimLeft(rest[1:], "x0123456789abcdefABCDEF")
+		case isDigit(rest[0]) && endsInCounterMark(done):
+			rest = strings.TrimLeft(rest, "0123456789_")
+		default:
+			name.WriteByte(rest[0])
+			rest = rest[1:]
+		}
+	}
+	return name.String()
+}
+
+func endsInCounterMark(s string) bool {
+	for _, mark := range [...]string{"$", "__", "|", "DisplayClass", "__Finally", "_closure"} {
+		if strings.HasSuffix(s, mark) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// nativeName drops template arguments, and the namespaces between which OpenJ9's
+// compiler classes move: TR_RegisterCandidate became OMR::RegisterCandidate.
+func nativeName(function string) string {
+	for _, namespace := range [...]string{"OMR::", "J9::", "TR::", "TR_"} {
+		function = strings.TrimPrefix(function, namespace)
+	}
+	if !strings.Contains(function, "<") || strings.Contains(function, "operator") {
+		return function
+	}
+	depth := 0
+	return strings.Map(func(r rune) rune {
+		if r == '<' {
+			depth++
+		}
+		inside := depth > 0
+		if r == '>' && inside {
+			depth--
+		}
+		if inside {
+			return -1
+		}
+		return r
+	}, function)
+}
+
+// maxTextLength bounds the words of a message in a signature, in bytes.
+const maxTextLength = 300
+
+// withoutValues replaces each number, address and node id in a message with
+// "#", and keeps identifiers such as is64Bit.
+func withoutValues(message string) string {
+	var text strings.Builder
+	for field := range strings.FieldsSeq(message) {
+		if text.Len() > maxTextLength {
+			break
+		}
+		if text.Len() > 0 {
+			text.WriteByte(' ')
+		}
+		for field != "" && text.Len() <= maxTextLength {
+			end := strings.IndexFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+			if end < 0 {
+				end = len(field)
+			}
+			word := field[:max(end, 1)]
+			field = field[len(word):]
+			if isValue(word) || word == "@" {
+				word = "#"
+			}
+			text.WriteString(word[:min(len(word), maxTextLength)])
+		}
+	}
+	return strings.ToValidUTF8(text.String(), "")
+}
+
+func isValue(word string) bool {
+	if !strings.ContainsAny(word, "0123456789") {
+		return false
+	}
+	isNodeID := strings.Trim(word, "n0123456789") == ""
+	isHex := len(word) >= 6 && strings.Trim(word, "0123456789abcdefABCDEF") == ""
+	return isDigit(word[0]) || isNodeID || isHex
+}

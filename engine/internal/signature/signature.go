@@ -1,0 +1,98 @@
+// Package signature reduces a walk to the few facts that identify its bug.
+//
+// A signature reads "head @ frame < caller < caller". Its fingerprint is stored
+// in users' baselines, so any change to what a walk yields needs a new version
+// prefix and a migration; the golden test holds that line.
+package signature
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/triage/triage/native"
+)
+
+const (
+	prefix = "v1:"
+	// oncePrefix marks a fingerprint that stands for one report, not for a bug.
+	oncePrefix = "v1:once-"
+	hashBytes  = 10
+
+	headSeparator  = " @ "
+	frameSeparator = " < "
+)
+
+// A Signer signs walks. The zero value uses the built-in idea of whose code is whose.
+type Signer struct {
+	// App names the users' own code, and Skip the frames to leave out of signatures.
+	App, Skip []Pattern
+}
+
+// A key is a signature before it is written out.
+type key struct {
+	head   string
+	frames []string
+	// thin says that unrelated bugs could have this key.
+	thin bool
+}
+
+func (k key) String() string {
+	size := len(k.head)
+	for _, frame := range k.frames {
+		size += len(frame) + len(frameSeparator)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	text.WriteString(k.head)
+	separator := headSeparator
+	for _, frame := range k.frames {
+		text.WriteString(separator)
+		text.WriteString(frame)
+		separator = frameSeparator
+	}
+	return text.String()
+}
+
+// Sign sets InApp on every frame, and Signature and Fingerprint on every walk.
+// A walk with too little evidence gets no fingerprint.
+func (s *Signer) Sign(d *native.Dump) {
+	for i := range d.Walks {
+		s.markApp(&d.Walks[i])
+	}
+	cycles := s.deadlockKeys(d)
+	for i := range d.Walks {
+		w := &d.Walks[i]
+		k, inCycle := cycles[w.Thread]
+		if !inCycle || !w.Deadlocked || hasFailed(w) {
+			k = picker{Signer: s}.walkKey(d, w)
+		}
+		w.Signature, w.Fingerprint = k.String(), ""
+		if !k.thin {
+			w.Fingerprint = Fingerprint(w.Signature)
+		}
+	}
+}
+
+// Fingerprint returns the stable hash of a signature.
+func Fingerprint(signature string) string { return hashed(prefix, signature) }
+
+// Once returns a fingerprint for a single report, from the facts that set it apart.
+func Once(facts ...string) string { return hashed(oncePrefix, strings.Join(facts, "\x00")) }
+
+// IsOnce reports whether a fingerprint came from Once.
+func IsOnce(fingerprint string) bool { return strings.HasPrefix(fingerprint, oncePrefix) }
+
+func hashed(prefix, text string) string {
+	sum := sha256.Sum256([]byte(text))
+	var buffer [len(oncePrefix) + 2*hashBytes]byte
+	return string(hex.AppendEncode(append(buffer[:0], prefix...), sum[:hashBytes]))
+}
+
+// IsFailure reports whether something went wrong on the walk itself, as against
+// a rule having taken an interest in it.
+func IsFailure(w *native.Walk) bool {
+	return hasFailed(w) || w.Deadlocked || w.Result != native.ResultNone
+}
+
+func hasFailed(w *native.Walk) bool { return w.Failing || w.Exception.Type != "" }
