@@ -1,0 +1,202 @@
+package bytecode
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+)
+
+// stepsPerInstruction bounds the search, so that garbage costs linear time. A
+// compiler's output takes a few steps for each level to which its finally
+// blocks nest. Past the bound, only what was found so far is marked.
+const stepsPerInstruction = 512
+
+// A Handler is a row of a method's exception table, in bytecode offsets.
+type Handler struct {
+	// Start and End bound the protected code; End is the offset after it.
+	Start, End int
+	// Target is where the handler's own code begins.
+	Target int
+	// CatchAll says that the row names no exception class.
+	CatchAll bool
+}
+
+// FinallyRanges returns the offsets that belong to a finally block.
+//
+// A compiler writes such a block once as a catch-all handler, and again on each
+// way out of the try block; all those copies count. The handlers that it writes
+// for synchronized and for try-with-resources do not. Before Java 6 the block
+// could be a subroutine instead. Any bytes and any table are safe to pass.
+func FinallyRanges(code []byte, handlers []Handler, dialect Dialect) Ranges {
+	mayCallSubroutine := dialect == ClassFile && (bytes.IndexByte(code, byte(opJsr)) >= 0 || bytes.IndexByte(code, byte(opJsrW)) >= 0)
+	if !mayCallSubroutine && !slices.ContainsFunc(handlers, func(h Handler) bool { return h.CatchAll }) {
+		return Ranges{}
+	}
+	f := finder{method: newMethod(code, handlers, dialect)}
+	f.steps = stepsPerInstruction * len(f.code)
+	for _, handler := range slices.Sorted(maps.Keys(f.protects)) {
+		f.markHandler(handler)
+	}
+	for _, in := range f.code {
+		if in.Op == opJsr {
+			f.markSubroutine(in.targets[0])
+		}
+	}
+	return newRanges(f.found)
+}
+
+type finder struct {
+	*method
+	steps int
+	// found is in offsets.
+	found []span
+}
+
+// spend takes n steps from the budget, and says whether there were that many.
+func (f *finder) spend(n int) bool {
+	f.steps -= n
+	return f.steps >= 0
+}
+
+func (f *finder) mark(start, end int) {
+	f.found = append(f.found, span{f.offset(start), f.offset(end)})
+}
+
+// markHandler marks a handler that stores the exception and runs a block, and that block's copies.
+func (f *finder) markHandler(handler int) {
+	start := handler + 1
+	if !f.opsAt(handler, opAstore) && !f.opsAt(handler, opPop) ||
+		f.unlocks(start) || f.opsAt(start, opJsr) || f.closesResource(handler) {
+		return
+	}
+	end := f.nextUse[handler]
+	switch {
+	case end > 0 && f.opsAt(end, opAload, Throw):
+		f.mark(handler, end+2)
+	case end > 0 && f.opsAt(end, opAload):
+		// No finally block can see the exception: this is a catch of everything.
+		return
+	default:
+		end = f.flowEnd(start)
+		f.mark(handler, end)
+	}
+	f.markCopies(span{start, end}, newRanges(f.protects[handler]))
+}
+
+func (f *finder) markSubroutine(entry int) {
+	if !f.opsAt(entry, opAstore) && !f.opsAt(entry, opPop) || f.unlocks(entry+1) {
+		return
+	}
+	end := 0
+	for use := f.nextUse[entry]; use > 0 && f.opsAt(use, opRet) && f.spend(1); use = f.nextUse[use] {
+		end = use + 1
+	}
+	if end == 0 {
+		end = f.flowEnd(entry + 1)
+	}
+	f.mark(entry, end)
+}
+
+// unlocks recognises the way out of a synchronized block.
+func (f *finder) unlocks(start int) bool { return f.opsAt(start, opAload, opMonitorExit) }
+
+// closesResource recognises try-with-resources as javac 7 to 10 wrote it: a
+// catch that notes the exception and throws it on, then a finally block that
+// tests the note before it closes. Later versions use no catch-all handler.
+func (f *finder) closesResource(handler int) bool {
+	if !f.opsAt(handler-5, opAstore, opAload, opAstore, opAload, Throw) {
+		return false
+	}
+	at := handler + 1
+	note := f.code[handler-3].local
+	if f.opsAt(at, opAload, opIfNull) && f.code[at].local != note {
+		at += 2 // The resource may be null.
+	}
+	return (f.opsAt(at, opAload, opIfNull, opAload) || f.opsAt(at, opAload, opAload, opInvokeStatic)) &&
+		f.code[at].local == note && f.closesTwice(at)
+}
+
+// closesTwice tells the compiler's two ways to close, with and without an
+// exception in flight, from a block that merely reads the note.
+func (f *finder) closesTwice(at int) bool {
+	if f.opsAt(at, opAload, opAload, opInvokeStatic, opAload, Throw) {
+		return true // javac 9 and 10 moved both into $closeResource.
+	}
+	const first, second = 3, 11
+	return at+second < len(f.code) && f.code[at+first].IsCall() && alike(&f.code[at+first], &f.code[at+second])
+}
+
+// flowEnd finds the end of a block that never reaches its closing brace: the
+// first place that control neither falls into nor jumps to from the block alone.
+func (f *finder) flowEnd(start int) int {
+	for at := start; at < len(f.code) && f.spend(1); at++ {
+		if source := f.firstSource[at+1]; f.code[at].endsFlow() && (source < start || source == noSource) {
+			return at + 1
+		}
+	}
+	return start
+}
+
+// markCopies marks the code that equals body and lies outside what its handler
+// protects: javac puts it before the handler, and ecj after.
+func (f *finder) markCopies(body span, protected Ranges) {
+	if !f.spend(body.end - body.start) {
+		return
+	}
+	var pattern []*Instruction
+	for i := body.start; i < body.end; i++ {
+		if f.code[i].Op != opGoto {
+			pattern = append(pattern, &f.code[i])
+		}
+	}
+	if len(pattern) == 0 {
+		return
+	}
+	handler := body.start - 1
+	for at := protected.spans[0].start; at < handler && f.spend(1); at++ {
+		in := &f.code[at]
+		if !protected.Contains(at) && in.Op != opGoto {
+			if end := f.match(at, pattern); end > 0 && end <= handler {
+				f.mark(at, end)
+				at = end - 1
+			}
+			continue
+		}
+		// A goto that directly follows protected code still belongs to the try block.
+		if !protected.Contains(at) && !protected.Contains(at-1) {
+			continue
+		}
+		for _, target := range in.targets {
+			if target >= body.end && !protected.Contains(target) {
+				if end := f.match(target, pattern); end > 0 {
+					f.mark(target, end)
+				}
+			}
+		}
+	}
+}
+
+// match returns the end of a copy of pattern that begins at start, or 0. It
+// skips gotos, which compilers drop or merge according to what follows a copy.
+func (f *finder) match(start int, pattern []*Instruction) int {
+	at := start
+	for ; len(pattern) > 0; at++ {
+		switch {
+		case at >= len(f.code) || !f.spend(1):
+			return 0
+		case f.code[at].Op == opGoto:
+		case alike(&f.code[at], pattern[0]):
+			pattern = pattern[1:]
+		default:
+			return 0
+		}
+	}
+	// A loop at the end of the block ends in a jump back.
+	for f.opsAt(at, opGoto) && f.code[at].targets[0] >= start && f.code[at].targets[0] <= at && f.spend(1) {
+		at++
+	}
+	return at
+}
+
+// alike ignores what differs between copies: local variables and jump targets.
+func alike(a, b *Instruction) bool { return a.Op == b.Op && a.Operand == b.Operand }
