@@ -105,5 +105,6 @@ func functions() []*Func {
 			"Whether an address, as hex text, is below the limit, counted without a sign. False for empty text.",
 			`address_below(dump.fault_address, 4096)`,
 			`address_below(walk.dump.fault_address, 4096)`),
+		lineTableFunc(),
 	}
 }

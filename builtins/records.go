@@ -47,7 +47,7 @@ func fields(rulePath, scriptPath string, rows ...*Field) []*Field {
 }
 
 func records() []*Type {
-	return []*Type{dumpType(), walkType(), frameType(), exceptionType(), causeType()}
+	return []*Type{dumpType(), walkType(), frameType(), exceptionType(), causeType(), lineTableType()}
 }
 
 func dumpType() *Type {
