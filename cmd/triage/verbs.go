@@ -25,7 +25,7 @@ func verbs() []verb {
 
 		// merge
 
-		// lines
+		linesVerb(),
 
 		// init
 
