@@ -78,3 +78,10 @@ func TestWrap(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestDefuseJSON(t *testing.T) {
+	got := string(DefuseJSON([]byte("[\n\"é #1 ##[error] \u202e\u009b\"]")))
+	if want := "[\n" + `"é #1 #\u0023[error] \u202e\u009b"]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -1,0 +1,261 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/termtext"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
+)
+
+// What is shown of one group unless the text is verbose.
+const (
+	exampleRows  = 10
+	holderRows   = 4
+	maxHolders   = 3
+	maxRules     = 10
+	maxMessages  = 3
+	maxThreads   = 4
+	maxSightings = 3
+	maxSimilar   = 3
+)
+
+// A catalog numbers a report's groups from 1, so that they can refer to each other.
+type catalog struct {
+	*engine.Report
+	numbers map[string]int
+}
+
+func newCatalog(r *engine.Report) *catalog {
+	c := &catalog{Report: r, numbers: make(map[string]int, len(r.Groups))}
+	for i := range r.Groups {
+		c.numbers[r.Groups[i].Fingerprint] = i + 1
+	}
+	return c
+}
+
+// fails reports whether one of the group's findings closes the gate.
+func (c *catalog) fails(g *engine.Group) bool {
+	return slices.ContainsFunc(g.Findings, func(i int) bool { return c.Findings[i].Fails(c.Summary.FailOn) })
+}
+
+// lead returns the group's most severe rule.
+func lead(g *engine.Group) engine.GroupRule {
+	if len(g.Rules) == 0 {
+		return engine.GroupRule{}
+	}
+	return g.Rules[0]
+}
+
+func title(g *engine.Group) string { return cmp.Or(g.Signature, lead(g).Message, g.Fingerprint) }
+
+// exampleWalk returns the walk that the group is about, or nil.
+func exampleWalk(g *engine.Group) *native.Walk {
+	if g.Example == nil || len(g.Example.Walks) == 0 {
+		return nil
+	}
+	return &g.Example.Walks[0]
+}
+
+// A tally is the distinct things that one rule said of a group, in input order.
+type tally struct{ messages, threads []string }
+
+func (c *catalog) tallies(g *engine.Group) map[string]*tally {
+	type said struct{ rule, message, thread string }
+	seen := map[said]bool{}
+	byRule := map[string]*tally{}
+	for _, rule := range g.Rules {
+		byRule[rule.ID] = &tally{}
+	}
+	for _, i := range g.Findings {
+		f := &c.Findings[i]
+		t := byRule[f.Rule]
+		if t == nil {
+			continue
+		}
+		if key := (said{rule: f.Rule, message: f.Message}); f.Message != "" && !seen[key] {
+			seen[key] = true
+			t.messages = append(t.messages, f.Message)
+		}
+		if key := (said{rule: f.Rule, thread: f.Thread}); f.Thread != "" && !seen[key] {
+			seen[key] = true
+			t.threads = append(t.threads, f.Thread)
+		}
+	}
+	return byRule
+}
+
+func severityStyle(s rules.Severity) termtext.Style {
+	switch s {
+	case rules.Error:
+		return termtext.Alert
+	case rules.Warning:
+		return termtext.Yellow
+	}
+	return termtext.Cyan
+}
+
+// details prints all that there is to say of a group, its title and advice aside.
+func (p *printer) details(indent int, c *catalog, g *engine.Group) {
+	p.findings(indent, c, g)
+	p.knownAs(indent, g)
+	p.sightings(indent, g)
+	var shared []string
+	for _, fact := range g.Shared {
+		shared = append(shared, fact.Name+"="+termtext.Cut(fact.Value, maxNameChars))
+	}
+	p.prose(indent, label("All share"), termtext.Clean(strings.Join(shared, ", ")))
+	p.similar(indent, c, g)
+	if g.Thin {
+		p.field(indent, label("Evidence"), "too little to match this with any other report")
+	}
+	p.example(indent, g)
+}
+
+func (p *printer) findings(indent int, c *catalog, g *engine.Group) {
+	tallies := c.tallies(g)
+	shown, more := head(g.Rules, p.limit(maxRules))
+	for _, rule := range shown {
+		t := tallies[rule.ID]
+		messages, others := head(t.messages, p.limit(maxMessages))
+		if others > 0 {
+			messages, others = messages[:1], len(t.messages)-1
+		}
+		severity := part{severityStyle(rule.Severity), label(rule.Severity.String()).text}
+		p.line(indent, severity, bold(rule.ID), dim(around("  on ", some(mapped(t.threads, quoted), p.limit(maxThreads)), "")))
+		for _, message := range messages {
+			p.message(indent+labelWidth, message)
+		}
+		if others > 0 {
+			p.line(indent+labelWidth, dim("... "+count(others, "other message")))
+		}
+	}
+	if more > 0 {
+		p.line(indent, dim("... "+count(more, "more rule")))
+	}
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}
+
+func (p *printer) knownAs(indent int, g *engine.Group) {
+	p.field(indent, label("Issue"), g.Issues...)
+	p.prose(indent, label("Note"), g.Note)
+}
+
+func (p *printer) sightings(indent int, g *engine.Group) {
+	shown, more := head(g.Sightings, p.limit(maxSightings))
+	var lines []string
+	for _, s := range shown {
+		also := mapped(s.Also, func(other string) string { return beside(s.Source, other) })
+		lines = append(lines, place(s.Source, s.Line)+around(" (with ", some(also, p.limit(maxSightings)), ")"))
+	}
+	if more > 0 {
+		lines = append(lines, "... "+number(more)+" more")
+	}
+	p.field(indent, label("Seen in"), lines...)
+	if first, last := timeSpan(g.Sightings); first != last {
+		p.field(indent, label("Between"), first+" and "+last)
+	}
+}
+
+// beside shortens a path that is in the same folder as source.
+func beside(source, path string) string {
+	folder := source[:strings.LastIndexAny(source, `/\!`)+1]
+	return strings.TrimPrefix(path, folder)
+}
+
+func (p *printer) similar(indent int, c *catalog, g *engine.Group) {
+	shown, more := head(g.Similar, p.limit(maxSimilar))
+	var lines []string
+	for _, fingerprint := range shown {
+		if n := c.numbers[fingerprint]; n > 0 {
+			other := &c.Groups[n-1]
+			lines = append(lines, fmt.Sprintf("possibly the same as [%d] (%s): %s", n, other.Status, termtext.Cut(title(other), maxNameChars)))
+		}
+	}
+	if more > 0 {
+		lines = append(lines, "... "+number(more)+" more")
+	}
+	p.field(indent, label("Similar"), lines...)
+}
+
+func (p *printer) example(indent int, g *engine.Group) {
+	w := exampleWalk(g)
+	if w == nil {
+		return
+	}
+	d := g.Example
+	if len(g.Sightings) != 1 || g.Sightings[0].Source != d.Source {
+		p.field(indent, label("Example"), place(d.Source, d.Line))
+	}
+	if text := origin(d); text != "" {
+		p.field(indent, label("Dump"), text)
+	}
+	for _, fact := range dumpFacts(d) {
+		p.message(indent, fact.Value, label(fact.Name))
+	}
+	// The message is about the failing thread, which another walk's group should not name.
+	if message := ownMessage(d, w); message != "" && w.Failing {
+		p.message(indent, message, label("Message"))
+	}
+	walks, more := head(d.Walks, p.limit(1+maxHolders))
+	rows := exampleRows
+	for i := range walks {
+		p.exampleStack(indent, &walks[i], p.limit(rows))
+		rows = holderRows
+	}
+	if more > 0 {
+		p.line(indent, dim("... "+count(more, "more thread")+" in the chain"))
+	}
+}
+
+func (p *printer) exampleStack(indent int, w *native.Walk, rows int) {
+	if len(w.Frames)+len(w.Causes) == 0 && verdict(w)+waiting(w)+w.Exception.Type == "" {
+		return
+	}
+	p.paragraph()
+	if w.Thread != "" || w.ID != "" {
+		p.threadLine(indent, w)
+	}
+	if wait := waiting(w); wait != "" {
+		p.line(indent+2, part{termtext.Yellow, wait})
+	}
+	p.walk(indent, w, p.fold(w.Frames), rows)
+	p.paragraph()
+}
+
+// advice prints each rule's advice. If given is not nil, it records the group
+// that first had each text, and later groups only point there.
+func (p *printer) advice(indent int, g *engine.Group, number int, given map[string]int) {
+	shown, _ := head(g.Rules, p.limit(maxRules))
+	for _, rule := range shown {
+		switch first := given[rule.Advice]; {
+		case rule.Advice == "" || first == number:
+		case first > 0:
+			p.line(indent, label("Advice"), dim(fmt.Sprintf("as for %s in [%d]", rule.ID, first)))
+		default:
+			p.prose(indent, label("Advice"), rule.Advice)
+			if given != nil {
+				given[rule.Advice] = number
+			}
+		}
+	}
+}
+
+// describe returns a group's details and advice as plain text.
+func (c *catalog) describe(g *engine.Group) string {
+	return render(func(p *printer) {
+		p.details(0, c, g)
+		p.advice(0, g, c.numbers[g.Fingerprint], nil)
+	})
+}

@@ -1,0 +1,57 @@
+package report
+
+import (
+	"bufio"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/termtext"
+)
+
+// WriteFinding writes one line of the [JSONL] format, in a single call of w.
+func WriteFinding(w io.Writer, f *engine.Finding) error {
+	line, err := json.Marshal(f, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(termtext.DefuseJSON(line), '\n'))
+	return err
+}
+
+func writeFindings(w io.Writer, findings []engine.Finding) error {
+	out := bufio.NewWriter(w)
+	for i := range findings {
+		if err := WriteFinding(out, &findings[i]); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func writeJSON[T engine.Report | sarifLog](w io.Writer, doc *T) error {
+	out := &defusingWriter{w: w}
+	err := json.MarshalWrite(out, doc, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
+	if err == nil {
+		_, err = out.Write([]byte("\n"))
+	}
+	if out.err != nil {
+		return out.err // without the encoder's wrapping, which means nothing to a user
+	}
+	return err
+}
+
+// A defusingWriter defuses JSON as it passes. The encoder writes whole tokens.
+type defusingWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (d *defusingWriter) Write(tokens []byte) (int, error) {
+	if _, d.err = d.w.Write(termtext.DefuseJSON(tokens)); d.err != nil {
+		return 0, d.err
+	}
+	return len(tokens), nil
+}

@@ -1,0 +1,218 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/fold"
+	"github.com/triage/triage/engine/internal/termtext"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
+)
+
+const (
+	// maxResults is the most that GitHub accepts. With more findings, a result stands for all of one rule's in a group.
+	maxResults = 25_000
+	// maxSARIFFrames bounds one stack, after folding.
+	maxSARIFFrames = 100
+)
+
+type sarifWriter struct {
+	report    *engine.Report
+	run       sarifRun
+	ruleIndex map[string]int
+	tree      sourceTree
+	folder    fold.Folder
+}
+
+func writeSARIF(w io.Writer, r *engine.Report, o Options) error {
+	s := &sarifWriter{report: r, ruleIndex: map[string]int{}, tree: sourceTree{files: o.Sources}}
+	s.run.Tool.Driver = sarifDriver{Name: "triage", Version: o.Version, InformationURI: "https://github.com/triage/triage"}
+	s.run.Properties.Summary = r.Summary
+	for i := range r.Groups {
+		s.addGroup(&r.Groups[i])
+	}
+	invocation := sarifInvocation{ExecutionSuccessful: len(r.Errors) == 0}
+	for _, problem := range r.Errors {
+		invocation.Notifications = append(invocation.Notifications,
+			sarifNotification{Level: "error", Message: sarifText(problem.Error()), Locations: dumpLocations(problem.Source, problem.Line)})
+	}
+	for _, warning := range r.Warnings {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{Level: "warning", Message: sarifText(warning)})
+	}
+	s.run.Invocations = []sarifInvocation{invocation}
+	return writeJSON(w, &sarifLog{
+		Schema:  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+		Version: "2.1.0",
+		Runs:    []sarifRun{s.run},
+	})
+}
+
+func (s *sarifWriter) addGroup(g *engine.Group) {
+	advice := map[string]string{}
+	for _, rule := range g.Rules {
+		advice[rule.ID] = rule.Advice
+	}
+	type kind struct {
+		rule   string
+		status engine.Status
+	}
+	firstResult := map[kind]int{}
+	for _, i := range g.Findings {
+		f := &s.report.Findings[i]
+		first, repeated := firstResult[kind{f.Rule, f.Status}]
+		if repeated && len(s.report.Findings) > maxResults {
+			earlier := &s.run.Results[first]
+			earlier.OccurrenceCount = max(earlier.OccurrenceCount, 1) + 1
+			continue
+		}
+		result := s.result(g, f, advice[f.Rule])
+		if !repeated {
+			firstResult[kind{f.Rule, f.Status}] = len(s.run.Results)
+			result.Stacks = s.stacks(g)
+		}
+		s.run.Results = append(s.run.Results, result)
+	}
+}
+
+func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) sarifResult {
+	result := sarifResult{
+		RuleID: f.Rule, RuleIndex: s.rule(f, advice), Level: sarifLevel(f.Severity),
+		Message:      sarifText(cmp.Or(f.Message, title(g))),
+		Locations:    dumpLocations(f.Source, f.Line),
+		Fingerprints: sarifFingerprints{f.Fingerprint}, PartialFingerprints: sarifFingerprints{f.Fingerprint},
+		BaselineState: "new",
+		Properties:    sarifProperties{Status: f.Status, Signature: g.Signature, Source: f.Source, Thread: f.Thread, Issue: f.Issue},
+	}
+	// Advice is a template, so a rule's help may not fit all its groups.
+	if sarifText(advice) != s.run.Tool.Driver.Rules[result.RuleIndex].Help {
+		result.Properties.Advice = advice
+	}
+	if frame := blamed(exampleWalk(g)); frame != nil {
+		result.RelatedLocations = result.Locations
+		result.Locations = []sarifLocation{s.frameLocation(frame, g.Example.Runtime)}
+	}
+	if f.Status == engine.StatusKnown {
+		result.BaselineState = "unchanged"
+		result.Suppressions = []sarifSuppression{{Kind: "external", Justification: knownReason(g)}}
+	}
+	if link, err := url.Parse(f.Issue); err == nil && isWebURL(f.Issue) {
+		result.WorkItemURIs = []string{link.String()}
+	}
+	return result
+}
+
+// rule returns the index of the finding's rule, and describes it on first use.
+func (s *sarifWriter) rule(f *engine.Finding, advice string) int {
+	driver := &s.run.Tool.Driver
+	index, ok := s.ruleIndex[f.Rule]
+	if !ok {
+		index = len(driver.Rules)
+		s.ruleIndex[f.Rule] = index
+		rule := sarifRule{ID: f.Rule, ShortDescription: sarifText(f.Rule), Help: sarifText(advice)}
+		rule.DefaultConfiguration.Level = sarifLevel(f.Severity)
+		driver.Rules = append(driver.Rules, rule)
+	}
+	return index
+}
+
+func sarifLevel(s rules.Severity) string {
+	switch s {
+	case rules.Error:
+		return "error"
+	case rules.Warning:
+		return "warning"
+	}
+	return "note"
+}
+
+// sarifText escapes what a viewer would take for a placeholder or a link.
+func sarifText(s string) sarifMessage {
+	s = strings.Join(termtext.Lines(s), "\n")
+	s = strings.ReplaceAll(strings.ReplaceAll(s, "{", "{{"), "}", "}}")
+	if strings.Contains(s, "](") {
+		s = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(s)
+	}
+	return sarifMessage{s}
+}
+
+// stacks gives the example's stack and those of its causes.
+func (s *sarifWriter) stacks(g *engine.Group) []sarifStack {
+	w := exampleWalk(g)
+	if w == nil {
+		return nil
+	}
+	var stacks []sarifStack
+	add := func(about string, frames []native.Frame) {
+		if stack := s.stack(about, frames, g.Example.Runtime); len(stack.Frames) > 0 {
+			stacks = append(stacks, stack)
+		}
+	}
+	add(join(": ", threadName(w)+around(" in ", place(g.Example.Source, g.Example.Line), ""), w.Exception.Type, verdict(w)), w.Frames)
+	for i := max(len(w.Causes)-maxCauses, 0); i < len(w.Causes); i++ {
+		// The number also keeps two equal causes apart, which the schema demands.
+		add(fmt.Sprintf("Cause %d: %s", i+1, join(": ", w.Causes[i].Type, firstLine(w.Causes[i].Message))), w.Causes[i].Frames)
+	}
+	return stacks
+}
+
+func (s *sarifWriter) stack(about string, frames []native.Frame, runtime native.Runtime) sarifStack {
+	var out []sarifFrame
+	for _, span := range s.folder.Spans(frames) {
+		for i := 0; i < span.Len && !span.Hidden; i++ {
+			if len(out) == maxSARIFFrames {
+				return sarifStack{Message: sarifText(about + " (innermost frames only)"), Frames: out}
+			}
+			f := &frames[span.Start+i]
+			location := s.frameLocation(f, runtime)
+			location.Message = sarifText(join(", ", frameName(f), frameType(f), when(span.Times > 1, number(span.Times)+" times")))
+			out = append(out, sarifFrame{Location: location, Module: f.Module})
+		}
+	}
+	return sarifStack{Message: sarifText(about), Frames: out}
+}
+
+func (s *sarifWriter) frameLocation(f *native.Frame, runtime native.Runtime) sarifLocation {
+	location := sarifLocation{Logical: []sarifLogical{{FullyQualifiedName: frameName(f), Kind: "function"}}}
+	if f.File != "" {
+		file := sourcePath(f, runtime)
+		if f.InApp || isCleanup(f) {
+			if found, ok := s.tree.find(file); ok {
+				file = found
+			}
+		}
+		location.Physical = physical(file, f.Line)
+	}
+	return location
+}
+
+func dumpLocations(source string, line int) []sarifLocation {
+	if source == "" {
+		return nil
+	}
+	file, fileLine := outerFile(source, line)
+	return []sarifLocation{{Physical: physical(filepath.ToSlash(file), fileLine), Message: sarifText(place(source, line))}}
+}
+
+func physical(file string, line int) sarifPhysical {
+	var p sarifPhysical
+	p.Artifact.URI = fileURI(file)
+	p.Region.StartLine = max(line, 0)
+	return p
+}
+
+// fileURI turns a path with forward slashes into a file URI if it is absolute, and a relative reference if not.
+func fileURI(path string) string {
+	switch {
+	case len(path) > 2 && path[1] == ':' && path[2] == '/':
+		return (&url.URL{Scheme: "file", Path: "/" + path}).String()
+	case strings.HasPrefix(path, "/"):
+		return (&url.URL{Scheme: "file", Path: path}).String()
+	}
+	return (&url.URL{Path: strings.TrimPrefix(path, "./")}).String()
+}

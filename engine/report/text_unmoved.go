@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/termtext"
+	"github.com/triage/triage/native"
+)
+
+const maxStills = 10
+
+// A still is the unmoved threads of one process that have one stack.
+type still struct {
+	*engine.Unmoved // the first of them
+	names           []string
+	cpuMillis       float64
+}
+
+// stills joins unmoved threads with equal stacks. Most threads of a healthy
+// process sit idle, so those that are blocked, busy or in the application come first.
+func (p *printer) stills(threads []engine.Unmoved) []*still {
+	var all []*still
+	byKey := map[string]*still{}
+	for i := range threads {
+		u := &threads[i]
+		key := fmt.Appendf(nil, "%q %d %d %q %q", u.Source, u.Line, u.Snapshots, u.Walk.State, u.Walk.BlockedBy)
+		key = p.folder.AppendShape(key, u.Walk.Frames, p.folder.Spans(u.Walk.Frames))
+		s := byKey[string(key)]
+		if s == nil {
+			s = &still{Unmoved: u}
+			byKey[string(key)] = s
+			all = append(all, s)
+		}
+		s.names = append(s.names, threadName(&u.Walk))
+		s.cpuMillis += u.CPUGrowthMillis
+	}
+	slices.SortStableFunc(all, func(a, b *still) int { return b.interest() - a.interest() })
+	return all
+}
+
+// busyMillis is more processor time than an idle thread uses between snapshots.
+const busyMillis = 100
+
+func (s *still) interest() int {
+	switch {
+	case s.cpuMillis >= busyMillis:
+		return 3
+	case s.Walk.BlockedBy != "":
+		return 2
+	case slices.ContainsFunc(s.Walk.Frames, func(f native.Frame) bool { return f.InApp }):
+		return 1
+	}
+	return 0
+}
+
+func (s *still) evidence() string {
+	return join(", ", s.Walk.State, "the same in "+count(s.Snapshots, "snapshot")+around(" from ", place(s.Source, s.Line), ""),
+		when(s.cpuMillis >= 1, "used "+number(int(s.cpuMillis))+" ms of CPU"))
+}
+
+func (p *printer) unmoved(threads []engine.Unmoved) {
+	if len(threads) == 0 {
+		return
+	}
+	p.heading("Threads that did not move (" + number(len(threads)) + ")")
+	shown, _ := head(p.stills(threads), p.limit(maxStills))
+	left := len(threads)
+	for _, s := range shown {
+		left -= len(s.names)
+		p.paragraph()
+		p.line(2, bold(some(s.names, p.limit(maxThreads))))
+		p.line(4, dim(s.evidence()))
+		if s.Walk.BlockedBy != "" {
+			p.line(4, part{termtext.Yellow, waiting(&s.Walk)})
+		}
+		p.stack(4, p.fold(s.Walk.Frames), p.limit(outerRows))
+	}
+	p.paragraph()
+	p.more(2, left)
+}
