@@ -45,9 +45,7 @@ func writeMarkdown(w io.Writer, r *engine.Report) error {
 
 	markdownDetails(&b, "Threads that did not move", false, render(func(p *printer) { p.unmoved(r.Unmoved) }))
 	markdownDetails(&b, "Baseline entries not seen", false, render(func(p *printer) { p.unseen(r.Unseen) }))
-	if r.Health != nil {
-		markdownDetails(&b, "Rule health", false, render(func(p *printer) { p.health(r.Health) }))
-	}
+	markdownDetails(&b, "Rule health", false, render(func(p *printer) { p.health(r.Health) }))
 	markdownDetails(&b, count(len(r.Warnings), "warning"), false, render(func(p *printer) { p.problems(r.Warnings) }))
 	_, err := io.WriteString(w, b.String())
 	return err

@@ -1,11 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/triage/triage/engine/internal/locks"
 	"github.com/triage/triage/engine/internal/termtext"
+	"github.com/triage/triage/native"
 )
 
 // maxChainIndent keeps a chain of thousands of threads from growing sideways.
@@ -43,31 +43,46 @@ func (s *show) lockChain(root *locks.Node) {
 	s.stacks(s.unprinted(chain[1:]))
 }
 
-// waiters prints the tree of threads behind a holder. Those that block nobody share a row for each lock.
+// waiters prints the tree of threads behind a holder.
 func (s *show) waiters(indent int, holder *locks.Node) {
-	var order []string
-	leaves := map[string][]string{}
-	for _, n := range holder.Waiters {
-		w := &s.dump.Walks[n.Walk]
-		lock := cmp.Or(w.Lock, "a lock")
-		if len(n.Waiters) == 0 {
-			if leaves[lock] == nil {
-				order = append(order, lock)
-			}
-			leaves[lock] = append(leaves[lock], threadName(w))
-			continue
-		}
-		s.line(indent, dim("<- "), plain(threadName(w)), dim(" waits for "+lock))
+	walks := s.dump.Walks
+	inner, queues := splitWaiters(walks, holder)
+	for _, n := range inner {
+		s.line(indent, dim("<- "), plain(threadName(&walks[n.Walk])), dim(" waits for "+awaited(&walks[n.Walk])))
 		s.waiters(min(indent+3, maxChainIndent), n)
 	}
-	for _, lock := range order {
-		names := leaves[lock]
-		if len(names) == 1 {
-			s.line(indent, dim("<- "), plain(names[0]), dim(" waits for "+lock))
-		} else {
-			s.line(indent, dim("<- "), plain(some(names, s.limit(maxNames/2))), dim(" wait for "+lock))
-		}
+	for _, q := range queues {
+		names := some(q.names(walks), s.limit(maxThreads))
+		s.line(indent, dim("<- "), plain(names), dim(" wait"+when(len(q.nodes) == 1, "s")+" for "+q.lock))
 	}
+}
+
+// A queue is the threads that wait for one lock and block nobody.
+type queue struct {
+	lock  string
+	nodes []*locks.Node
+}
+
+func (q *queue) names(walks []native.Walk) []string {
+	return mapped(q.nodes, func(n *locks.Node) string { return threadName(&walks[n.Walk]) })
+}
+
+// splitWaiters returns the holder's waiters that block others, and the rest by lock.
+func splitWaiters(walks []native.Walk, holder *locks.Node) (inner []*locks.Node, queues []*queue) {
+	byLock := map[string]*queue{}
+	for _, n := range holder.Waiters {
+		if len(n.Waiters) > 0 {
+			inner = append(inner, n)
+			continue
+		}
+		lock := awaited(&walks[n.Walk])
+		if byLock[lock] == nil {
+			byLock[lock] = &queue{lock: lock}
+			queues = append(queues, byLock[lock])
+		}
+		byLock[lock].nodes = append(byLock[lock].nodes, n)
+	}
+	return inner, queues
 }
 
 func descendants(nodes []*locks.Node, n *locks.Node) []*locks.Node {

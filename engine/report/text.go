@@ -28,9 +28,7 @@ func (p *printer) report(c *catalog) {
 	p.groups(c)
 	p.unmoved(c.Unmoved)
 	p.unseen(c.Unseen)
-	if c.Health != nil {
-		p.health(c.Health)
-	}
+	p.health(c.Health)
 	p.paragraph()
 	p.line(0, plain(readSummary(&c.Summary)))
 	p.line(0, plain(foundSummary(c.Report)))

@@ -9,6 +9,9 @@ import (
 )
 
 func (p *printer) health(h *engine.Health) {
+	if h == nil {
+		return
+	}
 	p.heading("Rule health")
 	p.line(2, dim(fmt.Sprintf("%9s %8s %10s  %s", "hits", "groups", "time (ms)", "rule")))
 	var idle []string

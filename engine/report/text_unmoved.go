@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 )
@@ -20,13 +21,13 @@ type still struct {
 
 // stills joins unmoved threads with equal stacks. Most threads of a healthy
 // process sit idle, so those that are blocked, busy or in the application come first.
-func (p *printer) stills(threads []engine.Unmoved) []*still {
+func stills(folder *fold.Folder, threads []engine.Unmoved) []*still {
 	var all []*still
 	byKey := map[string]*still{}
 	for i := range threads {
 		u := &threads[i]
 		key := fmt.Appendf(nil, "%q %d %d %q %q", u.Source, u.Line, u.Snapshots, u.Walk.State, u.Walk.BlockedBy)
-		key = p.folder.AppendShape(key, u.Walk.Frames, p.folder.Spans(u.Walk.Frames))
+		key = folder.AppendShape(key, u.Walk.Frames, folder.Spans(u.Walk.Frames))
 		s := byKey[string(key)]
 		if s == nil {
 			s = &still{Unmoved: u}
@@ -65,7 +66,7 @@ func (p *printer) unmoved(threads []engine.Unmoved) {
 		return
 	}
 	p.heading("Threads that did not move (" + number(len(threads)) + ")")
-	shown, _ := head(p.stills(threads), p.limit(maxStills))
+	shown, _ := head(stills(&p.folder, threads), p.limit(maxStills))
 	left := len(threads)
 	for _, s := range shown {
 		left -= len(s.names)

@@ -134,8 +134,10 @@ func waiting(w *native.Walk) string {
 	if w.BlockedBy == "" {
 		return around("waits for ", w.Lock, "")
 	}
-	return "waits for " + cmp.Or(w.Lock, "a lock") + ", held by " + quoted(w.BlockedBy)
+	return "waits for " + awaited(w) + ", held by " + quoted(w.BlockedBy)
 }
+
+func awaited(w *native.Walk) string { return cmp.Or(w.Lock, "a lock") }
 
 // origin names the kind of dump and the process that it is of.
 func origin(d *native.Dump) string {
@@ -154,6 +156,10 @@ func dumpFacts(d *native.Dump) []engine.Fact {
 		{Name: "In method", Value: around("", d.CompiledMethod, " (compiled)")},
 		{Name: "Truncated", Value: when(d.Truncated, "the input was cut short; threads or frames may be missing")},
 	}
+	return withValues(facts)
+}
+
+func withValues(facts []engine.Fact) []engine.Fact {
 	return slices.DeleteFunc(facts, func(f engine.Fact) bool { return f.Value == "" })
 }
 

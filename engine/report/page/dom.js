@@ -1,0 +1,73 @@
+// Small helpers. Strings only ever become text nodes, so no value can be markup.
+
+const report = JSON.parse(document.getElementById("data").textContent);
+
+// el("p.soft", {title: "x"}, ...children) makes an element. Children may be
+// nested in arrays; false, null, undefined and "" are skipped.
+function el(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  return fill(document.createElement(tag), classes, children);
+}
+
+function svg(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, children);
+}
+
+function fill(node, classes, children) {
+  node.classList.add(...classes.filter(Boolean));
+  for (const child of children.flat(Infinity)) {
+    if (!child) continue;
+    if (child.constructor !== Object) {
+      node.append(child);
+      continue;
+    }
+    for (const [key, value] of Object.entries(child)) {
+      // The content security policy refuses style attributes, but not this.
+      if (key === "style") Object.entries(value).forEach(([k, v]) => node.style.setProperty(k, v));
+      else if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
+      else node.setAttribute(key, value);
+    }
+  }
+  return node;
+}
+
+const number = (n) => n.toLocaleString("en-US");
+const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+const badge = (tone, text = tone) => el(`span.badge.${tone}`, text);
+const section = (title, ...body) => el("section", el("h3", title), body);
+
+// paged appends rows for the first items, and returns a button that adds more.
+function paged(parent, items, first, makeRow) {
+  let shown = 0;
+  const button = el("button.control.more", {onclick: () => add(200)});
+  function add(n) {
+    parent.append(...items.slice(shown, shown + n).map((item, i) => makeRow(item, shown + i)));
+    shown += n;
+    button.hidden = shown >= items.length;
+    button.textContent = `Show more (${number(items.length - shown)} left)`;
+  }
+  add(first);
+  return button;
+}
+
+// disclosure builds its body when it is first opened.
+function disclosure(name, summary, makeBody, open = false) {
+  const node = el(name, el("summary", summary));
+  const build = () => node.open && node.children.length === 1 && node.append(makeBody());
+  node.addEventListener("toggle", build);
+  node.open = open;
+  build();
+  return node;
+}
+
+// onKeys handles the keys that are named, and leaves the browser's shortcuts alone.
+function onKeys(actions) {
+  return {
+    onkeydown(event) {
+      if (!Object.hasOwn(actions, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      actions[event.key]();
+    },
+  };
+}

@@ -1,0 +1,51 @@
+// The header and the tabs. A tab's panel is built when it is first shown.
+
+function unmovedView() {
+  const list = el("div");
+  const more = paged(list, report.unmoved, 10, walkView);
+  return el("div.card", el("h3", "Threads with the same frames in every snapshot"), list, more,
+    report.moreUnmoved && el("p.soft.more", `${count(report.moreUnmoved, "more thread")} left out; the json format lists them`));
+}
+
+function notesView() {
+  return el("div", report.notes.map((note) => el("div.card", el("h3", note.title), el("pre", note.text))));
+}
+
+const views = [
+  {id: "groups", name: "Groups", build: groupsView},
+  report.flame.nodes.length && {id: "flame", name: "Flame graph", build: flameView},
+  report.locks.length && {id: "locks", name: "Locks", build: locksView},
+  report.unmoved.length && {id: "unmoved", name: "Unmoved threads", build: unmovedView},
+  report.notes.length && {id: "notes", name: report.notes.map((note) => note.title).join(", "), build: notesView},
+].filter(Boolean);
+
+function openView(chosen, focus) {
+  for (const view of views) {
+    view.tab.setAttribute("aria-selected", view === chosen);
+    view.tab.tabIndex = view === chosen ? 0 : -1;
+    view.panel.hidden = view !== chosen;
+  }
+  if (!chosen.panel.firstChild) chosen.panel.append(chosen.build());
+  if (focus) chosen.tab.focus();
+}
+
+views.forEach((view, i) => {
+  const neighbour = (step) => () => openView(views.at((i + step) % views.length), true);
+  view.tab = el("button", view.name, {role: "tab", id: `tab-${view.id}`, "aria-controls": `panel-${view.id}`, onclick: () => openView(view)},
+    onKeys({ArrowRight: neighbour(1), ArrowLeft: neighbour(-1)}));
+  view.panel = el("div", {role: "tabpanel", id: `panel-${view.id}`, "aria-labelledby": `tab-${view.id}`});
+});
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target.tagName === "INPUT") return;
+  event.preventDefault();
+  openView(views[0]);
+  document.getElementById("search")?.select();
+});
+
+document.getElementById("plain").replaceWith(el("div", {id: "app"},
+  el("header", el("h1", {title: `triage ${report.version}`}, "triage"),
+    el(`p.gate.${report.passed ? "known" : "error"}`, report.gate), el("p", report.found), el("p.soft", report.read)),
+  el("div", {role: "tablist"}, views.map((view) => view.tab)),
+  el("main", views.map((view) => view.panel))));
+openView(views[0]);

@@ -1,0 +1,50 @@
+// A thread: its frames with their types, its causes, and where its walk failed.
+
+// Rows of a stack that are shown before the rest is folded away.
+const OPEN_ROWS = 24;
+
+function walkView(walk) {
+  const [own, ...causes] = walk.stacks;
+  return el("div.walk",
+    el("div.bar", el("b", walk.name), el("span.soft", walk.state), el("span.toned.warning", walk.waiting)),
+    stackView(own, walk.failed, causes.length ? OPEN_ROWS / 4 : OPEN_ROWS),
+    walk.verdict && el(`div.verdict.lines.${walk.failed ? "error" : ""}`, walk.verdict),
+    causes.map((cause) => stackView(cause, false, OPEN_ROWS / 2)));
+}
+
+function stackView(stack, broken, openRows) {
+  const rows = stackRows(stack, broken);
+  // A failed walk's end is the point of the picture, so only the middle is folded.
+  const tail = broken ? rows.splice(-Math.min(rows.length, 4)) : [];
+  const rest = rows.length > openRows + 2 ? rows.splice(openRows) : [];
+  return [
+    (stack.relation || stack.exception) && el("div.thrown.mono.lines", el("span.soft", stack.relation && `${stack.relation} `), stack.exception),
+    el("div.frames", rows,
+      rest.length && disclosure("details", count(rest.length, "more row"), () => el("div", rest)),
+      tail,
+      !stack.frames.length && !stack.relation && el("div.aside", "No frames")),
+  ];
+}
+
+function stackRows({frames, folds = []}, broken) {
+  const range = (from, to) => frames.slice(from, to).map((id, i) => frameRow(report.frames[id], broken && from + i === frames.length - 1));
+  const rows = [];
+  let next = 0;
+  for (const {at, len, times, hidden, leftOut} of folds) {
+    rows.push(...range(next, at));
+    next = at + len;
+    if (leftOut) rows.push(el("div.aside", `${count(leftOut, "frame")} left out; “triage show” prints them`));
+    else if (hidden) rows.push(disclosure("details", count(len, "hidden frame"), () => el("div", range(at, at + len)), broken && next === frames.length));
+    else rows.push(el("div.cycle", el("div.aside", `${number(times)} times`), range(at, next)));
+  }
+  return rows.concat(range(next));
+}
+
+function frameRow(frame, lastGood) {
+  return el(`div.frame.mono.${frame.app ? "app" : ""}.${frame.cleanup ? "cleanup" : ""}`,
+    el("span.name", frame.name,
+      frame.type && badge(frame.cleanup ? "warning" : "info", frame.type),
+      frame.mode && el("span.mode.soft", frame.mode),
+      lastGood && badge("error", "last good frame")),
+    el("span.where", frame.where));
+}
