@@ -3,160 +3,239 @@ package text
 import (
 	"io"
 	"strings"
-
-	"github.com/triage/triage/native"
 )
 
-// Lines is a reader's view of the input.
+// The size of the largest dump. A larger one is refused.
+const (
+	MaxDumpLines = 10_000_000
+	MaxDumpBytes = 1 << 30
+)
+
+const (
+	defaultGap = 50
+	// maxHidden is how many lines of other dumps in a row end a dump.
+	maxHidden = 2000
+	// maxInterned bounds the table behind Intern, which starts afresh when full.
+	maxInterned = 1 << 14
+)
+
+// Lines is a reader's view of the input, from the line that its format accepted.
 type Lines struct {
-	lines                    []string
-	claimed                  []bool
-	formats                  []Format
-	format                   *Format
-	first, start, at, prefix int
-	last, gap                int
-	back                     bool
+	scanner *scanner
+	format  *Format
+	serial  uint32
+	prefix  prefix
+	writers
+
+	// first is the line that was accepted, and top the dump's first.
+	first, top cursor
+	at         line
+	// above holds the lines that Before has looked at, and lookedAt the last of them.
+	above    []line
+	lookedAt cursor
+
+	gap, unclaimed int
+	lines, bytes   int
+	back, eof      bool
+	tooLong        bool
 }
 
-// Next moves to the next line. It is false at the end of the input, or once a
-// gap's worth of lines in a row went unclaimed.
+// A line is one line as a reader sees it.
+type line struct {
+	cursor
+	content string
+	writer  writer
+}
+
+func (s *scanner) newLines(format *Format, c cursor, prefixLen int) *Lines {
+	s.readings++
+	in := &Lines{scanner: s, format: format, serial: s.readings, first: c, top: c, lookedAt: c, gap: defaultGap}
+	in.prefix = learnPrefix(c.line()[:prefixLen], format.Heads != nil)
+	in.at = in.view(c)
+	in.at.content = c.line()[in.prefix.width:]
+	in.own = in.at.writer
+	in.Claim()
+	return in
+}
+
+func (in *Lines) view(c cursor) line {
+	content, w := in.prefix.strip(c.line())
+	return line{c, content, w}
+}
+
+// advance moves c to the next line, and reports whether there is one yet.
+func (in *Lines) advance(c *cursor) bool {
+	for !c.forward() {
+		if c.next == nil && in.format.Burst && in.scanner.paused() {
+			return false
+		}
+		b := in.scanner.after(c.block)
+		if b == nil {
+			return false
+		}
+		*c = b.beforeFirst()
+	}
+	return true
+}
+
+// Next moves to the next line that may be part of the dump. It is false at the
+// end of the input, or once a gap's worth of lines in a row went unclaimed.
 func (in *Lines) Next() bool {
 	if in.back {
 		in.back = false
 		return true
 	}
-	if in.at+1 >= len(in.lines) {
-		in.at = len(in.lines)
+	if in.unclaimed >= in.gap || in.eof || in.tooLong {
 		return false
 	}
-	if in.at-in.last >= in.gap {
-		return false
+	c := in.at.cursor
+	for range maxHidden {
+		if !in.advance(&c) {
+			in.eof = in.scanner.err != nil
+			break
+		}
+		if c.mark().owner != 0 {
+			continue
+		}
+		l := in.view(c)
+		if l.writer != in.own && in.isRival(l) {
+			continue
+		}
+		// Nobody needs a block again once all of it is claimed, so a huge dump is
+		// not held twice. The first block stays for the lines above the dump.
+		if b := in.at.block; b != c.block && b != in.first.block && b.claimed == b.lines {
+			b.text, b.marks = "", nil
+		}
+		in.at = l
+		in.unclaimed++
+		in.lines, in.bytes = in.lines+1, in.bytes+c.end-c.start
+		in.tooLong = in.lines > MaxDumpLines || in.bytes > MaxDumpBytes
+		return true
 	}
-	in.at++
-	return true
+	in.unclaimed = in.gap
+	return false
 }
 
-func (in *Lines) text(i int) string {
-	if i >= len(in.lines) {
-		return ""
-	}
-	return in.lines[i][min(in.prefix, len(in.lines[i])):]
-}
-
-// Text is the current line. Keep a part of it only through Intern.
-func (in *Lines) Text() string { return in.text(in.at) }
+// Text is the current line: valid UTF-8, with no line end, colour codes or log
+// prefix. A part of it pins a large buffer, so keep one only through Intern.
+func (in *Lines) Text() string { return in.at.content }
 
 // Number is the current line's number, from 1.
-func (in *Lines) Number() int { return in.at + 1 }
+func (in *Lines) Number() int { return in.at.lineNumber() }
 
-// Claim makes the current line part of the dump.
+// Claim makes the current line part of the dump. The lines that are not claimed
+// are offered to the formats afterwards, so stopping one line late is free.
 func (in *Lines) Claim() {
-	if in.at < len(in.lines) {
-		in.claimed[in.at], in.last = true, in.at
+	in.claim(in.at)
+	in.unclaimed = 0
+}
+
+func (in *Lines) claim(l line) {
+	l.claim(in.serial)
+	if l.writer != in.own && strings.TrimSpace(l.content) != "" {
+		in.mixed = true
+	}
+}
+
+// release takes back the claims of a reading that found no dump.
+func (in *Lines) release(format formatMask) {
+	for c := in.top; ; c = c.next.beforeFirst() {
+		end := len(c.marks)
+		if c.block == in.at.block {
+			end = min(end, in.at.index+1)
+		}
+		for i := max(c.index, 0); i < end; i++ {
+			if m := &c.marks[i]; m.owner == in.serial {
+				m.owner, m.refused = 0, m.refused|format
+				c.claimed--
+			}
+		}
+		if c.block == in.at.block {
+			return
+		}
 	}
 }
 
 // Back makes the next Next yield the current line again.
-func (in *Lines) Back() { in.back = in.at < len(in.lines) }
+func (in *Lines) Back() { in.back = !in.eof }
 
 // SetGap sets how many unclaimed lines in a row end the dump.
 func (in *Lines) SetGap(n int) { in.gap = n }
 
+// AtEOF reports whether Next has met the end of the input.
+func (in *Lines) AtEOF() bool { return in.eof }
+
 // Foreign reports whether the current line would begin a dump of another format.
 func (in *Lines) Foreign() bool {
-	for i := range in.formats {
-		if f := &in.formats[i]; f.Name != in.format.Name && in.at < len(in.lines) && begins(f, in.lines[in.at]) >= 0 {
+	set := in.scanner.set
+	anchored := set.anchors.all(in.at.withNewline(), 0)
+	for i := range set.formats {
+		switch f := &set.formats[i]; {
+		case f.Name == in.format.Name:
+		case f.Heads != nil:
+			if f.Heads(in.at.content) && in.soonBegins(f) {
+				return true
+			}
+		case anchored&(1<<i) != 0 && f.Begins(in.at.line()) >= 0:
 			return true
 		}
 	}
 	return false
 }
 
-// Before returns the nth unclaimed line above the first, from 1.
-func (in *Lines) Before(n int) (string, bool) {
-	for i := in.first - 1; i >= 0 && !in.claimed[i]; i-- {
-		if in.first-i == n {
-			return in.text(i), true
+// soonBegins reports whether one of the next few lines gives away a dump of the format.
+func (in *Lines) soonBegins(f *Format) bool {
+	const reach = 4
+	c := in.at.cursor
+	for i := 0; i < reach && in.advance(&c); i++ {
+		if f.Begins(c.line()) >= 0 {
+			return true
 		}
 	}
-	return "", false
+	return false
 }
 
-// ClaimBefore says that the dump starts n lines above the first.
-func (in *Lines) ClaimBefore(n int) { in.start = max(0, in.first-n) }
+// Intern returns a copy of s that may be kept. Equal strings often share one.
+func (in *Lines) Intern(s string) string {
+	const longest = 256
+	if len(s) > longest || s == "" {
+		return strings.Clone(s)
+	}
+	kept, ok := in.scanner.interned[s]
+	if !ok {
+		if n := len(in.scanner.interned); n == 0 || n == maxInterned {
+			in.scanner.interned = map[string]string{}
+		}
+		kept = strings.Clone(s)
+		in.scanner.interned[kept] = kept
+	}
+	return kept
+}
 
-// AtEOF reports whether the input has ended.
-func (in *Lines) AtEOF() bool { return in.at >= len(in.lines) }
-
-// Intern returns a copy of s that may be kept.
-func (in *Lines) Intern(s string) string { return strings.Clone(s) }
-
-// Rest returns the lines from the current one on, each claimed as it is read.
-func (in *Lines) Rest() io.Reader { return &rest{in: in, line: in.Text() + "\n"} }
+// Rest returns the lines from the current one on. One Read gives at most one
+// line, and claims it, so a JSON decoder takes no more than its document.
+func (in *Lines) Rest() io.Reader { return &rest{in: in, text: in.Text()} }
 
 type rest struct {
 	in   *Lines
-	line string
+	text string
+	// sent says that all of the current line has been read, with its newline.
+	sent bool
 }
 
 func (r *rest) Read(p []byte) (int, error) {
-	if r.line == "" {
+	if r.sent {
 		if !r.in.Next() {
 			return 0, io.EOF
 		}
-		r.line = r.in.Text() + "\n"
+		r.text, r.sent = r.in.Text(), false
 	}
 	r.in.Claim()
-	n := copy(p, r.line)
-	r.line = r.line[n:]
+	n := copy(p, r.text)
+	r.text = r.text[n:]
+	if n < len(p) {
+		p[n], r.sent = '\n', true
+		n++
+	}
 	return n, nil
-}
-
-func begins(f *Format, line string) int {
-	for _, anchor := range f.Anchors {
-		if strings.Contains(line, anchor) {
-			return f.Begins(line)
-		}
-	}
-	return -1
-}
-
-// ReadAll reads every dump in data.
-func ReadAll(data []byte, formats ...Format) (dumps []*native.Dump, errs []error) {
-	all := strings.ToValidUTF8(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"), "\ufffd")
-	lines := strings.Split(strings.TrimSuffix(all, "\n"), "\n")
-	claimed := make([]bool, len(lines))
-	for i, line := range lines {
-		for j := range formats {
-			f := &formats[j]
-			at := begins(f, line)
-			if at < 0 || claimed[i] {
-				continue
-			}
-			prefix := len(strings.TrimRight(line[:at], " \t"))
-			if prefix > 0 && prefix < at {
-				prefix++
-			}
-			in := &Lines{lines: lines, claimed: claimed, formats: formats, format: f, first: i, start: i, at: i, last: i, gap: 50, prefix: prefix}
-			in.Claim()
-			d, err := f.Read(in)
-			if err != nil {
-				errs = append(errs, err)
-			}
-			if d == nil {
-				if err == nil {
-					clear(claimed[i:min(in.at+1, len(lines))])
-				}
-				continue
-			}
-			if d.Line == 0 {
-				d.Line = in.start + 1
-			}
-			if d.Format == "" {
-				d.Format = f.Name
-			}
-			dumps = append(dumps, d)
-		}
-	}
-	return dumps, errs
 }

@@ -1,0 +1,110 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	gramSize = 4
+	hashBits = 14
+)
+
+// A matcher finds many literals in one pass. It hashes every four bytes of the
+// text into a table that holds the rarest four bytes of each literal.
+type matcher struct {
+	// slots holds 0, or an index into buckets.
+	slots   [1 << hashBits]uint8
+	buckets [][]anchor
+}
+
+type anchor struct {
+	literal string
+	gramAt  int
+	format  formatMask
+}
+
+func newMatcher(formats []Format) *matcher {
+	m := &matcher{buckets: make([][]anchor, 1)}
+	for i, f := range formats {
+		for _, literal := range f.Anchors {
+			if len(literal) < gramSize {
+				panic(fmt.Sprintf("text: the anchor %q of %s is too short", literal, f.Name))
+			}
+			a := anchor{literal, rarestGram(literal), 1 << i}
+			slot := &m.slots[hashGram(literal[a.gramAt:])]
+			if *slot == 0 {
+				if len(m.buckets) <= 0xff {
+					m.buckets = append(m.buckets, nil)
+				}
+				*slot = uint8(len(m.buckets) - 1)
+			}
+			m.buckets[*slot] = append(m.buckets[*slot], a)
+		}
+	}
+	return m
+}
+
+// rarestGram guesses which four bytes of the literal occur least in logs.
+func rarestGram(literal string) int {
+	const mostCommonLast = "zqjxkwvybfghmpucdl-:./sr0123456789inoate "
+	best, bestScore := 0, -1
+	for at := 0; at+gramSize <= len(literal); at++ {
+		score := 0
+		for _, c := range []byte(literal[at : at+gramSize]) {
+			score += 1 + strings.IndexByte(mostCommonLast, c)
+		}
+		if bestScore < 0 || score < bestScore {
+			best, bestScore = at, score
+		}
+	}
+	return best
+}
+
+func hashGram(s string) uint32 {
+	_ = s[3]
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 0x9e3779b1 >> (32 - hashBits)
+}
+
+// next returns the first position, at or after from, of an anchor's gram, and
+// the formats whose anchors are there. The mask is 0 if there is none.
+func (m *matcher) next(s string, from int) (int, formatMask) {
+	const stride = 8
+	t := &m.slots
+	for at := from; at+gramSize <= len(s); {
+		rest := s[at:]
+		for len(rest) >= stride+gramSize && t[hashGram(rest[0:4])]|t[hashGram(rest[1:5])]|t[hashGram(rest[2:6])]|t[hashGram(rest[3:7])]|
+			t[hashGram(rest[4:8])]|t[hashGram(rest[5:9])]|t[hashGram(rest[6:10])]|t[hashGram(rest[7:11])] == 0 {
+			rest = rest[stride:]
+		}
+		at = len(s) - len(rest)
+		for end := min(at+stride, len(s)-gramSize+1); at < end; at++ {
+			if slot := t[hashGram(s[at:])]; slot != 0 {
+				if found := m.confirm(s, at, slot); found != 0 {
+					return at, found
+				}
+			}
+		}
+	}
+	return len(s), 0
+}
+
+func (m *matcher) confirm(s string, at int, slot uint8) (found formatMask) {
+	for i := range m.buckets[slot] {
+		if a := &m.buckets[slot][i]; at >= a.gramAt && strings.HasPrefix(s[at-a.gramAt:], a.literal) {
+			found |= a.format
+		}
+	}
+	return found
+}
+
+// all returns the formats with an anchor whose gram is at or after from.
+func (m *matcher) all(s string, from int) (found formatMask) {
+	for {
+		at, here := m.next(s, from)
+		if here == 0 {
+			return found
+		}
+		found, from = found|here, at+1
+	}
+}

@@ -1,0 +1,92 @@
+package text
+
+import (
+	"slices"
+	"strings"
+)
+
+// A block is a run of clean lines. Blocks form a list from the oldest that a
+// reader may look back to, to the newest that one has looked ahead to.
+type block struct {
+	// text starts with a newline, so that every line has one on both sides. It is
+	// dropped once every line is claimed.
+	text  string
+	lines int
+	// number is that of the first line.
+	number int
+	// continued lists the lines that keep the number of the one before.
+	continued []int
+	// marks has an entry for each line, from the first claim on.
+	marks      []mark
+	claimed    int
+	prev, next *block
+}
+
+// A mark records what readers have made of a line.
+type mark struct {
+	// owner is the serial number of the reading that claimed the line, or 0.
+	owner uint32
+	// refused holds the formats that claimed the line and then found no dump.
+	// Offering it to them again would make the cost quadratic.
+	refused formatMask
+}
+
+// A cursor is the position of one line, text[start:end] of its block.
+type cursor struct {
+	*block
+	index, start, end int
+}
+
+// beforeFirst returns the position from which forward gives the block's first line.
+func (b *block) beforeFirst() cursor { return cursor{block: b, index: -1} }
+
+func (c cursor) line() string { return c.text[c.start:c.end] }
+
+// withNewline returns the line after its leading newline, as anchors match it.
+func (c cursor) withNewline() string { return c.text[c.start-1 : c.end] }
+
+func (c cursor) lineNumber() int {
+	uncounted, _ := slices.BinarySearch(c.continued, c.index+1)
+	return c.number + c.index - uncounted
+}
+
+func (c cursor) mark() mark {
+	if c.marks == nil {
+		return mark{}
+	}
+	return c.marks[c.index]
+}
+
+func (c cursor) claim(owner uint32) {
+	if c.marks == nil {
+		c.marks = make([]mark, c.lines)
+	}
+	if m := &c.marks[c.index]; m.owner == 0 {
+		m.owner = owner
+		c.claimed++
+	}
+}
+
+// forward moves to the next line within the block, if there is one.
+func (c *cursor) forward() bool {
+	if c.end+1 >= len(c.text) {
+		return false
+	}
+	c.index, c.start = c.index+1, c.end+1
+	c.end = c.start + strings.IndexByte(c.text[c.start:], '\n')
+	return true
+}
+
+// backward moves to the previous line, if it is still held.
+func (c *cursor) backward() bool {
+	for c.start <= 1 {
+		b := c.prev
+		if b == nil || b.text == "" {
+			return false
+		}
+		*c = cursor{block: b, index: b.lines, start: len(b.text)}
+	}
+	c.index, c.end = c.index-1, c.start-1
+	c.start = strings.LastIndexByte(c.text[:c.end], '\n') + 1
+	return true
+}
