@@ -23,19 +23,36 @@ func Apply(d *native.Dump, line string) bool {
 		// Older releases print "XMM0 0000000000000000 (f: 0.000000, d: 0.000000e+00)".
 		return strings.Contains(line, " (f: ") && strings.HasSuffix(line, ")")
 	}
-	// Text runs to the end of its line, and may hold spaces.
-	for !isText(key) {
-		number, rest, _ := strings.Cut(value, " ")
-		if strings.Trim(strings.TrimPrefix(number, "0x"), "0123456789abcdefABCDEF") != "" && number != "<UNDEFINED>" || number == "" {
-			return false
+	for first := true; ; first = false {
+		var rest string
+		if isText(key) {
+			value, rest = cutText(value)
+		} else if value, rest, _ = strings.Cut(value, " "); !isNumber(value) {
+			return !first
 		}
-		Set(d, key, number)
+		Set(d, key, value)
 		if key, value, ok = strings.Cut(strings.TrimSpace(rest), "="); !ok || !isKey(key) {
 			return true
 		}
 	}
-	Set(d, key, value)
-	return true
+}
+
+// cutText ends a text, which may hold spaces, at the next key. Only a line that
+// was wrapped anew has one, apart from the state that follows the type.
+func cutText(s string) (text, rest string) {
+	equals := strings.IndexByte(s, '=')
+	if equals < 0 {
+		return s, ""
+	}
+	space := strings.LastIndexByte(s[:equals], ' ')
+	if space < 0 || !isKey(s[space+1:equals]) {
+		return s, ""
+	}
+	return strings.TrimSpace(s[:space]), s[space+1:]
+}
+
+func isNumber(s string) bool {
+	return s == "<UNDEFINED>" || s != "" && strings.Trim(strings.TrimPrefix(s, "0x"), "0123456789abcdefABCDEF") == ""
 }
 
 func isKey(s string) bool {
@@ -61,11 +78,8 @@ func isText(key string) bool {
 func Set(d *native.Dump, key, value string) {
 	switch key {
 	case "Type":
-		description, state, _ := strings.Cut(value, "vmState=")
-		description = strings.TrimSpace(description)
-		setOnce(&d.Message, description)
-		setOnce(&d.Signal, signalOfType(description))
-		Set(d, "vmState", state)
+		setOnce(&d.Message, value)
+		setOnce(&d.Signal, signalOfType(value))
 	case "vmState":
 		if n, ok := platform.ParseHex(value); ok && d.VMState == "" {
 			vmstate.Set(d, uint32(n))
@@ -74,7 +88,7 @@ func Set(d *native.Dump, key, value string) {
 		setNumber(d, "signal_number", value)
 	case "Signal_Code":
 		setNumber(d, "signal_code_number", value)
-	case "Windows_ExceptionCode":
+	case "Windows_ExceptionCode", "ExceptionCode":
 		setOnce(&d.OS, "windows")
 		setAttr(d, "exception_code", platform.HexAddress(value))
 		if n, ok := platform.ParseHex(value); ok {
