@@ -1,10 +1,16 @@
 package read
 
-import "github.com/triage/triage/native/internal/text"
+import (
+	"github.com/triage/triage/native/internal/openj9/console"
+	"github.com/triage/triage/native/internal/openj9/javacore"
+	"github.com/triage/triage/native/internal/openj9/jdmpview"
+	"github.com/triage/triage/native/internal/text"
+)
 
 // textFormats lists the text readers. Where two would begin at one line, the
 // earlier is asked first.
 func (r *Reader) textFormats() []text.Format {
 	var formats []text.Format
+	formats = append(formats, javacore.Format(), jdmpview.Format(), console.Format())
 	return formats
 }
