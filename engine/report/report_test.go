@@ -1,0 +1,190 @@
+package report
+
+import (
+	"errors"
+	"io"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/rules"
+)
+
+func TestGolden(t *testing.T) {
+	for format, name := range map[Format]string{
+		Text: "report.txt", JSONL: "report.jsonl", JUnit: "report.xml", GitHub: "report.github", Markdown: "report.md",
+	} {
+		golden(t, name, written(t, format, sampleReport(), Options{}))
+	}
+}
+
+func TestParseFormat(t *testing.T) {
+	for _, format := range Formats() {
+		if got, err := ParseFormat(string(format)); got != format || err != nil {
+			t.Errorf("%s gives %q, %v", format, got, err)
+		}
+	}
+	for name, want := range map[string]string{"sarrif": `did you mean "sarif"?`, "spreadsheet": "write one of text, json"} {
+		if err := Write(io.Discard, Format(name), sampleReport(), Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %s", name, err, want)
+		}
+	}
+}
+
+func TestJSONReadsBack(t *testing.T) {
+	want := sampleReport()
+	want.Threads = nil
+	want.Groups[0].Signature = "##[error] \u202e"
+	got := &engine.Report{}
+	if err := json.Unmarshal([]byte(written(t, JSON, want, Options{})), got); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("read back %+v, %v", got, err)
+	}
+}
+
+func TestEveryFormatIsDeterministicAndTakesAnEmptyReport(t *testing.T) {
+	for _, format := range Formats() {
+		first := written(t, format, sampleReport(), Options{})
+		if written(t, format, sampleReport(), Options{}) != first {
+			t.Errorf("%s differs between two runs", format)
+		}
+		if empty := written(t, format, &engine.Report{}, Options{}); (empty == "") != (format == JSONL) {
+			t.Errorf("%s of an empty report is %q", format, empty)
+		}
+	}
+}
+
+type fullDisk struct{}
+
+var errFull = errors.New("no space left")
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
+
+func TestWriteErrorsAreReturned(t *testing.T) {
+	for _, format := range Formats() {
+		if err := Write(fullDisk{}, format, sampleReport(), Options{}); !errors.Is(err, errFull) {
+			t.Errorf("%s gives %v", format, err)
+		}
+	}
+	if err := Show(fullDisk{}, sampleDump(), Options{}); !errors.Is(err, errFull) {
+		t.Errorf("Show gives %v", err)
+	}
+}
+
+func TestColorOnlyAddsColor(t *testing.T) {
+	colored := written(t, Text, sampleReport(), Options{Color: true})
+	stripped := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(colored, "")
+	if stripped == colored || stripped != written(t, Text, sampleReport(), Options{}) {
+		t.Errorf("without its colour codes, the text is\n%s", stripped)
+	}
+}
+
+func TestLargeReportsAreBoundedAndSaySo(t *testing.T) {
+	r := largeReport(1000, 1)
+	for format, want := range map[Format]string{Text: "800 more groups left out", Markdown: "800 more groups left out", GitHub: "991 more like these"} {
+		if out := written(t, format, r, Options{}); len(out) > 100<<10 || !strings.Contains(out, want) {
+			t.Errorf("%s has %d bytes; want few, and %q", format, len(out), want)
+		}
+	}
+	if out := written(t, Text, r, Options{Verbose: true}); !strings.Contains(out, "shop.Job999.run") || strings.Contains(out, "...") {
+		t.Error("verbose text leaves something out")
+	}
+}
+
+func TestOnlyTheGateMakesFailures(t *testing.T) {
+	r := sampleReport()
+	r.Errors = nil
+	for gate, want := range map[rules.Severity]int{0: 0, rules.Error: 3, rules.Warning: 4} {
+		r.Summary.FailOn = gate
+		failures := strings.Count(written(t, JUnit, r, Options{}), "<failure ")
+		annotations := strings.Count(written(t, GitHub, r, Options{}), "::error ")
+		if failures != want || annotations != want {
+			t.Errorf("gate %d: %d JUnit failures and %d error annotations, want %d", gate, failures, annotations, want)
+		}
+	}
+}
+
+func TestMarkdownFitsAJobSummary(t *testing.T) {
+	r := hostileReport(strings.Repeat(strings.Repeat("|`\u202e", 500)+"\n", 40))
+	r.Groups[0].Issues = strings.Split(r.Groups[0].Note, "\n")
+	for range 300 {
+		r.Groups = append(r.Groups, r.Groups[0])
+	}
+	if n := len(written(t, Markdown, r, Options{})); n >= 1<<20 {
+		t.Errorf("%d bytes", n)
+	}
+}
+
+func TestMarkdownKeepsTextInCode(t *testing.T) {
+	var prose []string
+	fence := ""
+	for line := range strings.Lines(written(t, Markdown, hostileReport(hostile), Options{})) {
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case fence == "" && strings.HasPrefix(trimmed, "```"):
+			fence = strings.TrimSuffix(trimmed, "text")
+		case fence != "" && strings.HasPrefix(trimmed, fence):
+			fence = ""
+		case fence == "":
+			prose = append(prose, line)
+		}
+		if fence == "" && strings.HasPrefix(line, "|") && strings.Count(line, "|") != 8 {
+			t.Errorf("a row has the wrong number of cells: %s", line)
+		}
+	}
+	outside := regexp.MustCompile("`[^`\n]*`|<code>[^<`@\\[]*</code>").ReplaceAllString(strings.Join(prose, ""), "")
+	if fence != "" || regexp.MustCompile("img|octocat|boom|example.com|`").MatchString(outside) {
+		t.Errorf("outside code:\n%s", outside)
+	}
+}
+
+// FuzzTextStaysText prints every format as if into a CI log.
+func FuzzTextStaysText(f *testing.F) {
+	for _, seed := range []string{hostile, "", ":", "#", "[error]", "::error::x", strings.Repeat("word ::error::x ", 30)} {
+		f.Add(seed)
+	}
+	command := regexp.MustCompile(`^\s*::|##[a-zA-Z]*\[`)
+	ownAnnotation := regexp.MustCompile(`^::(error|warning) (file=[^:,]*,)?title=[^:,]*::`)
+	acts := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+	f.Fuzz(func(t *testing.T, s string) {
+		d := hostileDump(s)
+		outputs := map[Format]string{"show": shown(t, &d, Options{})}
+		for _, format := range Formats() {
+			outputs[format] = written(t, format, hostileReport(s), Options{})
+		}
+		if n := strings.Count(outputs[GitHub], "\n"); n != 4 {
+			t.Errorf("github has %d lines, want a group, an error, a warning and the summary", n)
+		}
+		if n := strings.Count(strings.ToLower(outputs[HTML]), "</script"); n != 2 {
+			t.Errorf("html ends %d scripts", n)
+		}
+		for format, out := range outputs {
+			for line := range strings.SplitSeq(out, "\n") {
+				if format == GitHub {
+					line = ownAnnotation.ReplaceAllString(line, ">")
+				}
+				if !utf8.ValidString(line) || strings.ContainsFunc(line, acts) || command.MatchString(line) {
+					t.Errorf("%s has the line %q", format, line)
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkWrite(b *testing.B) {
+	r := largeReport(20_000, 5)
+	for _, format := range Formats() {
+		b.Run(string(format), func(b *testing.B) {
+			for b.Loop() {
+				if err := Write(io.Discard, format, r, Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
