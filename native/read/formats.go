@@ -1,6 +1,8 @@
 package read
 
 import (
+	"github.com/triage/triage/native/internal/hotspot/hserr"
+	"github.com/triage/triage/native/internal/jvm/threaddump"
 	"github.com/triage/triage/native/internal/openj9/console"
 	"github.com/triage/triage/native/internal/openj9/javacore"
 	"github.com/triage/triage/native/internal/openj9/jdmpview"
@@ -12,5 +14,7 @@ import (
 func (r *Reader) textFormats() []text.Format {
 	var formats []text.Format
 	formats = append(formats, javacore.Format(), jdmpview.Format(), console.Format())
+	formats = append(formats, hserr.Format())
+	formats = append(formats, threaddump.Formats()...)
 	return formats
 }

@@ -1,0 +1,162 @@
+// Package threaddump reads Java thread dumps: those of jstack and jcmd on either
+// VM, of VisualVM and Spring Boot's actuator, and of ThreadInfo.toString.
+//
+// The text forms differ in how they introduce a thread (header.go) and word its
+// locks (locks.go), so one reader serves them all. The JSON forms are in json.go.
+package threaddump
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/text"
+)
+
+const (
+	hotSpotBanner = "Full thread dump"
+	openJ9Banner  = "Virtual machine: "
+	stateLabel    = "java.lang.Thread.State: "
+	summaryBanner = "Found one Java-level deadlock"
+)
+
+// Formats returns the readers of thread dumps in JSON and in text.
+func Formats() []text.Format {
+	return []text.Format{
+		{Name: native.FormatJstack, Anchors: []string{jcmdKey, actuatorKey}, Begins: beginsJSON, Read: readJSON},
+		{
+			Name: native.FormatJstack,
+			Anchors: []string{
+				hotSpotBanner, " JVM information:", stateLabel, summaryBanner,
+				"prio=", " Id=", `" - Thread t@`,
+				// jcmd's plain form has no banner, and before JDK 25 no state either.
+				`"main"`, `"Reference Handler"`, `" virtual`, `" RUNNABLE`, `" BLOCKED`, `" WAITING`, `" TIMED_WAITING`,
+			},
+			Begins: beginsText,
+			Read:   readText,
+		},
+	}
+}
+
+func beginsText(line string) int {
+	if at := bannerStart(line); at >= 0 {
+		return at
+	}
+	if at := headerStart(line); at >= 0 {
+		return at
+	}
+	if at := strings.Index(line, summaryBanner); at >= 0 {
+		return at
+	}
+	return strings.Index(line, stateLabel)
+}
+
+// bannerStart finds the line that opens a whole dump. IBM's javacores have one much like it.
+func bannerStart(line string) int {
+	if before, after, found := strings.Cut(line, hotSpotBanner); found {
+		inJavacore := strings.Contains(before, "2XMFULLTHDDUMP") || strings.HasPrefix(after, " Classic VM") || strings.HasPrefix(after, " J9 VM")
+		if !inJavacore && (strings.TrimSpace(after) == ":" || strings.Contains(after, "VM") && strings.Contains(after, " (")) {
+			return len(before)
+		}
+	}
+	if strings.HasSuffix(strings.TrimSpace(line), " JVM information:") {
+		return strings.Index(line, openJ9Banner)
+	}
+	return -1
+}
+
+func newDump() *native.Dump {
+	return &native.Dump{Runtime: native.RuntimeJVM, Event: native.EventSnapshot}
+}
+
+func setAttr(d *native.Dump, key, value string) {
+	if d.Attrs == nil {
+		d.Attrs = map[string]string{}
+	}
+	d.Attrs[key] = strings.Clone(value)
+}
+
+// readBanner reads "Full thread dump OpenJDK 64-Bit Server VM (21.0.5+11-LTS mixed mode):"
+// or "Virtual machine: 20693 JVM information:".
+func readBanner(d *native.Dump, line string) {
+	if rest, ok := strings.CutPrefix(line, openJ9Banner); ok {
+		d.Runtime = native.RuntimeOpenJ9
+		d.PID, _ = strconv.Atoi(firstWord(rest))
+		return
+	}
+	name, facts, found := strings.Cut(strings.TrimPrefix(line, hotSpotBanner), " (")
+	if !found {
+		return
+	}
+	setAttr(d, "vm", strings.TrimSpace(name))
+	if strings.Contains(name, "J9") {
+		d.Runtime = native.RuntimeOpenJ9
+		return
+	}
+	d.Runtime, d.Version = native.RuntimeHotSpot, javaVersion(strings.TrimRight(firstWord(facts), ",):"))
+}
+
+// javaVersion returns the release for HotSpot's own version. They are equal but
+// from Java 6 to 8, and of those only 8's ("25.144-b01") can be told from it.
+func javaVersion(vm string) string {
+	numbers, _, _ := strings.Cut(vm, "-b")
+	major, update, _ := strings.Cut(numbers, ".")
+	switch {
+	case numbers == vm, major == "1", update == "", strings.ContainsAny(update, ".+"):
+		return strings.Clone(vm)
+	case major == "25":
+		return "1.8.0_" + update
+	}
+	return ""
+}
+
+// readPreamble reads what the tools print above a dump: jcmd the process id,
+// then the time, and in its plain form the release.
+func readPreamble(d *native.Dump, in *text.Lines) {
+	const reach = 8 // Four lines, double-spaced.
+	release := ""
+	for n := 1; n <= reach; n++ {
+		line, ok := in.Before(n)
+		if line = strings.TrimSpace(line); !ok {
+			return
+		} else if line == "" {
+			continue
+		}
+		if d.Time != "" {
+			if pid, err := strconv.ParseUint(strings.TrimSuffix(line, ":"), 10, 31); err == nil && (release != "" || strings.HasSuffix(line, ":")) {
+				d.PID = int(pid)
+				in.ClaimBefore(n)
+			}
+			return
+		}
+		if d.Time = rfc3339(line); d.Time != "" {
+			if release != "" {
+				d.Version = strings.Clone(release)
+			}
+			in.ClaimBefore(n)
+		} else if release == "" && startsWithDigit(line) && !strings.Contains(line, " ") {
+			release = line
+		} else {
+			return
+		}
+	}
+}
+
+// rfc3339 returns a time as the model writes it, or "" if s is none.
+func rfc3339(s string) string {
+	s = strings.Replace(s, " ", "T", 1)
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05"} {
+		if _, err := time.Parse(layout, s); err == nil {
+			return strings.Clone(s)
+		}
+	}
+	return ""
+}
+
+func firstWord(s string) string {
+	word, _, _ := strings.Cut(s, " ")
+	return word
+}
+
+func startsWithDigit(s string) bool { return s != "" && '0' <= s[0] && s[0] <= '9' }
