@@ -23,6 +23,7 @@ type page struct {
 	Passed  bool        `json:"passed"`
 	Gate    string      `json:"gate"`
 	Read    string      `json:"read"`
+	Trouble string      `json:"trouble"`
 	Groups  []pageGroup `json:"groups"`
 	// Frames and Advice hold each distinct value once; the rest refers to them by index.
 	Frames       []pageFrame `json:"frames"`
@@ -89,6 +90,7 @@ type pageNote struct {
 func newPage(c *catalog, o Options) *page {
 	p := &page{
 		Version: o.Version, Found: foundSummary(c.Report), Passed: passed(c.Report), Gate: gateSummary(c.Report), Read: readSummary(&c.Summary),
+		Trouble:    join(", ", when(len(c.Errors) > 0, count(len(c.Errors), "error")), when(len(c.Warnings) > 0, count(len(c.Warnings), "warning"))),
 		frameIndex: map[pageFrame]int{}, adviceIndex: map[string]int{},
 	}
 	for i := range c.Groups {
@@ -106,8 +108,8 @@ func newPage(c *catalog, o Options) *page {
 		p.Unmoved = append(p.Unmoved, w)
 		p.MoreUnmoved -= len(s.names)
 	}
-	p.note(count(len(c.Errors), "error"), func(out *printer) { out.problems(mapped(c.Errors, engine.Problem.Error)) })
-	p.note(count(len(c.Warnings), "warning"), func(out *printer) { out.problems(c.Warnings) })
+	p.note("Errors", func(out *printer) { out.problems(mapped(c.Errors, engine.Problem.Error)) })
+	p.note("Warnings", func(out *printer) { out.problems(c.Warnings) })
 	p.note("Baseline", func(out *printer) { out.unseen(c.Unseen) })
 	p.note("Rules", func(out *printer) { out.health(c.Health) })
 	return p

@@ -16,7 +16,7 @@ const views = [
   report.flame.nodes.length && {id: "flame", name: "Flame graph", build: flameView},
   report.locks.length && {id: "locks", name: "Locks", build: locksView},
   report.unmoved.length && {id: "unmoved", name: "Unmoved threads", build: unmovedView},
-  report.notes.length && {id: "notes", name: report.notes.map((note) => note.title).join(", "), build: notesView},
+  report.notes.length && {id: "notes", name: ["Run details", report.trouble].filter(Boolean).join(": "), build: notesView},
 ].filter(Boolean);
 
 function openView(chosen, focus) {

@@ -1,22 +1,23 @@
 // A thread: its frames with their types, its causes, and where its walk failed.
 
 // Rows of a stack that are shown before the rest is folded away.
-const OPEN_ROWS = 24;
+const OPEN_ROWS = 12;
 
 function walkView(walk) {
   const [own, ...causes] = walk.stacks;
   return el("div.walk",
     el("div.bar", el("b", walk.name), el("span.soft", walk.state), el("span.toned.warning", walk.waiting)),
-    stackView(own, walk.failed, causes.length ? OPEN_ROWS / 4 : OPEN_ROWS),
+    stackView(own, walk.failed, causes.length ? OPEN_ROWS / 3 : OPEN_ROWS),
     walk.verdict && el(`div.verdict.lines.${walk.failed ? "error" : ""}`, walk.verdict),
-    causes.map((cause) => stackView(cause, false, OPEN_ROWS / 2)));
+    causes.map((cause) => stackView(cause, false, OPEN_ROWS)));
 }
 
 function stackView(stack, broken, openRows) {
   const rows = stackRows(stack, broken);
   // A failed walk's end is the point of the picture, so only the middle is folded.
-  const tail = broken ? rows.splice(-Math.min(rows.length, 4)) : [];
-  const rest = rows.length > openRows + 2 ? rows.splice(openRows) : [];
+  const tail = broken ? rows.splice(-Math.min(rows.length, 3)) : [];
+  const open = Math.max(openRows, ...[".app", ".cleanup"].map((mark) => 1 + rows.findIndex((row) => row.matches(mark))));
+  const rest = rows.length > open + 2 ? rows.splice(open) : [];
   return [
     (stack.relation || stack.exception) && el("div.thrown.mono.lines", el("span.soft", stack.relation && `${stack.relation} `), stack.exception),
     el("div.frames", rows,
