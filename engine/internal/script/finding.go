@@ -1,6 +1,18 @@
 package script
 
-import "github.com/triage/triage/rules"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"go.starlark.net/starlark"
+
+	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
+)
 
 // A Finding is what a hook reported.
 type Finding struct {
@@ -15,4 +27,136 @@ type Finding struct {
 	Source string
 	Line   int
 	Thread string
+}
+
+// A reported is the value of finding(), before a hook returns it.
+type reported struct {
+	Finding
+	// walk is the walk that the script named, if any, and dump that walk's dump.
+	walk *native.Walk
+	dump *native.Dump
+}
+
+var findingParams = [...]string{"id", "message", "severity", "advice", "issue", "fixed_in", "group", "walk", "source", "line", "thread"}
+
+func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var (
+		f        reported
+		severity = rules.Warning.String()
+		walk     starlark.Value
+	)
+	err := starlark.UnpackArgs("finding", args, kwargs, "id", &f.ID, "message", &f.Message, "severity??", &severity,
+		"advice??", &f.Advice, "issue??", &f.Issue, "fixed_in??", &f.FixedIn, "group??", &f.Group,
+		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread)
+	if err != nil {
+		return nil, err
+	}
+	err = cmp.Or(checkID(f.ID), f.Severity.UnmarshalText([]byte(severity)), checkFixedIn(f.FixedIn))
+	if err != nil {
+		return nil, fmt.Errorf("finding: %w", err)
+	}
+	if f.FixedIn != "" && f.Issue == "" {
+		return nil, errors.New("finding: fixed_in needs issue, to say what was fixed")
+	}
+	if walk != nil {
+		if r, ok := walk.(*record); ok {
+			f.walk, _ = r.value.(*native.Walk)
+			f.dump = r.dump
+		}
+		if f.walk == nil {
+			return nil, fmt.Errorf("finding: for walk, got %s, want walk", walk.Type())
+		}
+	}
+	return kindOf[reported](e).wrap(&f, f.dump), nil
+}
+
+func checkID(id string) error {
+	if id == "" || strings.ContainsFunc(id, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+		return fmt.Errorf("%.60q is no id; write one word, such as \"cart-closed-twice\", and then the message", id)
+	}
+	return nil
+}
+
+func checkFixedIn(version string) error {
+	if _, ok := builtins.CompareVersions(version, version); version != "" && !ok {
+		return fmt.Errorf("fixed_in is %.60q, which is no version; write one such as \"0.60.0\"", version)
+	}
+	return nil
+}
+
+// findingsOf reads what a hook returned.
+func findingsOf(hook string, v starlark.Value) ([]*reported, error) {
+	items, many := v.(starlark.Indexable)
+	if _, text := v.(starlark.String); text || !many {
+		items, many = starlark.Tuple{v}, false
+	}
+	var found []*reported
+	for i := range items.Len() {
+		item := items.Index(i)
+		if r, ok := item.(*record); ok {
+			if f, ok := r.value.(*reported); ok {
+				found = append(found, f)
+				continue
+			}
+		}
+		if item == starlark.None {
+			continue
+		}
+		got := item.Type()
+		if many {
+			got = v.Type() + " that holds a " + got
+		}
+		return nil, fmt.Errorf("%s returned a %s; return None, finding(id, message) or a list of findings", hook, got)
+	}
+	return found, nil
+}
+
+// place returns the finding with the place of its walk, where it names no other.
+func (f *reported) place() Finding {
+	placed := f.Finding
+	if f.walk != nil {
+		placed.Thread = cmp.Or(placed.Thread, f.walk.Thread)
+	}
+	if f.dump != nil && placed.Source == "" {
+		placed.Source, placed.Line = f.dump.Source, cmp.Or(placed.Line, f.dump.Line)
+	}
+	return placed
+}
+
+// A walkIndex finds a walk in its dump. Functions such as waiters return
+// copies, which it knows by the parts that they share with the original.
+type walkIndex struct {
+	originals map[*native.Walk]int
+	copies    map[walkKey]int
+}
+
+type walkKey struct {
+	thread, id, lock, blockedBy string
+	osID                        int
+	frames                      *native.Frame
+}
+
+func keyOf(w *native.Walk) walkKey {
+	key := walkKey{thread: w.Thread, id: w.ID, lock: w.Lock, blockedBy: w.BlockedBy, osID: w.OSID}
+	if len(w.Frames) > 0 {
+		key.frames = &w.Frames[0]
+	}
+	return key
+}
+
+// find returns -1 for a walk that d does not list, such as an absent lock owner's.
+func (x *walkIndex) find(d *native.Dump, w *native.Walk) int {
+	if x.originals == nil {
+		x.originals, x.copies = map[*native.Walk]int{}, map[walkKey]int{}
+		for i := len(d.Walks) - 1; i >= 0; i-- {
+			x.originals[&d.Walks[i]], x.copies[keyOf(&d.Walks[i])] = i, i
+		}
+	}
+	if i, ok := x.originals[w]; ok {
+		return i
+	}
+	if i, ok := x.copies[keyOf(w)]; ok {
+		return i
+	}
+	return -1
 }

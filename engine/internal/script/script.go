@@ -1,10 +1,20 @@
-// Package script runs users' Starlark scripts and their tests.
+// Package script runs users' Starlark scripts, their tests and the prompt.
+//
+// A file is parsed, checked for the mistakes that can be known without running
+// it (check.go, infer.go), rewritten so that operators go through guards
+// (rewrite.go, guards.go, compare.go) and then initialised (load.go). It sees
+// the library's rows as lazily converted values (env.go, record.go, enum.go),
+// and every call runs under limits (limits.go).
 package script
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"sync"
+
+	"go.starlark.net/starlark"
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/native"
@@ -14,59 +24,166 @@ import (
 // hook. In a folder of rules such a file is a library for load().
 var ErrNoHook = errors.New("the script defines no hook; write def triage(walk), def triage_dump(dump) or def summarize(batch)")
 
+const (
+	walkHook  = "triage"
+	dumpHook  = "triage_dump"
+	batchHook = "summarize"
+)
+
 // A Script is a loaded script. It is safe for concurrent use.
-type Script struct{}
+type Script struct {
+	walk, dump, batch       *kind
+	onWalk, onDump, onBatch *starlark.Function
+	runners                 sync.Pool
+}
 
 // Load reads, checks and initialises the script at name in fsys, the folder
 // tree that its load statements may reach; symbolic links that leave the tree
-// are refused, so os.DirFS will do. Errors start "display:line:column:".
+// are refused, so os.DirFS will do. Errors are of type [*Error], and start
+// "display:line:column:".
 func Load(lib *builtins.Library, fsys fs.FS, name, display string) (*Script, []error) {
-	return nil, []error{errors.ErrUnsupported}
+	l := newLoader(context.Background(), newEnv(lib), fsys, nil)
+	globals := l.loadMain(name, display)
+	if len(l.errs) > 0 {
+		return nil, l.errs
+	}
+	s := &Script{walk: kindOf[native.Walk](l.env), dump: kindOf[native.Dump](l.env), batch: kindOf[Batch](l.env)}
+	s.runners.New = func() any { return newRunner() }
+	hook := func(name string) *starlark.Function {
+		fn, ok := globals[name].(*starlark.Function)
+		if !ok && globals[name] != nil {
+			l.errs = append(l.errs, &Error{File: display, Err: fmt.Errorf("%s is a %s; a hook is a function, so write def %[1]s(...)", name, globals[name].Type())})
+		}
+		return fn
+	}
+	s.onWalk, s.onDump, s.onBatch = hook(walkHook), hook(dumpHook), hook(batchHook)
+	if len(l.errs) > 0 {
+		return nil, l.errs
+	}
+	if s.onWalk == nil && s.onDump == nil && s.onBatch == nil {
+		return nil, []error{&Error{File: display, Line: 1, Err: ErrNoHook}}
+	}
+	return s, nil
 }
 
-// Run calls triage_dump, then triage on each walk. print may be nil.
-func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) ([]Finding, []error) {
-	return nil, []error{errors.ErrUnsupported}
+func (s *Script) borrow(ctx context.Context, print func(string), items func() int) *runner {
+	r := s.runners.Get().(*runner)
+	r.ctx, r.print, r.items = ctx, print, items
+	return r
+}
+
+func (s *Script) giveBack(r *runner) {
+	r.ctx, r.print, r.items = nil, nil, nil
+	s.runners.Put(r)
+}
+
+// Run calls triage_dump, then triage on each walk. A call that fails adds an
+// [*Error], and the others go on. If ctx ends, its error is the last. print may be nil.
+func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) (findings []Finding, errs []error) {
+	if s.onDump == nil && s.onWalk == nil {
+		return nil, nil
+	}
+	r := s.borrow(ctx, print, func() int { return dumpItems(d) })
+	defer s.giveBack(r)
+	var index walkIndex
+	overruns := 0
+	for i := -1; i < len(d.Walks); i++ {
+		var found []*reported
+		var err *Error
+		switch {
+		case i < 0 && s.onDump != nil:
+			found, err = r.callHook(dumpHook, s.onDump, s.dump.wrap(d, d))
+		case i >= 0 && s.onWalk != nil:
+			found, err = r.callHook(walkHook, s.onWalk, s.walk.wrap(&d.Walks[i], d))
+		default:
+			continue
+		}
+		if ctx.Err() != nil {
+			return findings, append(errs, ctx.Err())
+		}
+		for _, f := range found {
+			finding := f.Finding
+			if finding.Walk = i; f.walk != nil && (i < 0 || f.walk != &d.Walks[i]) {
+				finding.Walk = index.find(d, f.walk)
+			}
+			findings = append(findings, finding)
+		}
+		if err == nil {
+			continue
+		}
+		err.Input = describeInput(d, i)
+		errs = append(errs, err)
+		if _, over := errors.AsType[limitError](err); over {
+			if overruns++; overruns == maxOverruns && i+1 < len(d.Walks) {
+				skipped := placed(fmt.Errorf("skipped the last %d walks, after %d calls passed a limit", len(d.Walks)-i-1, overruns), s.onWalk)
+				skipped.Input = describeInput(d, -1)
+				return findings, append(errs, skipped)
+			}
+		}
+	}
+	return findings, errs
+}
+
+func (r *runner) callHook(name string, hook *starlark.Function, arg starlark.Value) ([]*reported, *Error) {
+	result, err := r.call(hook, arg)
+	if err != nil {
+		return nil, placed(err, hook)
+	}
+	if result == starlark.None {
+		return nil, nil
+	}
+	found, err := findingsOf(name, result)
+	if err != nil {
+		return nil, placed(err, hook)
+	}
+	if name != batchHook {
+		for _, f := range found {
+			if f.Source != "" || f.Line != 0 || f.Thread != "" {
+				return nil, placed(fmt.Errorf("%s returned a finding with source, line or thread, which only summarize may give; write walk = to name a thread", name), hook)
+			}
+		}
+	}
+	return found, nil
+}
+
+func describeInput(d *native.Dump, walk int) string {
+	text := d.Source
+	if text == "" {
+		text = "a dump"
+	} else if d.Line > 0 {
+		text += fmt.Sprint(":", d.Line)
+	}
+	switch {
+	case walk < 0:
+		return text
+	case d.Walks[walk].Thread == "":
+		return fmt.Sprintf("%s, walk %d", text, walk+1)
+	}
+	return fmt.Sprintf("%s, thread %.200q", text, d.Walks[walk].Thread)
 }
 
 // Summarizes reports whether the script defines summarize.
-func (s *Script) Summarizes() bool { return false }
+func (s *Script) Summarizes() bool { return s.onBatch != nil }
 
-// Summarize calls summarize.
+// Summarize calls summarize, if the script defines it.
 func (s *Script) Summarize(ctx context.Context, b *Batch, print func(string)) ([]Finding, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// IsTest reports whether a file name is that of a script's tests.
-func IsTest(name string) bool { return len(name) > 10 && name[len(name)-10:] == "_test.star" }
-
-// TestOptions is what [RunTests] needs from its caller. Any member may be nil.
-type TestOptions struct {
-	// Prepare does to a test's dump what a run does before scripts see it.
-	Prepare func(*native.Dump)
-	// Read returns the dumps in a file. The path is as the test wrote it, with
-	// slashes: relative to the test's own folder, unless it is absolute.
-	Read func(path string) ([]*native.Dump, error)
-	// Print receives what the tests print.
-	Print func(string)
-}
-
-// A TestResult is the outcome of one test_* function.
-type TestResult struct {
-	Name, File string
-	Line       int
-	// Failure is empty if the test passed. Otherwise it starts "file:line:" and may have many lines.
-	Failure string
-}
-
-// RunTests loads a *_test.star file as [Load] does, and calls its test_*
-// functions in the order of the file. The errors are those of loading; a file
-// with no test is one. CheckTests only loads it.
-func RunTests(ctx context.Context, lib *builtins.Library, fsys fs.FS, name, display string, o TestOptions) ([]TestResult, []error) {
-	return nil, []error{errors.ErrUnsupported}
-}
-
-// CheckTests returns the errors of loading a *_test.star file, and runs no test.
-func CheckTests(lib *builtins.Library, fsys fs.FS, name, display string) []error {
-	return []error{errors.ErrUnsupported}
+	if s.onBatch == nil {
+		return nil, nil
+	}
+	r := s.borrow(ctx, print, b.items)
+	defer s.giveBack(r)
+	found, err := r.callHook(batchHook, s.onBatch, s.batch.wrap(b, nil))
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	var findings []Finding
+	for _, f := range found {
+		finding := f.place()
+		finding.Walk = -1
+		findings = append(findings, finding)
+	}
+	return findings, nil
 }

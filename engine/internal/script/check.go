@@ -1,0 +1,316 @@
+package script
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/rules"
+)
+
+// A checker finds the mistakes in a file that are certain without running it,
+// and that might otherwise lie unseen in a branch that few dumps take.
+type checker struct {
+	*inference
+	errs []*Error
+}
+
+// check resolves file. hasHooks is false for a file that is only loaded by another, and for tests.
+func check(e *env, file *syntax.File, names starlark.StringDict, hasHooks bool) []error {
+	c := &checker{}
+	if mistakes, ok := errors.AsType[resolve.ErrorList](resolve.File(file, names.Has, starlark.Universe.Has)); ok {
+		c.errs = explainResolve(mistakes, names)
+	}
+	hooks := map[string]*syntax.DefStmt{}
+	if hasHooks {
+		hooks = c.checkHooks(file)
+	}
+	c.inference = infer(e, file, names, hooks)
+	visit(file, c.checkNode)
+	slices.SortStableFunc(c.errs, func(a, b *Error) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	errs := make([]error, len(c.errs))
+	for i, err := range c.errs {
+		errs[i] = err
+	}
+	return errs
+}
+
+func (c *checker) report(at syntax.Node, err error) {
+	if err != nil {
+		c.errs = append(c.errs, errorAt(syntax.Start(at), err))
+	}
+}
+
+// explainResolve adds hints, since the resolver cannot suggest a predeclared name.
+func explainResolve(mistakes resolve.ErrorList, names starlark.StringDict) []*Error {
+	known := slices.DeleteFunc(append(names.Keys(), starlark.Universe.Keys()...), func(name string) bool { return name[0] == '$' })
+	var errs []*Error
+	for _, mistake := range mistakes {
+		message := mistake.Msg
+		if name, ok := strings.CutPrefix(message, "undefined: "); ok {
+			name, local, hinted := strings.Cut(name, " (did you mean ")
+			hint := didYouMean(name, known)
+			switch {
+			case name == "nil" || name == "null":
+				hint = "; did you mean None?"
+			case hinted && !strings.EqualFold(builtins.Suggest(name, known), name):
+				hint = "; did you mean " + strings.TrimSuffix(local, ")")
+			case slices.Contains(testOnlyNames[:], name):
+				hint = "; only *_test.star files and the prompt have it"
+			}
+			message = "undefined: " + name + hint
+		}
+		errs = append(errs, errorAt(mistake.Pos, errors.New(message)))
+	}
+	return errs
+}
+
+func (c *checker) checkHooks(file *syntax.File) map[string]*syntax.DefStmt {
+	defs, uses := map[string]*syntax.DefStmt{}, map[string]int{}
+	for _, stmt := range file.Stmts {
+		if def, ok := stmt.(*syntax.DefStmt); ok {
+			defs[def.Name.Name] = def
+		}
+	}
+	visit(file, func(node syntax.Node) {
+		if id, ok := node.(*syntax.Ident); ok {
+			uses[id.Name]++
+		}
+	})
+	hooks := map[string]*syntax.DefStmt{}
+	for _, name := range slices.Sorted(maps.Keys(defs)) {
+		def := defs[name]
+		if param, _ := hookParameter(name); param != "" {
+			if hooks[name] = def; !takesOneArgument(def) {
+				c.report(def.Name, fmt.Errorf("%s is called with one argument; write def %[1]s(%s)", name, param))
+			}
+		} else if hook := intendedHook(name); hook != "" && uses[name] == 1 && defs[hook] == nil {
+			c.report(def.Name, fmt.Errorf("%s is no hook and is never called; did you mean %s?", name, hook))
+		}
+	}
+	return hooks
+}
+
+func takesOneArgument(def *syntax.DefStmt) bool {
+	required := 0
+	for _, p := range def.Params {
+		if _, plain := p.(*syntax.Ident); plain {
+			required++
+		}
+	}
+	return len(def.Params) > 0 && required <= 1
+}
+
+// intendedHook is stricter than Suggest, since a library may well export summarize_frames.
+func intendedHook(name string) string {
+	switch name {
+	case "triage_walk", "triage_thread":
+		return walkHook
+	case "triage_batch", "summarize_batch":
+		return batchHook
+	}
+	hook := builtins.Suggest(name, []string{walkHook, dumpHook, batchHook})
+	if extra := len(name) - len(hook); strings.HasPrefix(name, "_") || extra > 1 || extra < -2 {
+		return ""
+	}
+	return hook
+}
+
+func (c *checker) checkNode(node syntax.Node) {
+	switch n := node.(type) {
+	case *syntax.DotExpr:
+		_, err := c.attribute(n)
+		c.report(n.Name, err)
+	case *syntax.CallExpr:
+		c.checkCall(n)
+	case *syntax.ExprStmt:
+		if call, ok := n.X.(*syntax.CallExpr); ok && c.of(call.Fn).constant == c.names["finding"] {
+			c.report(n, errors.New("this finding is dropped; write return before it, or append it to a list that the hook returns"))
+		}
+	case *syntax.IfStmt:
+		c.checkCondition(n.Cond)
+	case *syntax.IfClause:
+		c.checkCondition(n.Cond)
+	case *syntax.CondExpr:
+		c.checkCondition(n.Cond)
+	case *syntax.UnaryExpr:
+		if n.Op == syntax.NOT {
+			c.checkCondition(n.X)
+		}
+	case *syntax.BinaryExpr:
+		c.checkBinary(n)
+	}
+}
+
+func (c *checker) checkCondition(e syntax.Expr) {
+	if both, ok := e.(*syntax.BinaryExpr); ok && (both.Op == syntax.AND || both.Op == syntax.OR) {
+		c.checkCondition(both.X)
+		c.checkCondition(both.Y)
+	} else if en := c.env.enums[c.of(e).goType]; en != nil {
+		c.report(e, fmt.Errorf("a %s is always true; compare it with == or !=, or write in (A, B) for several", en))
+	}
+}
+
+func (c *checker) checkBinary(e *syntax.BinaryExpr) {
+	switch {
+	case e.Op == syntax.IN || e.Op == syntax.NOT_IN:
+		container := c.of(e.Y)
+		for _, item := range container.items {
+			c.report(item, c.incomparable(c.of(e.X), c.of(item), true))
+		}
+		if element := elementOf(container); element.goType != nil {
+			c.report(e.X, c.incomparable(element, c.of(e.X), true))
+		}
+	case slices.Contains(comparisons[:], e.Op):
+		c.report(e.Y, c.incomparable(c.of(e.X), c.of(e.Y), e.Op == syntax.EQL || e.Op == syntax.NEQ))
+	}
+}
+
+func (c *checker) incomparable(x, y fact, equality bool) error {
+	if x.constant != nil && y.constant == nil {
+		x, y = y, x
+	}
+	if en := c.env.enums[x.goType]; en != nil {
+		if y.constant == starlark.None {
+			return fmt.Errorf("a %s is never None; %s", en, en.listMembers())
+		}
+		if y.constant != nil {
+			return en.mismatch(y.constant)
+		}
+	}
+	if m, ok := y.constant.(*member); ok && x.constant != nil {
+		return m.enum.mismatch(x.constant)
+	}
+	text, isText := y.constant.(starlark.String)
+	if k := c.env.kinds[x.goType]; k != nil && isText {
+		return mismatch(&record{kind: k}, text, 1)
+	}
+	if x.field != nil && x.field.Values != nil && isText && equality && text != "" && !slices.Contains(x.field.Values, string(text)) {
+		return fmt.Errorf("%s is never %.60s%s", x.field.Name, text.String(), oneOf(string(text), x.field.Values))
+	}
+	if x.field != nil && y.constant == starlark.None && x.goType.Kind() != reflect.Pointer {
+		return fmt.Errorf("%s is never None, but empty or 0 where it is unknown; test it with if or not", x.field.Name)
+	}
+	if a, b := c.family(x), c.family(y); a != "" && b != "" && a != b {
+		hint := ""
+		if c.env.enums[x.goType] != nil || c.env.enums[y.goType] != nil {
+			hint = "; compare the member's .name or .code"
+		}
+		return fmt.Errorf("cannot compare %s with %s%s", a, b, hint)
+	}
+	return nil
+}
+
+// family names the types whose values can be equal, or is empty if that is not known.
+func (c *checker) family(f fact) string {
+	switch {
+	case f.goType == nil:
+	case f.goType.Kind() == reflect.Int || f.goType.Kind() == reflect.Float64:
+		return "a number"
+	case f.goType.Kind() == reflect.String:
+		return "text"
+	case f.goType.Kind() == reflect.Bool:
+		return "a bool"
+	case c.env.kinds[f.goType] != nil:
+		return "a " + c.env.kinds[f.goType].row.Name
+	}
+	return ""
+}
+
+// arguments splits a call's arguments. It reports false if * or ** hides some.
+func arguments(call *syntax.CallExpr) (positional []syntax.Expr, named []*syntax.BinaryExpr, ok bool) {
+	for _, arg := range call.Args {
+		if spread, ok := arg.(*syntax.UnaryExpr); ok && (spread.Op == syntax.STAR || spread.Op == syntax.STARSTAR) {
+			return nil, nil, false
+		}
+		if pair, ok := arg.(*syntax.BinaryExpr); ok && pair.Op == syntax.EQ {
+			named = append(named, pair)
+		} else {
+			positional = append(positional, arg)
+		}
+	}
+	return positional, named, true
+}
+
+func (c *checker) checkCall(call *syntax.CallExpr) {
+	positional, named, ok := arguments(call)
+	if !ok {
+		return
+	}
+	callee := c.of(call.Fn).constant
+	if callee == c.names["finding"] {
+		c.checkFinding(call, positional, named)
+	}
+	fn, ok := callee.(*function)
+	if !ok || len(named) > 0 {
+		return
+	}
+	if err := fn.checkCount(len(positional)); err != nil {
+		c.report(call, err)
+		return
+	}
+	for i, arg := range positional {
+		c.report(arg, c.checkArgument(fn, i, c.of(arg)))
+	}
+	// An enum's own functions are cheap and fail on a constant that names no member.
+	if len(positional) == 1 && c.env.lib.Func(fn.Name()) != fn.row {
+		if arg := c.of(positional[0]); arg.constant != nil && arg.goType == fn.param(0).Type {
+			_, err := fn.CallInternal(nil, starlark.Tuple{arg.constant}, nil)
+			c.report(positional[0], err)
+		}
+	}
+}
+
+func (c *checker) checkArgument(fn *function, i int, arg fact) error {
+	p := fn.param(i)
+	if text, ok := arg.constant.(starlark.String); ok && p.Prepare != nil {
+		if _, err := p.Prepare(string(text)); err != nil {
+			return fmt.Errorf("%s: %w", fn.Name(), err)
+		}
+	}
+	switch {
+	case arg.goType == nil, arg.goType == p.Type:
+	case arg.goType.Kind() == reflect.String && p.Prepare != nil:
+	case arg.goType.Kind() == reflect.Int && p.Type.Kind() == reflect.Float64:
+	case arg.goType.Kind() == reflect.Slice && p.Type.Kind() == reflect.Slice:
+	default:
+		return fn.wrongType(i, Describe(c.env.lib, arg.goType))
+	}
+	return nil
+}
+
+func (c *checker) checkFinding(call *syntax.CallExpr, positional []syntax.Expr, named []*syntax.BinaryExpr) {
+	args := map[string]syntax.Expr{}
+	for i, arg := range positional[:min(len(positional), len(findingParams))] {
+		args[findingParams[i]] = arg
+	}
+	misspelt := false
+	for _, pair := range named {
+		name := pair.X.(*syntax.Ident).Name
+		if args[name] = pair.Y; !slices.Contains(findingParams[:], name) {
+			misspelt = true
+			c.report(pair, fmt.Errorf("finding has no parameter %s%s", name, oneOf(name, findingParams[:])))
+		}
+	}
+	if !misspelt && (args["id"] == nil || args["message"] == nil) {
+		c.report(call, errors.New("finding needs an id and a message; write finding(\"some-id\", \"what was found\")"))
+	}
+	for name, checkText := range map[string]func(string) error{
+		"id":       checkID,
+		"fixed_in": checkFixedIn,
+		"severity": func(text string) error { return new(rules.Severity).UnmarshalText([]byte(text)) },
+	} {
+		if text, ok := c.of(args[name]).constant.(starlark.String); ok {
+			c.report(args[name], checkText(string(text)))
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package script
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/read"
+	"github.com/triage/triage/rules"
+)
+
+// A constructor makes a record from keyword arguments, for tests.
+type constructor struct {
+	kind    *kind
+	prepare func(*native.Dump)
+}
+
+func (c *constructor) Name() string          { return c.kind.row.Name }
+func (c *constructor) String() string        { return "<built-in function " + c.Name() + ">" }
+func (c *constructor) Type() string          { return "builtin" }
+func (c *constructor) Freeze()               {}
+func (c *constructor) Truth() starlark.Bool  { return true }
+func (c *constructor) Hash() (uint32, error) { return starlark.String(c.Name()).Hash() }
+
+func (c *constructor) CallInternal(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	v, err := c.construct(args, kwargs)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Name(), err)
+	}
+	return v, nil
+}
+
+func (c *constructor) construct(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	e, target := c.kind.env, reflect.New(c.kind.row.Go.Elem())
+	if len(args) == 1 && c.kind == kindOf[native.Frame](e) {
+		args, kwargs = nil, append([]starlark.Tuple{{starlark.String("function"), args[0]}}, kwargs...)
+	}
+	if len(args) > 0 {
+		return nil, fmt.Errorf("name each argument, as in %s(%s = ...)", c.Name(), c.kind.mainField())
+	}
+	around := new(native.Dump)
+	if i := slices.IndexFunc(kwargs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("dump") }); i >= 0 && c.kind == kindOf[native.Walk](e) {
+		if err := e.fill(reflect.ValueOf(around).Elem(), kwargs[i][1]); err != nil {
+			return nil, fmt.Errorf("dump: %w", err)
+		}
+		kwargs = slices.Delete(slices.Clone(kwargs), i, i+1)
+	}
+	if err := c.kind.fillFields(target.Elem(), kwargs); err != nil {
+		return nil, err
+	}
+	var err error
+	switch value := target.Interface().(type) {
+	case *native.Frame:
+		if around, err = normalized(&native.Dump{Walks: []native.Walk{{Frames: []native.Frame{*value}}}}, nil); err == nil {
+			return c.kind.wrap(&around.Walks[0].Frames[0], nil), nil
+		}
+	case *native.Walk:
+		// A dump made with no walks has an empty one, which is not a sibling.
+		siblings := slices.DeleteFunc(slices.Clone(around.Walks), func(w native.Walk) bool { return w.Thread == "" && len(w.Frames) == 0 })
+		around.Walks = append([]native.Walk{*value}, siblings...)
+		if around, err = normalized(around, c.prepare); err == nil {
+			return c.kind.wrap(&around.Walks[0], around), nil
+		}
+	case *native.Dump:
+		if value, err = normalized(value, c.prepare); err == nil {
+			return c.kind.wrap(value, nil), nil
+		}
+	default:
+		return c.kind.wrap(value, nil), nil
+	}
+	return nil, err
+}
+
+// normalized returns a copy of d as a run would see it, had it come as JSON.
+func normalized(d *native.Dump, prepare func(*native.Dump)) (*native.Dump, error) {
+	d.Schema = native.SchemaVersion
+	d, err := read.DecodeJSON(read.AppendJSON(nil, d))
+	if err != nil {
+		return nil, err
+	}
+	if len(d.Walks) == 0 {
+		d.Walks = make([]native.Walk, 1)
+	}
+	if prepare != nil {
+		prepare(d)
+	}
+	return d, nil
+}
+
+// fillFields sets the fields of a struct of k's type by their JSON names.
+func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
+	settable, names := map[string]reflect.Value{}, []string{}
+	for field, value := range target.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if f := k.row.Field(name); f != nil {
+			settable[name], names = value, append(names, f.ScriptName)
+		}
+	}
+	for _, pair := range pairs {
+		name, _ := starlark.AsString(pair[0])
+		f := k.row.Field(name)
+		if f == nil || !settable[f.Name].IsValid() {
+			return fmt.Errorf("a %s has no field %s to set%s", k.row.Name, name, oneOf(name, names))
+		}
+		if text, ok := starlark.AsString(pair[1]); ok && f.Values != nil && text != "" && !slices.Contains(f.Values, text) {
+			return fmt.Errorf("%s is never %.60q%s", name, text, oneOf(text, f.Values))
+		}
+		if err := k.env.fill(settable[f.Name], pair[1]); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	switch value := target.Addr().Interface().(type) {
+	case *native.Frame:
+		value.HasPC = slices.ContainsFunc(pairs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("pc") })
+	case *BatchFinding:
+		value.Severity = max(value.Severity, rules.Info)
+	case *BatchGroup:
+		value.Severity = max(value.Severity, rules.Info)
+	}
+	return nil
+}
+
+// fill sets target from v. A record may be given as a dict, and a frame as its function.
+func (e *env) fill(target reflect.Value, v starlark.Value) error {
+	text, isText := v.(starlark.String)
+	if named, ok := target.Addr().Interface().(encoding.TextUnmarshaler); ok && isText {
+		return named.UnmarshalText([]byte(text))
+	}
+	if k := e.kinds[target.Addr().Type()]; k != nil {
+		if dict, ok := v.(*starlark.Dict); ok {
+			return k.fillFields(target, dict.Items())
+		}
+		if frame, ok := target.Addr().Interface().(*native.Frame); ok && isText {
+			frame.Function = string(text)
+			return nil
+		}
+	}
+	if list, ok := v.(starlark.Indexable); ok && !isText && target.Kind() == reflect.Slice {
+		target.Set(reflect.MakeSlice(target.Type(), list.Len(), list.Len()))
+		for i := range list.Len() {
+			if err := e.fill(target.Index(i), list.Index(i)); err != nil {
+				return fmt.Errorf("item %d: %w", i, err)
+			}
+		}
+		return nil
+	}
+	if value, ok := unwrap(v, new(*native.Dump), 0); ok {
+		given := reflect.Indirect(reflect.ValueOf(value))
+		if given.Type() == target.Type() || given.Kind() == reflect.String && target.Kind() == reflect.String || given.Kind() == reflect.Int && target.CanFloat() {
+			target.Set(given.Convert(target.Type()))
+			return nil
+		}
+	}
+	want := Describe(e.lib, target.Type())
+	if k := e.kinds[target.Addr().Type()]; k != nil {
+		want = fmt.Sprintf("%s, such as {%q: ...}", k.row.Name, k.mainField())
+	} else if want == "" {
+		want = "text"
+	}
+	return errors.New("got " + v.Type() + ", want " + want)
+}

@@ -1,0 +1,93 @@
+package script
+
+import (
+	"reflect"
+
+	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
+)
+
+func field[R, T any](name string, get func(R) T, doc string, values ...string) *builtins.Field {
+	return &builtins.Field{Name: name, ScriptName: name, Doc: doc, Type: reflect.TypeFor[T](), Get: get, Values: values}
+}
+
+func recordType[R any](name, doc string, fields ...*builtins.Field) *builtins.Type {
+	return &builtins.Type{Name: name, Doc: doc, Go: reflect.TypeFor[R](), Fields: fields}
+}
+
+// Types returns the records that scripts have and rules do not.
+func Types() []*builtins.Type {
+	type (
+		r = *reported
+		b = *Batch
+		f = *BatchFinding
+		g = *BatchGroup
+		u = *Unmoved
+	)
+	severities := []string{rules.Info.String(), rules.Warning.String(), rules.Error.String()}
+	statuses := []string{"new", "known", "regression"}
+	return []*builtins.Type{
+		recordType[r]("finding", "What `finding()` returns. Tests read its fields.",
+			field("id", func(r r) string { return r.ID }, "The name that reports show as the rule."),
+			field("message", func(r r) string { return r.Message }, "What was found."),
+			field("severity", func(r r) string { return r.Severity.String() }, "How much it matters.", severities...),
+			field("advice", func(r r) string { return r.Advice }, "What to do next."),
+			field("issue", func(r r) string { return r.Issue }, "The known issue that it belongs to."),
+			field("fixed_in", func(r r) string { return r.FixedIn }, "The version from which the issue counts as a regression."),
+			field("group", func(r r) string { return r.Group }, "The text that replaces the walk's signature."),
+			field("source", func(r r) string { return r.place().Source }, "The input that it was given, or that of the walk it was given."),
+			field("line", func(r r) int { return r.place().Line }, "The line in `source`."),
+			field("thread", func(r r) string { return r.place().Thread }, "The thread that it was given, or that of the walk it was given."),
+		),
+		recordType[b]("batch", "What `summarize` sees of a whole run.",
+			field("files", func(b b) int { return b.Files }, "How many files were read."),
+			field("dumps", func(b b) int { return b.Dumps }, "How many dumps they held."),
+			field("walks", func(b b) int { return b.Walks }, "How many walks those held."),
+			field("findings", func(b b) []BatchFinding { return b.Findings }, "What rules and hooks found, in input order."),
+			field("groups", func(b b) []BatchGroup { return b.Groups }, "The findings by fingerprint."),
+			field("unmoved", func(b b) []Unmoved { return b.Unmoved }, "The threads whose frames were the same in every snapshot of their process."),
+		),
+		recordType[f]("batch_finding", "One finding of the run.",
+			field("rule", func(f f) string { return f.Rule }, "The id of the rule or finding."),
+			field("severity", func(f f) string { return f.Severity.String() }, "How much it matters.", severities...),
+			field("message", func(f f) string { return f.Message }, "What was found."),
+			field("source", func(f f) string { return f.Source }, "The input."),
+			field("line", func(f f) int { return f.Line }, "The line where its dump starts."),
+			field("thread", func(f f) string { return f.Thread }, "The thread's name."),
+			field("fingerprint", func(f f) string { return f.Fingerprint }, "Its group's fingerprint."),
+			field("status", func(f f) string { return f.Status }, "Whether it is known.", statuses...),
+		),
+		recordType[g]("batch_group", "The findings that share a fingerprint.",
+			field("fingerprint", func(g g) string { return g.Fingerprint }, "The stable hash of `signature`."),
+			field("signature", func(g g) string { return g.Signature }, "The readable key of the group."),
+			field("status", func(g g) string { return g.Status }, "Whether it is known.", statuses...),
+			field("severity", func(g g) string { return g.Severity.String() }, "The highest severity in it.", severities...),
+			field("count", func(g g) int { return g.Count }, "How often it was seen."),
+			field("rules", func(g g) []string { return g.Rules }, "The ids of the rules that fired."),
+		),
+		recordType[u]("unmoved", "A thread that did not move between snapshots.",
+			field("source", func(u u) string { return u.Source }, "The input that `walk` is from."),
+			field("line", func(u u) int { return u.Line }, "The line where that dump starts."),
+			field("snapshots", func(u u) int { return u.Snapshots }, "In how many snapshots it was the same."),
+			field("cpu_growth_ms", func(u u) float64 { return u.CPUGrowthMillis }, "The processor time that it used between them."),
+			field("walk", func(u u) *native.Walk { return &u.Walk }, "Its walk. That walk's `dump` has only `source`, `line` and `walks`."),
+		),
+	}
+}
+
+// Describe is [builtins.Library.Describe], and knows [Types] too.
+func Describe(lib *builtins.Library, goType reflect.Type) string {
+	if name := lib.Describe(goType); name != "" {
+		return name
+	}
+	for _, t := range Types() {
+		switch goType {
+		case t.Go:
+			return t.Name
+		case reflect.SliceOf(t.Go.Elem()):
+			return "list of " + t.Name
+		}
+	}
+	return ""
+}
