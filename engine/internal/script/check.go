@@ -28,7 +28,7 @@ type checker struct {
 func check(e *env, file *syntax.File, names starlark.StringDict, hasHooks bool) []error {
 	c := &checker{}
 	if mistakes, ok := errors.AsType[resolve.ErrorList](resolve.File(file, names.Has, starlark.Universe.Has)); ok {
-		c.errs = explainResolve(mistakes, names)
+		c.errs = explainResolve(mistakes, file, names)
 	}
 	hooks := map[string]*syntax.DefStmt{}
 	if hasHooks {
@@ -50,28 +50,37 @@ func (c *checker) report(at syntax.Node, err error) {
 	}
 }
 
-// explainResolve adds hints, since the resolver cannot suggest a predeclared name.
-func explainResolve(mistakes resolve.ErrorList, names starlark.StringDict) []*Error {
-	known := slices.DeleteFunc(append(names.Keys(), starlark.Universe.Keys()...), func(name string) bool { return name[0] == '$' })
+// explainResolve gives its own hints, since the resolver cannot suggest a predeclared name.
+func explainResolve(mistakes resolve.ErrorList, file *syntax.File, names starlark.StringDict) []*Error {
+	bound := starlark.StringDict{}
+	visit(file, func(node syntax.Node) {
+		if id, ok := node.(*syntax.Ident); ok && bindingOf(id).First != nil {
+			bound[id.Name] = nil
+		}
+	})
+	known := append(bound.Keys(), spellable(names)...)
 	var errs []*Error
 	for _, mistake := range mistakes {
 		message := mistake.Msg
 		if name, ok := strings.CutPrefix(message, "undefined: "); ok {
-			name, local, hinted := strings.Cut(name, " (did you mean ")
+			name, _, _ = strings.Cut(name, " ")
 			hint := didYouMean(name, known)
 			switch {
 			case name == "nil" || name == "null":
 				hint = "; did you mean None?"
-			case hinted && !strings.EqualFold(builtins.Suggest(name, known), name):
-				hint = "; did you mean " + strings.TrimSuffix(local, ")")
-			case slices.Contains(testOnlyNames[:], name):
-				hint = "; only *_test.star files and the prompt have it"
+			case slices.Contains(testOnlyNames[:], name) && !bound.Has(name):
+				hint = "; outside *_test.star files, only a parameter or variable can have that name"
 			}
 			message = "undefined: " + name + hint
 		}
 		errs = append(errs, errorAt(mistake.Pos, errors.New(message)))
 	}
 	return errs
+}
+
+// spellable returns the names that a script can write: those given and Starlark's own, but no guard's.
+func spellable(names starlark.StringDict) []string {
+	return slices.DeleteFunc(append(names.Keys(), starlark.Universe.Keys()...), func(name string) bool { return name[0] == '$' })
 }
 
 func (c *checker) checkHooks(file *syntax.File) map[string]*syntax.DefStmt {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 )
 
@@ -48,7 +49,7 @@ func mismatch(x, y starlark.Value, depth int) error {
 			return m.enum.mismatch(x)
 		}
 	}
-	if depth == 0 {
+	if depth == 0 || y == nil {
 		return nil
 	}
 	switch x := x.(type) {
@@ -80,6 +81,16 @@ func mismatch(x, y starlark.Value, depth int) error {
 					return keyMismatch(other, key)
 				}
 				if err := mismatch(value, otherValue, depth-1); err != nil {
+					return err
+				}
+			}
+		}
+	case *starlarkstruct.Struct:
+		if other, ok := y.(*starlarkstruct.Struct); ok {
+			for _, name := range x.AttrNames() {
+				a, _ := x.Attr(name)
+				b, _ := other.Attr(name) // nil if it is missing, which mismatches nothing
+				if err := mismatch(a, b, depth-1); err != nil {
 					return err
 				}
 			}

@@ -76,12 +76,7 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 	r.ctx, r.print = l.ctx, l.print
 	r.thread.Load = func(_ *starlark.Thread, module string) (starlark.StringDict, error) { return loaded[module], nil }
 	err = r.run(func(thread *starlark.Thread) error {
-		file, err := dialect().Parse(src.display, text, 0)
-		if err != nil {
-			return err
-		}
-		rewrite(file.Stmts)
-		program, err := starlark.FileProgram(file, names.Has)
+		program, err := compile(src.display, text, names)
 		if err == nil {
 			globals, err = program.Init(thread, names)
 		}
@@ -93,6 +88,15 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 	}
 	globals.Freeze()
 	return globals
+}
+
+func compile(display string, text []byte, names starlark.StringDict) (*starlark.Program, error) {
+	file, err := dialect().Parse(display, text, 0)
+	if err != nil {
+		return nil, err
+	}
+	rewrite(file.Stmts)
+	return starlark.FileProgram(file, names.Has)
 }
 
 // loadImports loads what a file's load statements name, so that all their errors are found at once.

@@ -1,0 +1,183 @@
+package script
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/triage/triage/builtins"
+)
+
+func TestMistakesFoundAtLoad(t *testing.T) {
+	for body, want := range map[string]string{
+		`return walk.reslt`:                               "r/a.star:2:17: a walk has no field reslt; did you mean result?",
+		`return walk.event`:                               "did you mean .dump.event?",
+		`return [f.functon for f in walk.frames]`:         "a frame has no field functon; did you mean function?",
+		`return walk.frames.function`:                     "loop over it",
+		`f = find_frame(walk.frames, "x"); f.lin`:         "did you mean line?",
+		`return lambda: walk.dump.walks[1:][0].thred`:     "did you mean thread?",
+		`return STACK_CORUPT`:                             "undefined: STACK_CORUPT; did you mean STACK_CORRUPT?",
+		`return wlak`:                                     "did you mean walk?",
+		`return true`:                                     "did you mean True?",
+		`return frame()`:                                  "outside *_test.star files",
+		`return StackWalkResult.CORRUPT`:                  "did you mean STACK_CORRUPT?",
+		`return StackWalkResult.value_of("NONE ")`:        `"NONE " is no StackWalkResult`,
+		`return walk.result == "STACK_CORRUPT"`:           "write STACK_CORRUPT without quotes",
+		`return 5 != walk.result`:                         "compare its .code or .ordinal",
+		`return walk.result == FINALLY`:                   "FINALLY, which is a CLRDataDetailedFrameType",
+		`return walk.result == walk.top.type`:             "cannot compare a StackWalkResult with a CLRDataDetailedFrameType",
+		`return walk.result in (NONE, "NO_MEMORY")`:       "write NO_MEMORY without quotes",
+		`return walk.result == None`:                      "never None",
+		`return walk.reason == None`:                      "never None",
+		`return 1 if walk.failing and walk.result else 2`: "always true",
+		`return walk.dump.event == "crsh"`:                `event is never "crsh"; did you mean crash?`,
+		`return walk.top.kind not in ["native", "jit"]`:   "write one of managed, native, runtime",
+		`return walk.top.line == "7"`:                     "cannot compare a number with text",
+		`return "A.run" in walk.frames`:                   "such as .function",
+		`return walk.exception == "Oops"`:                 "such as .type",
+		`return has_frame(walk, "x")`:                     "for frames, got walk, want list of frame",
+		`return has_frame("x")`:                           "write has_frame(frames: list of frame, pattern)",
+		`return has_frame(walk.frames, "^java")`:          "reads like a regular expression",
+		`return version_before("1", "new")`:               "is no version",
+		`finding("a", "b")`:                               "this finding is dropped",
+		`return finding("a")`:                             "needs an id and a message",
+		`return finding("a b", "c")`:                      "is no id",
+		`return finding("a", "b", sevrity = "info")`:      "did you mean severity?",
+		`return finding("a", "b", severity = "fatal")`:    "write info, warning or error",
+		`return walk.top.class`:                           "write class_name",
+		`return walk.top is None`:                         "write == or !=",
+		`return walk.failing && walk.virtual`:             "write and, or and not",
+		`return f"{walk}"`:                                "no f-strings",
+		`return any(f.hidden for f in walk.frames)`:       "no generators",
+	} {
+		t.Run(body, func(t *testing.T) {
+			_, errs := loadText("def triage(walk):\n    " + body)
+			wantErrors(t, errs, want)
+		})
+	}
+}
+
+func TestNoFalseAlarms(t *testing.T) {
+	mustLoad(t, `
+def summarize_frames(walk):
+    return walk.anything
+def triage(walk, unused = 1):
+    x = walk.top
+    x = walk.exception
+    best = None
+    for i, f in enumerate(walk.frames):
+        if best == None or f.type > best:
+            best = f.type
+    wanted = ["x"]
+    wanted[0] = NONE
+    other = [walk.count for walk in []]
+    return x.message or walk.result in wanted or walk.dump.event == "" or walk.cpu_ms > 1 or walk.exception != None
+`)
+}
+
+func TestAllMistakesComeAtOnce(t *testing.T) {
+	_, errs := Load(builtins.Standard(), tree(
+		"a.star", "load('lib.star', 'helpr')\nload('bad.star', 'x')\nload('lbi.star', 'y')\ndef triage_dumps(d):\n    return nope\ndef triage():\n    pass",
+		"lib.star", "helper = 1",
+		"bad.star", "x = 1 // 0",
+	), "a.star", "r/a.star")
+	wantErrors(t, errs,
+		"r/a.star:4:5: triage_dumps is no hook and is never called; did you mean triage_dump?",
+		"r/a.star:5:12: undefined: nope",
+		"r/a.star:6:5: triage is called with one argument; write def triage(walk)",
+		"lib.star does not define helpr; did you mean helper?",
+		"r/bad.star:1:7: floored division by zero",
+		`r/a.star:3:6: cannot load "lbi.star": there is no file r/lbi.star; did you mean lib.star?`)
+}
+
+func TestOnlyALibraryHasNoHook(t *testing.T) {
+	for text, library := range map[string]bool{"def helper(): pass": true, "def summarise(b): pass": false, "def Triage(w): pass": false, "triage = 1": false} {
+		if _, errs := loadText(text); len(errs) != 1 || errors.Is(errs[0], ErrNoHook) != library {
+			t.Errorf("%s: got %v", text, errs)
+		}
+	}
+}
+
+func TestLoadStaysInTheTree(t *testing.T) {
+	top := t.TempDir()
+	root := filepath.Join(top, "rules")
+	err := os.CopyFS(top, tree(
+		"outside.star", "x = 1",
+		"rules/lib/x.star", "load('../base.star', 'y')\nx = y",
+		"rules/base.star", "y = 1",
+		"rules/ping.star", "load('pong.star', 'y')\nx = 1",
+		"rules/pong.star", "load('ping.star', 'x')\ny = 1",
+	))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for link, target := range map[string]string{
+		"inside.star": "base.star", "up.star": "../outside.star", "updir": "..", "loop.star": "loop.star",
+		"absolute.star": filepath.Join(top, "outside.star"), "libdir": "lib",
+	} {
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
+			t.Skip("no symbolic links here:", err)
+		}
+	}
+	for statement, want := range map[string]string{
+		"'lib/x.star', 'x'":             "",
+		"'libdir/x.star', 'x'":          "",
+		"'inside.star', 'y'":            "",
+		"'../outside.star', 'x'":        "outside the script's folder tree",
+		"'lib/../../outside.star', 'x'": "outside the script's folder tree",
+		"'/outside.star', 'x'":          "outside the script's folder tree",
+		"'up.star', 'x'":                "outside the script's folder tree",
+		"'updir/outside.star', 'x'":     "outside the script's folder tree",
+		"'absolute.star', 'x'":          "outside the script's folder tree",
+		"'loop.star', 'x'":              "form a loop",
+		"'lib', 'x'":                    "not a regular file",
+		"'ping.star', 'x'":              "pong.star:1:6: cannot load \"ping.star\": the loads form a cycle: ping.star -> pong.star -> ping.star",
+	} {
+		t.Run(statement, func(t *testing.T) {
+			if err := os.WriteFile(filepath.Join(root, "a.star"), []byte("load("+statement+")\ndef triage(walk): pass"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if _, errs := Load(builtins.Standard(), os.DirFS(root), "a.star", "a.star"); want == "" {
+				wantErrors(t, errs)
+			} else {
+				wantErrors(t, errs, want)
+			}
+		})
+	}
+}
+
+func TestUnreadableScripts(t *testing.T) {
+	_, errs := Load(builtins.Standard(), fstest.MapFS{}, "a.star", "r/a.star")
+	if len(errs) != 1 || !errors.Is(errs[0], fs.ErrNotExist) {
+		t.Errorf("got %v", errs)
+	}
+	_, errs = loadText(strings.Repeat("#", maxFileBytes+1))
+	wantErrors(t, errs, "over the limit of 4 MiB")
+	mustLoad(t, "\ufeffdef triage(walk):\r\n    pass\r\n")
+}
+
+// FuzzCheck holds that checking and rewriting cope with any file, and that
+// rewriting spoils none that the checks pass.
+func FuzzCheck(f *testing.F) {
+	f.Add(corruptScript)
+	f.Add("def triage(w, *a, b = 1 == 2, **k):\n  x = {1: [f for f, (g, h) in w.frames[::2] if f.type in (NONE,)]}\n  x[1] *= 2\n  while x.get(*a): x += lambda y = w: -y")
+	f.Add("load('a', b = 'c')\nx = finding(id = 'a', message = StackWalkResult.from_code(3))")
+	e := newEnv(builtins.Standard())
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := dialect().Parse("a.star", text, 0)
+		if err != nil {
+			_ = explainSyntax(err, []byte(text)).Error()
+			return
+		}
+		if len(check(e, file, e.names, true)) > 0 {
+			return
+		}
+		if _, err := compile("a.star", []byte(text), e.names); err != nil {
+			t.Error(err)
+		}
+	})
+}
