@@ -1,26 +1,131 @@
-// Package sysdump reads OpenJ9 system dumps.
+// Package sysdump reads OpenJ9 system dumps, which on Linux are ELF cores, with
+// no help from a JVM. Its parts, from the bottom up:
+//
+//   - blob reads the VM's description of its own structures, from which every offset comes.
+//   - j9vm finds the VM in the core, and reads fields, strings and collections.
+//   - methods, jit and heap read methods, the compiler's metadata and Java objects.
+//   - stack walks one stack, and threads lists them all with their states and locks.
+//   - dumptest builds small dumps for tests.
+//
+// This package adds what the process was and why it was dumped.
 package sysdump
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"time"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/openj9/release"
+	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
+	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
+	"github.com/triage/triage/native/internal/openj9/sysdump/threads"
+	"github.com/triage/triage/native/internal/platform"
 )
 
-// Sniff reports whether head, a file's first 4 KiB, opens a process dump of any kind.
-func Sniff(head []byte) bool {
-	return len(head) >= 18 && bytes.HasPrefix(head, []byte("\x7fELF")) && head[16]|head[17] == 4
-}
-
-// Read reads an uncompressed dump.
+// Read reads an uncompressed dump. A dump that is cut short or lacks memory is
+// no error: it gives what is there, and says so in Truncated and Problems.
 func Read(ctx context.Context, file io.ReaderAt, size int64) (*native.Dump, error) {
-	return nil, errors.New("system dumps cannot be read yet")
+	core, err := open(file, size)
+	if err != nil {
+		return nil, err
+	}
+	d := &native.Dump{Format: native.FormatJ9Core, Runtime: native.RuntimeOpenJ9, Arch: core.Arch, Attrs: map[string]string{}}
+	err = readVM(ctx, core, d)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case elfcore.IsMissing(err) || errors.Is(err, errNoRAS) && core.Truncated():
+		d.Problems = append(d.Problems, err.Error())
+		d.Walks = []native.Walk{{Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: err.Error()}}
+	case err != nil:
+		return nil, err
+	}
+	if d.Truncated = core.Truncated(); d.Truncated {
+		cut := fmt.Sprintf("the dump is cut short: it has %d of its %d bytes", core.Size, core.FullSize)
+		d.Problems = append([]string{cut}, d.Problems...)
+	}
+	return d, nil
 }
 
-// ReadStream reads a dump from a decompressor, an archive or a pipe.
-func ReadStream(ctx context.Context, r io.Reader) (*native.Dump, error) {
-	return nil, errors.New("system dumps cannot be read yet")
+func open(file io.ReaderAt, size int64) (*elfcore.Core, error) {
+	var head [headSize]byte
+	// If this read fails, so will the next, with more to say.
+	n, _ := file.ReadAt(head[:min(max(size, 0), headSize)], 0)
+	if err := refuseKind(head[:n]); err != nil {
+		return nil, err
+	}
+	core, err := elfcore.Open(file, size)
+	if err != nil {
+		return nil, err
+	}
+	return core, refuseRuntime(core)
+}
+
+var errNoRAS = errors.New("the VM's J9RAS structure, through which all else is found, is missing from the dump; give the javacore instead")
+
+func findRAS(ctx context.Context, core *elfcore.Core) (j9vm.Address, error) {
+	ras := j9vm.Probe(ctx, core)
+	if ras == 0 && (len(core.Files) == 0 || hasOpenJ9(core)) {
+		ras = j9vm.Search(ctx, core)
+	}
+	switch {
+	case ras != 0:
+		return ras, nil
+	case hasOpenJ9(core):
+		return 0, errNoRAS
+	}
+	return 0, refuseProgram(core)
+}
+
+func readVM(ctx context.Context, core *elfcore.Core, d *native.Dump) error {
+	ras, err := findRAS(ctx, core)
+	if err != nil {
+		return err
+	}
+	vm, err := j9vm.Open(elfcore.NewMemory(core), ras)
+	if err != nil {
+		return err
+	}
+	defer func() { d.Problems = vm.Problems() }()
+	readProcess(vm, d)
+	table, err := methods.NewTable(vm)
+	if err != nil {
+		return err
+	}
+	cause := readCause(vm, d)
+	list, err := threads.Read(ctx, vm, table, cause.dumper)
+	if err != nil {
+		return err
+	}
+	d.Walks = list.Walks
+	cause.blame(d, list, table)
+	return nil
+}
+
+// readProcess reads what the process was, in the terms that its javacore uses.
+func readProcess(vm *j9vm.VM, d *native.Dump) {
+	ras := vm.Blob.Layout().Struct("J9RAS")
+	d.PID = int(int32(vm.Get(vm.RAS, ras.Optional("pid"))))
+	if name := ras.Optional("osname"); name.Exists() {
+		d.OS = platform.OS(vm.Text(vm.RAS + name.Offset))
+	}
+	// A core that the VM did not ask for has no time. The last year that RFC 3339 can write is 9999.
+	if at := time.UnixMilli(int64(vm.Get(vm.RAS, ras.Optional("dumpTimeMillis")))).UTC(); at.Unix() > 0 && at.Year() <= 9999 {
+		d.Time = at.Format("2006-01-02T15:04:05.999Z07:00")
+	}
+	release.Set(d, vm.Text(vm.Follow(vm.RAS, ras.Optional("serviceLevel"))))
+	vm.Report("the process's description")
+
+	values, err := vm.Properties("java.vm.version", "java.home")
+	if err != nil {
+		vm.Problem("the VM's version cannot be read: %v", err)
+	}
+	release.Set(d, values[0])
+	if values[1] != "" {
+		d.Attrs["java_home"] = values[1]
+	}
 }

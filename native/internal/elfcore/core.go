@@ -1,0 +1,201 @@
+// Package elfcore reads the memory and notes of an ELF core file. It knows no
+// runtime, and it treats a damaged or shortened file as ordinary input, which
+// debug/elf does not.
+package elfcore
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+)
+
+// MaxSegments is far above Linux's default of 65,530 mappings a process.
+const MaxSegments = 1 << 22
+
+const (
+	typeCore    = 4
+	segmentLoad = 1
+	segmentNote = 4
+	// extendedCount, as e_phnum, says that the first section header has the count.
+	extendedCount = 0xFFFF
+)
+
+// An Address is a place in the dumped process.
+type Address uint64
+
+func (a Address) String() string { return "0x" + strconv.FormatUint(uint64(a), 16) }
+
+// A Segment is one mapping of the process.
+type Segment struct {
+	Start Address
+	// Size is the mapping's length, and Stored how much of it was written to the core.
+	Size, Stored uint64
+	offset       uint64
+}
+
+// A Core is an open core file.
+type Core struct {
+	Order    binary.ByteOrder
+	WordSize int
+	// Arch is Go's name for the processor, or "" for one that this package does not know.
+	Arch string
+	// Segments is sorted by address.
+	Segments []Segment
+	// Files lists the file mappings, sorted by address, if the core says.
+	Files []MappedFile
+	// Thread is the first in the notes: the one that the fatal signal went to.
+	Thread Thread
+	// Size is the file's length, and FullSize the length that its headers call for.
+	Size, FullSize uint64
+
+	file io.ReaderAt
+}
+
+// IsCore reports whether head, a file's first bytes, opens an ELF core.
+func IsCore(head []byte) bool {
+	order := byteOrder(head)
+	return order != nil && order.Uint16(head[16:]) == typeCore
+}
+
+func byteOrder(head []byte) binary.ByteOrder {
+	if len(head) < 18 || !bytes.HasPrefix(head, []byte("\x7fELF")) || head[4] != 1 && head[4] != 2 {
+		return nil
+	}
+	switch head[5] {
+	case 1:
+		return binary.LittleEndian
+	case 2:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+// Open reads a core's headers and notes. Memory is read later, on demand.
+func Open(file io.ReaderAt, size int64) (*Core, error) {
+	c := &Core{file: file, Size: uint64(max(size, 0))}
+	var header [64]byte
+	if err := c.readHeader(header[:], 0, "ELF header"); err != nil {
+		return nil, err
+	}
+	if !IsCore(header[:]) {
+		return nil, errors.New("not an ELF core file")
+	}
+	c.Order, c.WordSize = byteOrder(header[:]), 4*int(header[4])
+	machine := findMachine(c.Order.Uint16(header[18:]), c.WordSize, c.Order)
+	c.Arch = machine.arch
+
+	// The entry point and the two tables' offsets are words; the rest is of fixed size.
+	programs, sections := c.word(header[24:], 1), c.word(header[24:], 2)
+	rest := header[24+3*c.WordSize:]
+	entrySize, count := int(c.Order.Uint16(rest[6:])), uint64(c.Order.Uint16(rest[8:]))
+	if count == extendedCount {
+		var info [4]byte
+		if err := c.readHeader(info[:], sections+uint64(12+4*c.WordSize), "section header"); err != nil {
+			// The kernel writes this header last, so a shortened file has lost it.
+			count = c.countBeforeData(programs, entrySize)
+		} else {
+			count = uint64(c.Order.Uint32(info[:]))
+		}
+	}
+	if want := 8 + 6*c.WordSize; entrySize != want {
+		return nil, fmt.Errorf("the ELF header is damaged: program headers have %d bytes, not %d", entrySize, want)
+	}
+	if count > MaxSegments {
+		return nil, fmt.Errorf("the core has %d program headers; the limit is %d", count, MaxSegments)
+	}
+	notes, err := c.readSegments(programs, int(count), entrySize)
+	if err != nil {
+		return nil, err
+	}
+	c.readNotes(notes, machine)
+	return c, nil
+}
+
+// countBeforeData counts the program headers that fit before the first one's data.
+func (c *Core) countBeforeData(table uint64, entrySize int) uint64 {
+	var first [16]byte
+	if entrySize == 0 || c.readHeader(first[:], table, "program headers") != nil {
+		return extendedCount
+	}
+	return (max(c.word(first[:], 1), table) - table) / uint64(entrySize)
+}
+
+// readSegments fills Segments, and returns the segments of notes.
+func (c *Core) readSegments(offset uint64, count, entrySize int) (notes []Segment, err error) {
+	const batch = 1024
+	buffer := make([]byte, min(count, batch)*entrySize)
+	c.Segments = make([]Segment, 0, min(count, extendedCount))
+	for ; count > 0; count -= batch {
+		table := buffer[:min(count, batch)*entrySize]
+		if err := c.readHeader(table, offset, "program headers"); err != nil {
+			return nil, err
+		}
+		offset += uint64(len(table))
+		for entry := range slices.Chunk(table, entrySize) {
+			// Counted in words, these fields lie alike in both ELF classes.
+			s := Segment{offset: c.word(entry, 1), Start: Address(c.word(entry, 2)), Stored: c.word(entry, 4), Size: c.word(entry, 5)}
+			end := s.offset + s.Stored
+			if end < s.offset || int64(end) < 0 {
+				s.Stored = 0
+			}
+			switch kind := c.Order.Uint32(entry); {
+			case kind == segmentNote:
+				notes = append(notes, s)
+			case kind == segmentLoad && s.Size > 0:
+				s.Stored = min(s.Stored, s.Size)
+				c.Segments = append(c.Segments, s)
+			default:
+				continue
+			}
+			if s.Stored > 0 {
+				c.FullSize = max(c.FullSize, s.offset+s.Stored)
+			}
+		}
+	}
+	slices.SortStableFunc(c.Segments, func(a, b Segment) int { return cmp.Compare(a.Start, b.Start) })
+	return notes, nil
+}
+
+// Truncated reports whether the file ends before its last segment does. It can
+// turn true during reading, if the file shrinks.
+func (c *Core) Truncated() bool { return c.Size < c.FullSize }
+
+func (c *Core) word(b []byte, index int) uint64 {
+	if c.WordSize == 4 {
+		return uint64(c.Order.Uint32(b[4*index:]))
+	}
+	return c.Order.Uint64(b[8*index:])
+}
+
+func (c *Core) readHeader(into []byte, offset uint64, what string) error {
+	n, err := c.readAt(into, offset)
+	switch {
+	case n == len(into):
+		return nil
+	case err != nil:
+		return fmt.Errorf("reading the %s at offset %d: %w", what, offset, err)
+	}
+	return fmt.Errorf("the core is cut short: it ends at byte %d, before the end of its %s", c.Size, what)
+}
+
+// readAt gives fewer bytes and no error where the file ends.
+func (c *Core) readAt(into []byte, offset uint64) (int, error) {
+	if offset >= c.Size {
+		return 0, nil
+	}
+	into = into[:min(uint64(len(into)), c.Size-offset)]
+	n, err := c.file.ReadAt(into, int64(offset))
+	if n == len(into) {
+		return n, nil
+	}
+	if errors.Is(err, io.EOF) {
+		c.Size = offset + uint64(n)
+		return n, nil
+	}
+	return n, err
+}

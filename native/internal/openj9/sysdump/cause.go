@@ -1,0 +1,161 @@
+package sysdump
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/openj9/dumpevent"
+	"github.com/triage/triage/native/internal/openj9/gpinfo"
+	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
+	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
+	"github.com/triage/triage/native/internal/openj9/sysdump/threads"
+	"github.com/triage/triage/native/internal/openj9/vmstate"
+	"github.com/triage/triage/native/internal/platform"
+)
+
+// A cause is why the dump was taken, and by which thread.
+type cause struct {
+	vm     *j9vm.VM
+	event  dumpevent.Event
+	dumper threads.Dumper
+}
+
+// readCause sets the dump's event from the best evidence that there is: the
+// crash handler's record, the dump agent's, or the kernel's.
+func readCause(vm *j9vm.VM, d *native.Dump) *cause {
+	ras := vm.Blob.Layout().Struct("J9RAS")
+	c := &cause{vm: vm}
+	// The VM sets tid only while it writes a dump.
+	c.dumper.OSID = int(vm.Get(vm.RAS, ras.Optional("tid")))
+	crash := vm.Follow(vm.RAS, ras.Optional("crashInfo"))
+	vm.Report("the cause of the dump")
+
+	if c.dumper.OSID != 0 {
+		var file string
+		if c.event, c.dumper.Thread, file = readTrigger(vm); file != "" {
+			d.Files = []string{file}
+		}
+	}
+	switch {
+	case crash != 0:
+		c.readCrash(d, crash)
+	case c.event.Name != "":
+		c.event.Apply(d)
+	case c.dumper.OSID == 0:
+		c.readSignal(d)
+	default:
+		vm.Problem("the event that caused the dump is not known: the dumping thread's native stack is missing from the dump, or holds no record of it")
+	}
+	return c
+}
+
+func (c *cause) readCrash(d *native.Dump, crash j9vm.Address) {
+	vm := c.vm
+	info := vm.Blob.Layout().Struct("J9RASCrashInfo")
+	c.event = dumpevent.Event{Name: "gpf"}
+	c.event.Apply(d)
+	// With no J9VMThread, the crash was on a thread that the VM does not know.
+	c.dumper = threads.Dumper{Thread: vm.Follow(crash, info.Optional("failingThread")), OSID: int(vm.Get(crash, info.Optional("failingThreadID")))}
+	for line := range strings.Lines(vm.Text(vm.Follow(crash, info.Optional("gpInfo")))) {
+		gpinfo.Apply(d, line)
+	}
+	vm.Report("the crash's description")
+}
+
+// readSignal reads a core that the kernel or a debugger wrote. Only here do the
+// notes tell the truth: the VM's own dumps are of a forked copy that kills itself.
+func (c *cause) readSignal(d *native.Dump) {
+	t := c.vm.Thread
+	d.Event = native.EventSnapshot
+	signal := platform.Signal(t.Signal, "linux")
+	if !slices.Contains([]string{"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS"}, signal) {
+		return
+	}
+	d.Event, d.Signal, d.SignalCode = native.EventCrash, signal, platform.SignalCode(signal, t.SignalCode, "linux")
+	if t.SignalCode > 0 {
+		d.FaultAddress = t.FaultAddress.String()
+	}
+	if path := c.vm.FileAt(t.PC); path != "" {
+		gpinfo.Set(d, "Module", path)
+		gpinfo.Set(d, "PC", t.PC.String())
+	}
+	c.dumper = threads.Dumper{OSID: t.ID, Stopped: true}
+}
+
+// blame marks the failing walk, and reads what only its thread can tell.
+func (c *cause) blame(d *native.Dump, list *threads.List, table *methods.Table) {
+	if d.Event == native.EventSnapshot {
+		return
+	}
+	i := slices.Index(list.Threads, c.dumper.Thread)
+	if c.dumper.Thread == 0 || i < 0 {
+		i = slices.IndexFunc(d.Walks, func(w native.Walk) bool { return w.OSID == c.dumper.OSID && w.OSID != 0 })
+	}
+	var thread j9vm.Address
+	if i >= 0 {
+		thread = list.Threads[i]
+	}
+	if d.Event == "" && !c.isOutOfMemory(d, thread) {
+		return
+	}
+	if i < 0 {
+		i = len(d.Walks)
+		d.Walks = append(d.Walks, native.Walk{
+			OSID: c.dumper.OSID, ResultSource: native.SourceWalked, Reason: "the failing thread is not among the VM's threads",
+		})
+	}
+	w := &d.Walks[i]
+	w.Failing, w.Exception = true, c.event.Exception()
+	if d.Module != "" {
+		w.Frames = slices.Insert(w.Frames, 0, j9frame.Fault(d))
+	}
+	if thread == 0 || d.Event != native.EventCrash && d.Event != native.EventAssertion {
+		return
+	}
+	c.readActivity(d, thread, table)
+	if d.Event == native.EventAssertion {
+		d.Assertion = readAssertion(c.vm, thread)
+		if list.BadJITReturn && strings.Contains(d.Assertion, "/swalk.c:") {
+			d.Symptom = native.SymptomInvalidJITReturn
+		}
+	}
+}
+
+// isOutOfMemory is the fallback for an unknown event: the VM flags a thread while it builds the error.
+func (c *cause) isOutOfMemory(d *native.Dump, thread j9vm.Address) bool {
+	if thread == 0 {
+		return false
+	}
+	flags := c.vm.Get(thread, c.vm.Blob.Layout().Struct("J9VMThread").Optional("privateFlags"))
+	if !c.vm.Report("the dumping thread's flags") || flags&c.vm.Blob.Optional("J9_PRIVATE_FLAGS_OUT_OF_MEMORY") == 0 {
+		return false
+	}
+	c.event = dumpevent.Event{Name: "systhrow", Detail: "java/lang/OutOfMemoryError"}
+	c.event.Apply(d)
+	return true
+}
+
+// readActivity reads what the failing thread was doing inside the VM.
+func (c *cause) readActivity(d *native.Dump, thread j9vm.Address, table *methods.Table) {
+	vm := c.vm
+	l := vm.Blob.Layout()
+	state := vm.Get(vm.Follow(thread, l.Struct("J9VMThread").Field("omrVMThread")), l.Struct("OMR_VMThread").Field("vmState"))
+	method := vm.Follow(thread, l.Struct("J9VMThread").Optional("jitMethodToBeCompiled"))
+	if err := vm.Check(l); err != nil {
+		vm.Problem("the failing thread's vm_state cannot be read: %v", err)
+		return
+	}
+	vmstate.Set(d, uint32(state))
+	if method == 0 || d.Compiling != "" || state&l.Optional("J9VMSTATE_MAJOR") != l.Optional("J9VMSTATE_JIT") {
+		return
+	}
+	m, err := table.Method(method)
+	if err != nil {
+		vm.Problem("the method being compiled cannot be read: %v", err)
+		return
+	}
+	f := table.Frame(m, methods.NoPC)
+	gpinfo.Set(d, "Method_being_compiled", strings.ReplaceAll(f.Class, ".", "/")+"."+f.Method+f.Descriptor)
+}

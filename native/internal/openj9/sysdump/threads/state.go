@@ -1,0 +1,100 @@
+package threads
+
+import "github.com/triage/triage/native/internal/openj9/sysdump/blob"
+
+// The names of java.lang.Thread.State.
+const (
+	stateRunnable     = "RUNNABLE"
+	stateBlocked      = "BLOCKED"
+	stateWaiting      = "WAITING"
+	stateTimedWaiting = "TIMED_WAITING"
+)
+
+type waitKind uint8
+
+const (
+	noWait waitKind = iota
+	// entering waits for a monitor's owner.
+	entering
+	// notifiable is in Object.wait, which any thread may end.
+	notifiable
+	parked
+)
+
+// A stateLayout reads the flags of a J9VMThread and of the OS thread under it.
+type stateLayout struct {
+	flags, inNative, osFlags                          blob.Field
+	blocked, waiting, parked, sleeping, timed, access uint64
+	osBlocked, osParked, osSleeping, osTimed          uint64
+}
+
+func newStateLayout(l *blob.Layout) stateLayout {
+	return stateLayout{
+		flags:      l.Struct("J9VMThread").Field("publicFlags"),
+		inNative:   l.Struct("J9VMThread").Optional("inNative"),
+		osFlags:    l.Struct("J9Thread").Optional("flags"),
+		blocked:    l.Constant("J9_PUBLIC_FLAGS_THREAD_BLOCKED"),
+		waiting:    l.Constant("J9_PUBLIC_FLAGS_THREAD_WAITING"),
+		parked:     l.Constant("J9_PUBLIC_FLAGS_THREAD_PARKED"),
+		sleeping:   l.Constant("J9_PUBLIC_FLAGS_THREAD_SLEEPING"),
+		timed:      l.Constant("J9_PUBLIC_FLAGS_THREAD_TIMED"),
+		access:     l.Constant("J9_PUBLIC_FLAGS_VM_ACCESS"),
+		osBlocked:  l.Optional("J9THREAD_FLAG_BLOCKED"),
+		osParked:   l.Optional("J9THREAD_FLAG_PARKED"),
+		osSleeping: l.Optional("J9THREAD_FLAG_SLEEPING"),
+		osTimed:    l.Optional("J9THREAD_FLAG_TIMER_SET"),
+	}
+}
+
+// readState sets a platform thread's state and what it waits for. It reports
+// whether the thread was running Java code.
+func (r *reader) readState(t *thread) (running bool) {
+	vm, s := r.vm, &r.states
+	flags := vm.Get(t.vmThread, s.flags)
+	var osFlags uint64
+	if t.osThread != 0 {
+		osFlags = vm.Get(t.osThread, s.osFlags)
+	}
+
+	t.walk.State = stateWaiting
+	if flags&s.timed != 0 || osFlags&s.osTimed != 0 {
+		t.walk.State = stateTimedWaiting
+	}
+	switch {
+	// A thread that was notified has to take the monitor again.
+	case flags&s.blocked != 0 || flags&s.waiting != 0 && osFlags&s.osBlocked != 0:
+		t.walk.State, t.wait = stateBlocked, entering
+	case flags&s.waiting != 0:
+		t.wait = notifiable
+	case flags&s.parked != 0:
+		t.wait = parked
+	case flags&s.sleeping != 0 || osFlags&s.osSleeping != 0:
+		t.walk.State = stateTimedWaiting
+	case osFlags&s.osParked == 0:
+		t.walk.State = stateRunnable
+		return flags&s.access != 0 && vm.Get(t.vmThread, s.inNative) == 0
+	}
+	if t.wait != noWait {
+		t.awaited = vm.Follow(t.vmThread, r.awaitedObject)
+	}
+	return false
+}
+
+// virtualState maps the name of one of VirtualThread's own states, whose numbers change between releases.
+func virtualState(name string) (string, waitKind) {
+	switch name {
+	case "PARKED", "PINNED":
+		return stateWaiting, parked
+	case "TIMED_PARKED", "TIMED_PINNED":
+		return stateTimedWaiting, parked
+	case "WAIT":
+		return stateWaiting, notifiable
+	case "TIMED_WAIT":
+		return stateTimedWaiting, notifiable
+	case "BLOCKED":
+		return stateBlocked, entering
+	case "":
+		return "", parked
+	}
+	return stateRunnable, noWait
+}
