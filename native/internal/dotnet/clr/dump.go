@@ -1,0 +1,106 @@
+package clr
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+)
+
+// MaxFrames is the most frames that one dump keeps. The rest are dropped, and the dump says so.
+const MaxFrames = 1_000_000
+
+// A FrameBudget holds one dump to [MaxFrames].
+type FrameBudget struct{ used int }
+
+// Append adds frame to frames while the budget lasts.
+func (b *FrameBudget) Append(d *native.Dump, frames []native.Frame, frame native.Frame) []native.Frame {
+	if b.used++; b.used <= MaxFrames {
+		return append(frames, frame)
+	}
+	d.Truncated = true
+	if b.used == MaxFrames+1 {
+		AddProblem(d, fmt.Sprintf("the dump has more than %d frames; the rest were dropped", MaxFrames))
+	}
+	return frames
+}
+
+// maxProblems is the most problems that one dump lists.
+const maxProblems = 100
+
+// AddProblem records, once, something that could not be read.
+func AddProblem(d *native.Dump, problem string) {
+	if len(d.Problems) < maxProblems && !slices.Contains(d.Problems, problem) {
+		d.Problems = append(d.Problems, strings.Clone(problem))
+	}
+}
+
+// SetAttr records a copy of value, unless it is empty.
+func SetAttr(d *native.Dump, key, value string) {
+	if value == "" {
+		return
+	}
+	if d.Attrs == nil {
+		d.Attrs = map[string]string{}
+	}
+	d.Attrs[key] = strings.Clone(value)
+}
+
+// SetHResult records an HRESULT as "0x" and eight lower-case digits.
+func SetHResult(d *native.Dump, code uint64) {
+	SetAttr(d, "hresult", fmt.Sprintf("0x%08x", uint32(code)))
+}
+
+// ThreadName names a thread by its OS id, which is all that .NET's tools give.
+func ThreadName(osID int) string { return "0x" + strconv.FormatInt(int64(osID), 16) }
+
+// The exceptions that stand for a failure of the runtime or the machine.
+const (
+	StackOverflow   = "System.StackOverflowException"
+	AccessViolation = "System.AccessViolationException"
+	ExecutionEngine = "System.ExecutionEngineException"
+)
+
+// SetEvent sets the event, and what goes with it, of a dump about an exception of that type.
+func SetEvent(d *native.Dump, exceptionType string) {
+	switch exceptionType {
+	case StackOverflow:
+		d.Event, d.Symptom = native.EventCrash, native.SymptomStackOverflow
+	case AccessViolation:
+		d.Event, d.Signal = native.EventCrash, "SIGSEGV"
+	case ExecutionEngine:
+		d.Event = native.EventCrash
+	case "System.OutOfMemoryException":
+		d.Event = native.EventOOM
+	default:
+		d.Event = native.EventException
+	}
+}
+
+// Release turns the runtime's file version into its release: "10.0.1226.42308"
+// is 10.0.12, built in 2026. Before .NET 5 the two are unrelated, and a private
+// build has none; both give "".
+func Release(fileVersion string) string {
+	number, _, _ := strings.Cut(strings.TrimSpace(fileVersion), " ")
+	parts := strings.Split(strings.ReplaceAll(number, ",", "."), ".")
+	if len(parts) < 3 {
+		return ""
+	}
+	var n [3]int
+	for i := range n {
+		var err error
+		if n[i], err = strconv.Atoi(parts[i]); err != nil {
+			return ""
+		}
+	}
+	const firstUnified, privateBuild = 5, 42
+	if n[0] < firstUnified || n[0] == privateBuild {
+		return ""
+	}
+	if len(parts) > 3 {
+		n[2] /= 100
+	}
+	return fmt.Sprintf("%d.%d.%d", n[0], n[1], n[2])
+}

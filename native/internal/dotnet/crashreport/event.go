@@ -1,0 +1,94 @@
+package crashreport
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/dotnet/clr"
+)
+
+// firstWithFailFastFrame is the first release whose reports are sure to show Environment.FailFast.
+const firstWithFailFastFrame = 10
+
+// finish says what happened to the process, from the thread that crashed.
+func (r *reader) finish() {
+	d := r.dump
+	if len(d.Walks) == 0 {
+		d.Walks, r.threads = []native.Walk{{ResultSource: native.SourceInferred}}, []thread{{}}
+	}
+	if launcher := slices.IndexFunc(r.threads, func(th thread) bool { return th.launchedDump }); r.oldSchema && launcher >= 0 {
+		for i := range d.Walks {
+			d.Walks[i].Failing = i == launcher
+		}
+	}
+	w, th := &d.Walks[d.Focus()], &r.threads[d.Focus()]
+	d.Signal = r.signal(th)
+	if !w.Failing {
+		// A report that was cut short may have lost the thread that crashed.
+		if d.Event = native.EventSnapshot; d.Truncated || r.exceptionType != "" {
+			d.Event = native.EventCrash
+		}
+		return
+	}
+	if th.hresult != 0 {
+		clr.SetHResult(d, th.hresult)
+	}
+	d.Event = native.EventCrash
+	exception := w.Exception.Type
+	switch {
+	case exception == clr.StackOverflow:
+		d.Symptom = native.SymptomStackOverflow
+	case th.signalled || d.Signal != "":
+		d.Module = th.faultModule
+	case hasHidden(w, clr.DebugFail):
+		d.Event = native.EventAssertion
+	case th.failFast, hasHidden(w, clr.FailFast), exception == clr.ExecutionEngine && r.hidesFailFast():
+		d.Symptom = native.SymptomFailFast
+	case exception != "":
+		if clr.SetEvent(d, exception); d.Event != native.EventCrash {
+			d.Symptom = native.SymptomUnhandled
+		}
+	}
+}
+
+// hasHidden reports whether function is among the machinery at the top of a walk.
+func hasHidden(w *native.Walk, function string) bool {
+	for i := 0; i < len(w.Frames) && w.Frames[i].Hidden; i++ {
+		if w.Frames[i].Function == function {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) hidesFailFast() bool {
+	major, _, _ := strings.Cut(r.dump.Version, ".")
+	n, err := strconv.Atoi(major)
+	return err == nil && n < firstWithFailFastFrame
+}
+
+// signal decodes ExceptionType, which names none for a thread that has an exception.
+func (r *reader) signal(th *thread) string {
+	switch r.exceptionType {
+	case "0x20000000":
+		return "SIGSEGV"
+	case "0x30000000":
+		return "SIGABRT"
+	case "0x50000000":
+		return "SIGILL"
+	case "0x60000000":
+		return "SIGBUS"
+	case "0x70000000":
+		return "SIGFPE"
+	case "0x03000000":
+		return "SIGTRAP"
+	case "0x02000000":
+		return "SIGTERM"
+	}
+	if th.aborted {
+		return "SIGABRT"
+	}
+	return ""
+}

@@ -1,0 +1,318 @@
+// Package crashreport reads the crashreport.json that .NET's createdump writes,
+// in the schemas of .NET 6, 7 and 8 onward.
+package crashreport
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/dotnet/symbols"
+	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
+)
+
+const (
+	payloadKey = `"payload"`
+	// maxLinesAbove is how far above the payload a tool that sorts keys can have put the parameters.
+	maxLinesAbove = 8
+)
+
+// Format returns the reader. index may be nil.
+func Format(index *symbols.Index) text.Format {
+	return text.Format{
+		Name:    native.FormatDotnetCrashReport,
+		Anchors: []string{payloadKey},
+		Begins:  begins,
+		Read: func(in *text.Lines) (*native.Dump, error) {
+			r := reader{scanner: scanner{in: in, rest: in.Text()}, index: index}
+			return r.read(), nil
+		},
+	}
+}
+
+func begins(line string) int {
+	at := strings.Index(line, payloadKey)
+	if at < 0 {
+		return -1
+	}
+	rest, ok := strings.CutPrefix(skipSpace(line[at+len(payloadKey):]), ":")
+	if !ok {
+		return -1
+	}
+	if rest, ok = strings.CutPrefix(skipSpace(rest), "{"); !ok {
+		return -1
+	}
+	rest = skipSpace(rest)
+	if rest != "" && !strings.HasPrefix(rest, `"protocol_version"`) && !strings.HasPrefix(rest, `"configuration"`) {
+		return -1
+	}
+	if sorted := strings.Index(line[:at], `"parameters"`); sorted >= 0 {
+		at = sorted
+	}
+	if before := strings.TrimRight(line[:at], " \t"); strings.HasSuffix(before, "{") {
+		return len(before) - 1
+	}
+	return at
+}
+
+type reader struct {
+	scanner
+	index  *symbols.Index
+	dump   *native.Dump
+	budget clr.FrameBudget
+
+	// recognised says that the payload has a key that only a crash report has.
+	recognised bool
+	// oldSchema is .NET 6's, in which every thread with an exception is "crashed".
+	oldSchema     bool
+	exceptionType string
+	threads       []thread
+	// sites has an entry for each frame of the thread that is being read.
+	sites []symbols.Site
+}
+
+func (r *reader) read() *native.Dump {
+	r.dump = &native.Dump{Runtime: native.RuntimeDotnet}
+	var braced bool
+	if r.rest, braced = strings.CutPrefix(skipSpace(r.rest), "{"); !braced {
+		r.readAbove()
+	}
+	complete := false
+	for t, ok := r.member(); ok; t, ok = r.member() {
+		switch {
+		case t.key == "payload" && t.kind == tokenOpen:
+			if !r.readPayload() {
+				return nil
+			}
+			complete = !r.done
+		case t.key == "parameters" && t.kind == tokenOpen:
+			r.readParameters()
+		default:
+			r.skip(t)
+		}
+	}
+	if !r.recognised {
+		return nil
+	}
+	if r.done {
+		r.dump.Truncated = true
+		if !complete {
+			clr.AddProblem(r.dump, "the crash report ends before its list of threads does")
+		}
+	}
+	r.finish()
+	return r.dump
+}
+
+// readAbove takes in the opening brace, and the parameters if they come first.
+func (r *reader) readAbove() {
+	exceptionType := ""
+	for n := 1; n <= maxLinesAbove; n++ {
+		line, ok := r.in.Before(n)
+		if !ok {
+			return
+		}
+		if line = strings.TrimSpace(line); line == "{" {
+			r.in.ClaimBefore(n)
+			r.exceptionType = exceptionType
+			return
+		}
+		if value, ok := strings.CutPrefix(line, `"ExceptionType"`); ok {
+			exceptionType = r.in.Intern(strings.Trim(value, `:", `))
+		}
+	}
+}
+
+// readPayload is false if the payload is something else's.
+func (r *reader) readPayload() bool {
+	for t, ok := r.member(); ok; t, ok = r.member() {
+		switch {
+		case t.key == "protocol_version":
+			r.skip(t)
+		case t.key == "configuration" && t.kind == tokenOpen:
+			r.readConfiguration()
+		case t.key == "process_name":
+			clr.SetAttr(r.dump, "process_name", unescape(t.value))
+		case t.key == "threads" && t.kind == tokenOpen:
+			r.recognised = true
+			for t, ok := r.member(); ok; t, ok = r.member() {
+				if t.kind == tokenOpen {
+					r.readThread()
+				}
+			}
+		case !r.recognised:
+			return false
+		default:
+			r.skip(t)
+		}
+	}
+	return true
+}
+
+func (r *reader) readConfiguration() {
+	for t, ok := r.member(); ok; t, ok = r.member() {
+		switch t.key {
+		case "architecture":
+			r.recognised, r.dump.Arch = true, platform.Arch(t.value)
+		case "version":
+			r.dump.Version = clr.Release(t.value)
+			fileVersion, _, _ := strings.Cut(t.value, " ")
+			clr.SetAttr(r.dump, "file_version", fileVersion)
+		}
+		r.skip(t)
+	}
+}
+
+func (r *reader) readParameters() {
+	for t, ok := r.member(); ok; t, ok = r.member() {
+		switch t.key {
+		case "ExceptionType":
+			r.exceptionType = r.in.Intern(t.value)
+		case "OSVersion":
+			r.dump.OS = "darwin"
+			clr.SetAttr(r.dump, "os_version", t.value)
+		}
+		r.skip(t)
+	}
+}
+
+func (r *reader) readThread() {
+	w := native.Walk{ResultSource: native.SourceInferred}
+	var th thread
+	r.sites = r.sites[:0]
+	for t, ok := r.member(); ok; t, ok = r.member() {
+		if t.kind == tokenOpen && (t.key == "stack_frames" || t.key == "unmanaged_frames") {
+			r.oldSchema = t.key == "unmanaged_frames"
+			r.readFrames(&w, false)
+			continue
+		}
+		switch t.key {
+		case "crashed":
+			w.Failing = t.value == "true"
+		case "managed_exception_type":
+			w.Exception.Type = clr.TypeName(r.in.Intern(unescape(t.value)))
+		case "managed_exception_hresult":
+			th.hresult = r.number(t)
+		case "native_thread_id":
+			w.OSID = int(r.number(t) & math.MaxInt32)
+			w.Thread = clr.ThreadName(w.OSID)
+		}
+		r.skip(t)
+	}
+	if r.done {
+		w.Reason = "the report ends inside this thread"
+	}
+	th.hideMachinery(&w)
+	th.locate(&w, r.sites, r.index)
+	r.dump.Walks, r.threads = append(r.dump.Walks, w), append(r.threads, th)
+}
+
+// A record is one element of a list of frames.
+type record struct {
+	managed, hasOffset   bool
+	name, module         string
+	address, base        uint64
+	imageOffset, repeats uint64
+	site                 symbols.Site
+}
+
+func (r *reader) readFrames(w *native.Walk, inGroup bool) {
+	for t, ok := r.member(); ok; t, ok = r.member() {
+		if t.kind == tokenOpen {
+			r.readRecord(w, inGroup)
+		}
+	}
+}
+
+func (r *reader) readRecord(w *native.Walk, inGroup bool) {
+	var rec record
+	group := -1
+	for t, ok := r.member(); ok; t, ok = r.member() {
+		switch {
+		case t.kind == tokenScalar:
+			r.readField(&rec, t)
+		case t.key == "repeated_frames" && !inGroup:
+			group = len(w.Frames)
+			r.readFrames(w, true)
+		default:
+			r.skip(t)
+		}
+	}
+	if group >= 0 {
+		for i := group; i < len(w.Frames) && rec.repeats > 1; i++ {
+			w.Frames[i].Repeat = int(min(rec.repeats, math.MaxInt32))
+		}
+		return
+	}
+	// Half a record is worth keeping only for its name.
+	if r.done && rec.name == "" {
+		return
+	}
+	if r.dump.OS == "" && !rec.managed {
+		r.dump.OS = systemOf(rec.module)
+	}
+	if w.Frames == nil {
+		const usualDepth = 12
+		w.Frames = make([]native.Frame, 0, usualDepth)
+	}
+	if w.Frames = r.budget.Append(r.dump, w.Frames, rec.frame()); len(w.Frames) > len(r.sites) {
+		rec.site.Module, rec.site.Callee.Name = rec.module, rec.name
+		r.sites = append(r.sites, rec.site)
+	}
+}
+
+func (r *reader) readField(rec *record, t token) {
+	switch t.key {
+	case "is_managed":
+		rec.managed = t.value == "true"
+	case "method_name", "unmanaged_name":
+		rec.name = r.in.Intern(unescape(t.value))
+	case "filename", "native_module":
+		rec.module = r.in.Intern(unescape(t.value))
+	case "native_address":
+		rec.address = r.number(t)
+	case "module_address":
+		rec.base = r.number(t)
+	case "native_image_offset":
+		rec.imageOffset = r.number(t)
+	case "repeated":
+		rec.repeats = r.number(t)
+	case "token":
+		rec.site.Token = uint32(r.number(t))
+	case "il_offset":
+		rec.site.Offset, rec.hasOffset = uint32(r.number(t)), true
+	case "guid":
+		if r.index != nil {
+			rec.site.MVID = r.in.Intern(strings.ToLower(strings.ReplaceAll(t.value, "-", "")))
+		}
+	}
+}
+
+// number reads "0x1a", which is how createdump writes every number, or a decimal.
+func (r *reader) number(t token) uint64 {
+	digits, base := t.value, 10
+	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
+		digits, base = hex, 16
+	}
+	n, err := strconv.ParseUint(digits, base, 64)
+	if err != nil {
+		clr.AddProblem(r.dump, fmt.Sprintf("line %d: %s is %.40q, which is no number", r.in.Number(), t.key, t.value))
+		// No offset or token has this value, so none gives a wrong line.
+		return uint64(symbols.NoMapping)
+	}
+	return n
+}
+
+func systemOf(module string) string {
+	switch {
+	case strings.HasSuffix(module, ".dylib"):
+		return "darwin"
+	case strings.HasSuffix(module, ".so"), strings.Contains(module, ".so."):
+		return "linux"
+	}
+	return ""
+}
