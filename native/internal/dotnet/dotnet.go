@@ -7,7 +7,11 @@
 package dotnet
 
 import (
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/dotnet/console"
 	"github.com/triage/triage/native/internal/dotnet/crashreport"
+	"github.com/triage/triage/native/internal/dotnet/sos"
+	"github.com/triage/triage/native/internal/dotnet/stackreport"
 	"github.com/triage/triage/native/internal/dotnet/symbols"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -20,5 +24,23 @@ func OpenSymbols(paths []string) (*Symbols, error) { return symbols.Open(paths) 
 
 // Formats returns the .NET readers.
 func Formats(index *Symbols) []text.Format {
-	return []text.Format{crashreport.Format(index)}
+	return []text.Format{
+		crashreport.Format(index),
+		withTypes(sos.Format(), index),
+		stackreport.Format(),
+		withTypes(console.Format(), index),
+	}
+}
+
+// withTypes has the symbols classify the frames that a format reads with file and line.
+func withTypes(format text.Format, index *Symbols) text.Format {
+	read := format.Read
+	format.Read = func(in *text.Lines) (*native.Dump, error) {
+		d, err := read(in)
+		if d != nil {
+			index.Classify(d)
+		}
+		return d, err
+	}
+	return format
 }

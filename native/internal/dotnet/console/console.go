@@ -1,0 +1,165 @@
+// Package console reads what a .NET process writes when it fails, on standard
+// error, in a log or in the Windows Event Log: exception traces in any language,
+// FailFast, assertions, stack overflows and createdump's progress.
+package console
+
+import (
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/text"
+)
+
+// maxLinesAbove is how far above a frame the rest of its trace is looked for.
+const maxLinesAbove = 100
+
+// Format returns the reader.
+func Format() text.Format {
+	anchors := []string{
+		"Exception", "  at ", " System.", ".cs:", ".vb:", ".fs:",
+		gathering, "CoreCLR Version", frameworkVersion, "Description: The ",
+	}
+	for _, b := range banners() {
+		if !strings.Contains(b.text, "Exception") {
+			anchors = append(anchors, b.text)
+		}
+	}
+	return text.Format{Name: native.FormatDotnetException, Anchors: anchors, Begins: begins, Read: read, Burst: true}
+}
+
+func begins(line string) int {
+	if _, at := findBanner(line); at >= 0 {
+		return at
+	}
+	for _, find := range [...]func(string) int{findEventLog, findCreatedump, findFrame} {
+		if at := find(line); at >= 0 {
+			return at
+		}
+	}
+	if !strings.Contains(line, "Exception") {
+		return -1
+	}
+	_, at := findHeader(line, (*header).certain)
+	if before := strings.TrimRight(line[:max(at, 0)], " "); strings.HasSuffix(before, arrow) {
+		// The outer exception's name did not give it away.
+		_, outer := findHeader(before, func(h *header) bool { return h.likely() || h.qualified() })
+		if at = outer; at < 0 {
+			at = len(before) - len(arrow)
+		}
+	}
+	return at
+}
+
+type reader struct {
+	in     *text.Lines
+	dump   *native.Dump
+	budget clr.FrameBudget
+	// announced says that the runtime itself reported a failure, as against a logger.
+	announced  bool
+	inEventLog bool
+	// headless says that the trace's first lines were not found.
+	headless bool
+}
+
+func read(in *text.Lines) (*native.Dump, error) {
+	r := &reader{in: in, dump: &native.Dump{Runtime: native.RuntimeDotnet}}
+	line := strings.TrimSpace(in.Text())
+	var found bool
+	if b, at := findBanner(line); at == 0 {
+		r.announced = true
+		found = r.readFailure(b.kind, strings.TrimSpace(line[len(b.text):]))
+	} else if findEventLog(line) == 0 {
+		found = r.readEventLog(line)
+	} else if findCreatedump(line) == 0 {
+		found = r.readNativeCrash(line)
+	} else {
+		found = r.readLogged(line)
+	}
+	if !found {
+		return nil, nil
+	}
+	return r.dump, nil
+}
+
+// readLogged reads a trace that nothing announced, from its header or from one of its frames.
+func (r *reader) readLogged(line string) bool {
+	t := r.newTrace()
+	h, isHeader := parseHeader(line)
+	if _, isFrame := parseFrame(line); isHeader && !isFrame {
+		t.name(h)
+	} else {
+		t.readAbove()
+		t.take(line, 0)
+	}
+	t.read()
+	w := t.walk()
+	// One line that looks like a frame, with nothing to vouch for it, is more likely prose.
+	if !t.anyFrame || r.headless && len(w.Causes) == 0 && len(w.Frames) == 1 && w.Frames[0].Line == 0 && t.word != "at" {
+		return false
+	}
+	r.addException(w)
+	return true
+}
+
+// readAbove takes in the lines above the one that gave the trace away.
+func (t *trace) readAbove() {
+	// top is the farthest line that is part of the trace's frames.
+	top := 0
+	for n := 1; n <= maxLinesAbove; n++ {
+		text, ok := t.in.Before(n)
+		if !ok {
+			break
+		}
+		line := strings.TrimSpace(text)
+		if _, isFrame := parseFrame(line); isFrame || isMark(line) || strings.HasPrefix(line, arrow) {
+			top = n
+			continue
+		}
+		h, at := findHeader(line, (*header).likely)
+		if direct, ok := parseHeader(line); at != 0 && ok && n == top+1 && direct.qualified() {
+			h, at = direct, 0
+		}
+		if at >= 0 {
+			t.name(h)
+			t.replay(n)
+			return
+		}
+		if n-top > frameGap {
+			break
+		}
+	}
+	t.headless = true
+	t.replay(top + 1)
+}
+
+// replay reads the lines below the nth one above the first, and claims them.
+func (t *trace) replay(n int) {
+	for i := n - 1; i >= 1; i-- {
+		text, _ := t.in.Before(i)
+		if line := strings.TrimSpace(text); !t.take(line, 0) && t.inMessage && !t.headless {
+			t.addPending(line)
+		}
+	}
+	if t.headless {
+		n--
+	}
+	if n > 0 {
+		t.in.ClaimBefore(n)
+	}
+}
+
+// addException adds the walk of an exception. The first one decides the event.
+func (r *reader) addException(w native.Walk) {
+	d := r.dump
+	if d.Walks = append(d.Walks, w); len(d.Walks) > 1 {
+		return
+	}
+	if clr.SetEvent(d, w.Exception.Type); !r.announced && d.Event == native.EventCrash {
+		// An exception that a program lived to log was no crash.
+		d.Event, d.Signal = native.EventException, ""
+	}
+	if r.announced && d.Event != native.EventCrash {
+		d.Symptom = native.SymptomUnhandled
+	}
+}

@@ -1,0 +1,366 @@
+package console
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/platform"
+)
+
+const (
+	// maxMessage is the most bytes of a message that are kept.
+	maxMessage = 8 << 10
+	// maxExceptions is the most exceptions in one trace. Later ones are dropped, and the dump says so.
+	maxExceptions = 10_000
+	// messageGap is how many lines a message can have before its first frame.
+	messageGap = 100
+	// frameGap is how many other lines can come between two frames.
+	frameGap = 12
+)
+
+// A chain is an exception and its inner ones, outermost first. They are printed
+// in that order, and then their frames in the reverse.
+type chain struct {
+	links []native.Cause
+	// current is the link that the next frame belongs to.
+	current int
+	// repeated marks .NET Framework's "#0", which prints an aggregate's first exception again.
+	repeated bool
+}
+
+// A trace is one exception with all that it holds, or the stack of a fatal error.
+type trace struct {
+	*reader
+	// chains has the exception's own, then each aggregate's member that is open.
+	chains []chain
+	others []native.Cause
+	count  int
+
+	// word is the trace's "at", and indent that of its frames.
+	word   string
+	indent int
+	// inMessage says that no frame has followed the last header. pending has the lines since,
+	// which are the message's only if one does.
+	inMessage bool
+	pending   []byte
+	// repeat is the count of the folded block that is open, and rules how many of its two rules have been seen.
+	repeat, rules int
+	anyFrame      bool
+	// cutShort says that the last line was the start of a frame.
+	cutShort bool
+}
+
+// newTrace starts a trace with one exception, as yet without a name.
+func (r *reader) newTrace() *trace {
+	r.in.SetGap(messageGap)
+	return &trace{reader: r, chains: []chain{{links: make([]native.Cause, 1)}}, inMessage: true}
+}
+
+func (t *trace) chain() *chain { return &t.chains[len(t.chains)-1] }
+
+// outer is the exception that the trace is about.
+func (t *trace) outer() *native.Cause { return &t.chains[0].links[0] }
+
+func (t *trace) last() *native.Cause {
+	c := t.chain()
+	return &c.links[len(c.links)-1]
+}
+
+// name gives the newest link its header.
+func (t *trace) name(h header) {
+	for {
+		t.last().Type = clr.TypeName(t.in.Intern(h.name))
+		if code, ok := platform.ParseHex(h.code); ok && strings.HasPrefix(h.code, "0x") && t.count == 0 {
+			clr.SetHResult(t.dump, code)
+		}
+		// .NET Framework puts an inner exception on the same line.
+		message, inner, found := cutInner(h.message)
+		t.last().Message = t.in.Intern(clip(message))
+		t.inMessage, t.pending = true, t.pending[:0]
+		t.in.SetGap(messageGap)
+		if !found || !t.addLink() {
+			return
+		}
+		h = inner
+	}
+}
+
+func cutInner(text string) (message string, inner header, found bool) {
+	for from := 0; ; {
+		i := strings.Index(text[from:], arrow+" ")
+		if i < 0 {
+			return text, header{}, false
+		}
+		i += from
+		from = i + len(arrow)
+		const longestType = 1024
+		rest := text[from+1:]
+		if h, ok := parseHeader(rest[:min(len(rest), longestType)]); ok && (h.qualified() || h.namedException()) {
+			h, _ = parseHeader(rest)
+			return strings.TrimRight(text[:i], " "), h, true
+		}
+	}
+}
+
+func clip(message string) string {
+	if len(message) > maxMessage {
+		return strings.ToValidUTF8(message[:maxMessage], "")
+	}
+	return message
+}
+
+func (t *trace) room() bool {
+	if t.count++; t.count < maxExceptions {
+		return true
+	}
+	t.dump.Truncated = true
+	clr.AddProblem(t.dump, "the trace has more than "+strconv.Itoa(maxExceptions)+" exceptions; the rest were dropped")
+	return false
+}
+
+func (t *trace) addLink() bool {
+	if !t.room() {
+		return false
+	}
+	c := t.chain()
+	c.links = append(c.links, native.Cause{})
+	c.current = len(c.links) - 1
+	return true
+}
+
+// read takes in lines until the trace ends, and leaves the next line unread.
+func (t *trace) read() {
+	for t.in.Next() {
+		text := t.in.Text()
+		line := strings.TrimSpace(text)
+		switch {
+		case t.take(line, len(text)-len(strings.TrimLeft(text, " \t"))):
+			t.in.Claim()
+			t.cutShort = false
+		case t.endsAt(line):
+			t.in.Back()
+			return
+		case t.inMessage:
+			t.continueMessage(line)
+		case line != "":
+			t.cutShort = line == t.word || strings.HasPrefix(line, t.word+" ")
+		}
+	}
+}
+
+func (t *trace) endsAt(line string) bool {
+	if _, at := findBanner(line); at >= 0 || isCreatedump(line) || findEventLog(line) >= 0 {
+		return true
+	}
+	if t.inEventLog && isExceptionInfo(line) && (!t.inMessage || t.last().Message == "" && len(t.pending) <= 1) {
+		return true
+	}
+	// A runtime's report of a failure comes in one piece, so a header before its frames is in the message.
+	if !t.inMessage || !t.announced {
+		if _, at := findHeader(line, (*header).certain); at >= 0 {
+			return true
+		}
+	}
+	return t.in.Foreign()
+}
+
+func (t *trace) continueMessage(line string) {
+	// A message of several lines can end in the next exception's header.
+	if message, inner, found := cutInner(line); found {
+		t.addPending(message)
+		t.endMessage()
+		if t.addLink() {
+			t.name(inner)
+		}
+		t.in.Claim()
+		return
+	}
+	// These label the frames in a test runner's output and in the Event Log.
+	if line != "Stack Trace:" && line != "StackTrace:" && line != "Stack:" && line != "Server stack trace:" {
+		t.addPending(line)
+	}
+}
+
+func (t *trace) addPending(line string) {
+	if len(t.pending) < maxMessage {
+		t.pending = append(append(t.pending, '\n'), clip(line)...)
+	}
+}
+
+func (t *trace) endMessage() {
+	if t.inMessage && len(t.pending) > 0 {
+		t.last().Message = clip(strings.TrimSpace(t.last().Message + string(t.pending)))
+	}
+	t.inMessage, t.pending = false, t.pending[:0]
+	t.in.SetGap(frameGap)
+}
+
+// take reports whether the line is part of the trace.
+func (t *trace) take(line string, indent int) bool {
+	// An aggregate closes each member on that member's last line.
+	closed := 0
+	for strings.HasSuffix(line, "<---") && closed < len(t.chains)-1 {
+		line = line[:len(line)-len("<---")]
+		closed++
+	}
+	taken := t.takeFrame(line, indent) || t.takeInner(line) || t.takeMark(line, indent) || t.takeFold(line)
+	if closed > 0 && !taken && t.inMessage {
+		t.addPending(line)
+	}
+	for range closed {
+		t.endMessage()
+		t.closeMember()
+	}
+	return taken || closed > 0
+}
+
+func (t *trace) takeFrame(line string, indent int) bool {
+	f, ok := parseFrame(line)
+	if !ok || t.word != "" && f.word != t.word && f.word != "at" && f.line == 0 {
+		return false
+	}
+	// A message can have a line such as "Call Foo.Bar() first".
+	if t.word == "" && f.word != "at" && f.line == 0 && (f.tail != "" || !strings.Contains(f.method, ".")) {
+		return false
+	}
+	t.endMessage()
+	if t.word == "" {
+		t.word = t.in.Intern(f.word)
+	}
+	t.indent, t.anyFrame = indent, true
+	frame := f.frame(t.in.Intern)
+	frame.Repeat = t.repeat
+	c := t.chain()
+	c.links[c.current].Frames = t.budget.Append(t.dump, c.links[c.current].Frames, frame)
+	return true
+}
+
+// takeInner reads " ---> Type: message" and an aggregate's " ---> (Inner Exception #1) Type: message".
+// Test runners use more dashes, and print the outer exception's frames first.
+func (t *trace) takeInner(line string) bool {
+	rest := strings.TrimLeft(line, "-")
+	dashes := len(line) - len(rest)
+	if dashes < len(arrow)-1 {
+		return false
+	}
+	rest = strings.TrimSpace(strings.TrimPrefix(rest, ">"))
+	label, member, isMember := "", rest, strings.HasPrefix(rest, "(")
+	if isMember {
+		label, member, _ = strings.Cut(rest, ") ")
+	}
+	h, ok := parseHeader(member)
+	if !ok || !h.qualified() && !h.namedException() || !isMember && !t.inMessage {
+		return false
+	}
+	t.endMessage()
+	current := t.chain().current
+	switch {
+	case isMember && t.room():
+		repeated := t.chain().repeated || strings.HasSuffix(label, "#0") && len(t.chain().links) > 1
+		t.chains = append(t.chains, chain{links: make([]native.Cause, 1), repeated: repeated})
+		t.name(h)
+	case !isMember && t.addLink():
+		if t.name(h); !strings.HasPrefix(line, arrow) {
+			t.chain().current = current
+		}
+	}
+	return true
+}
+
+func (t *trace) closeMember() {
+	if c := t.chain(); !c.repeated {
+		t.others = append(t.others, c.links...)
+	}
+	t.chains = t.chains[:len(t.chains)-1]
+}
+
+func (t *trace) takeMark(line string, indent int) bool {
+	if t.inEventLog && line == "The remainder of the message was truncated." {
+		t.dump.Truncated = true
+		return true
+	}
+	c := t.chain()
+	if c.current+1 < len(c.links) && announcesInner(line, c.links[c.current+1].Type) {
+		t.endMessage()
+		c.current++
+		return true
+	}
+	if !isMark(line) {
+		return false
+	}
+	t.endMessage()
+	// The runtime indents the end of an inner exception like a frame, and does not indent a rethrow.
+	if marksRethrow(line) || t.anyFrame && indent < t.indent && !strings.Contains(line, "inner exception") {
+		return true
+	}
+	if c.current > 0 {
+		c.current--
+	} else if t.headless && len(c.links) < maxNameless {
+		c.links = slices.Insert(c.links, 0, native.Cause{})
+	}
+	return true
+}
+
+// maxNameless bounds the outer exceptions that are made up for a trace whose first lines are missing.
+const maxNameless = 100
+
+// announcesInner knows xUnit's and NUnit's lines above an inner exception's frames.
+func announcesInner(line, innerType string) bool {
+	name, ok := strings.CutPrefix(line, "--")
+	return ok && (strings.HasPrefix(name, "--- Inner Stack Trace") || name != "" && strings.HasSuffix(innerType, "."+name))
+}
+
+// takeFold reads "Repeated 16262 times:" and the two rules around the frames that it counts.
+func (t *trace) takeFold(line string) bool {
+	if t.repeat > 0 && strings.HasPrefix(line, "-----") && strings.Trim(line, "-") == "" {
+		if t.rules++; t.rules == 2 {
+			t.repeat = 0
+		}
+		return true
+	}
+	rest, ok := strings.CutSuffix(line, " times:")
+	word, number, _ := strings.Cut(rest, " ")
+	if !ok || word != "Repeat" && word != "Repeated" {
+		return false
+	}
+	n, err := strconv.Atoi(number)
+	if err != nil || n < 1 {
+		return false
+	}
+	t.endMessage()
+	t.repeat, t.rules = min(n, math.MaxInt32), 0
+	return true
+}
+
+// links ends the trace, and returns its exceptions, outermost first.
+func (t *trace) links() []native.Cause {
+	outerFramesMissing := t.chains[0].current > 0 && len(t.outer().Frames) == 0
+	if t.in.AtEOF() && (t.cutShort || t.repeat > 0 || len(t.chains) > 1 || outerFramesMissing) {
+		t.dump.Truncated = true
+	}
+	for len(t.chains) > 1 {
+		t.closeMember()
+	}
+	return t.chains[0].links
+}
+
+// walk ends the trace, and returns it as the walk of the thread that failed.
+func (t *trace) walk() native.Walk {
+	return newWalk(t.links(), t.others)
+}
+
+func newWalk(links, others []native.Cause) native.Walk {
+	w := native.Walk{
+		Failing: true, ResultSource: native.SourceInferred, Suppressed: others,
+		Exception: native.Exception{Type: links[0].Type, Message: links[0].Message}, Frames: links[0].Frames,
+	}
+	if len(links) > 1 {
+		w.Causes = links[1:]
+	}
+	clr.TypeByPosition(w.Frames)
+	return w
+}
