@@ -1,6 +1,7 @@
 package read
 
 import (
+	"github.com/triage/triage/native/internal/dotnet"
 	"github.com/triage/triage/native/internal/hotspot/hserr"
 	"github.com/triage/triage/native/internal/jvm/threaddump"
 	"github.com/triage/triage/native/internal/openj9/console"
@@ -16,5 +17,6 @@ func (r *Reader) textFormats() []text.Format {
 	formats = append(formats, javacore.Format(), jdmpview.Format(), console.Format())
 	formats = append(formats, hserr.Format())
 	formats = append(formats, threaddump.Formats()...)
+	formats = append(formats, dotnet.Formats(nil)...)
 	return formats
 }

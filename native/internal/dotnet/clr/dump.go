@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/limit"
 )
 
 // MaxFrames is the most frames that one dump keeps. The rest are dropped, and the dump says so.
-const MaxFrames = 1_000_000
+const MaxFrames = limit.Frames
 
 // A FrameBudget holds one dump to [MaxFrames].
 type FrameBudget struct{ used int }
