@@ -1,0 +1,243 @@
+package cond
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/builtins"
+)
+
+// The functions of this file say what to write in place of a mistake. Each
+// returns text that starts with "; ", or "".
+
+func (f *field) is(names ...string) bool { return f != nil && slices.Contains(names, f.name) }
+
+func (f *field) isAddress() bool { return f.is("dump.fault_address", "frame.address") }
+
+// isName reports whether the field holds a qualified name.
+func (f *field) isName() bool {
+	return f.is("frame.function", "frame.class", "exception.type", "cause.type", "dump.compiling", "dump.compiled_method")
+}
+
+// looksLikeGlob passes over C++'s operator* and .NET's pointer types.
+func looksLikeGlob(text string) bool {
+	return strings.HasPrefix(text, "*") || strings.Contains(text, ".*") || strings.Contains(text, "::*") ||
+		strings.HasSuffix(text, "*") && !strings.Contains(text, "operator")
+}
+
+// constantsIn lists the constants that a value or its items are drawn from.
+func constantsIn(n *node, visit func(*node)) {
+	switch {
+	case n.op == opConst:
+		visit(n)
+	case n.op == opIf:
+		constantsIn(n.args[1], visit)
+		constantsIn(n.args[2], visit)
+	case n.is(opLoop, "map") && n.args[1].op != opItem:
+		constantsIn(n.args[1], visit)
+	case n.op == opList, n.is(opBuiltin, "concat"):
+		for _, arg := range n.args {
+			constantsIn(arg, visit)
+		}
+	case n.op == opSlice, n.is(opBuiltin, "reverse", "uniq", "sort", "take", "flatten"), n.is(opLoop, "map", "sortBy"):
+		constantsIn(n.args[0], visit)
+	}
+}
+
+// checkValues refuses the texts in other that a value of type t never equals.
+func (k *checker) checkValues(t typ, other *node) {
+	for t.kind == listKind {
+		t = *t.elem
+	}
+	if t.from == nil {
+		return
+	}
+	constantsIn(other, func(c *node) {
+		if text, _ := c.textConst(); text != "" {
+			k.checkValue(t.from, c, text)
+		}
+	})
+}
+
+func (k *checker) checkValue(f *field, c *node, text string) {
+	switch {
+	case f.values != nil:
+		if !slices.Contains(f.values, text) {
+			k.fail(c.src, "%s is never %.60q%s", f.name, text, orOneOf(text, f.values, "%q"))
+		}
+	case f.isAddress() || f.is("dump.vm_state"):
+		number, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 64)
+		if err != nil {
+			k.fail(c.src, "%s is never %.60q; it is hex text, such as %q", f.name, text, f.hex(0x40000))
+		} else if text != f.hex(number) {
+			k.fail(c.src, "%s is never %.60q; write %q", f.name, text, f.hex(number))
+		}
+	case f.is("dump.signal") && !strings.HasPrefix(text, "SIG"):
+		k.warn(c.src, "a signal goes by its POSIX name%s", orOneOf(text, []string{"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP"}, "%q"))
+	case f.is("dump.os", "dump.arch"):
+		if name := goName(text); name != text {
+			k.warn(c.src, "%s uses Go's names; did you mean %q?", f.name, name)
+		}
+	case f.is("walk.state"):
+		if states := []string{"NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"}; !slices.Contains(states, text) {
+			k.warn(c.src, "a state is a java.lang.Thread.State name%s", orOneOf(text, states, "%q"))
+		}
+	case !f.isName():
+	case looksLikeGlob(text):
+		k.warn(c.src, "== takes * as itself; for a pattern, write glob(text, %.60q)", text)
+	case strings.HasSuffix(text, "()") && !strings.Contains(text, "operator") && !strings.Contains(text, "{"):
+		k.warn(c.src, "a name has no argument list; did you mean %.80q?", strings.TrimSuffix(text, "()"))
+	case strings.Count(text, "/") > 1 && !strings.Contains(text, "/0x"):
+		k.warn(c.src, "a name has dots between its packages; did you mean %.80q?", strings.ReplaceAll(text, "/", "."))
+	}
+}
+
+func (f *field) hex(number uint64) string {
+	if f.is("dump.vm_state") {
+		return fmt.Sprintf("0x%08x", number)
+	}
+	return fmt.Sprintf("0x%x", number)
+}
+
+func goName(name string) string {
+	switch name = strings.ToLower(name); name {
+	case "x86_64", "x86-64", "x64":
+		return "amd64"
+	case "aarch64":
+		return "arm64"
+	case "mac", "macos", "osx":
+		return "darwin"
+	}
+	return name
+}
+
+func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
+	t := subject.typ
+	text, isText := other.textConst()
+	number, isNumber := other.intConst()
+	isNumber = isNumber && otherType.kind == intKind
+	switch {
+	case t.kind == enumKind && isText:
+		if near := builtins.Suggest(text+" ", memberNames(t.def)); near != "" {
+			return "; write " + near + ", with no quotes"
+		}
+		return "; write a member with no quotes: " + strings.Join(memberNames(t.def), ", ")
+	case t.kind == enumKind && otherType.kind == textKind:
+		return fmt.Sprintf("; write %s.name, or use members with no quotes", subject.brief())
+	case t.kind == enumKind && otherType.isNumber():
+		return fmt.Sprintf("; write a member such as %s, or compare %s.code or %[2]s.ordinal", t.def.Members[len(t.def.Members)-1].Name, subject.brief())
+	case t.kind == enumKind && otherType.kind == enumKind:
+		return "; write one of " + strings.Join(memberNames(t.def), ", ")
+	case (t.from.isAddress() || t.from.is("dump.vm_state")) && isNumber:
+		cure := fmt.Sprintf("; it is hex text, so compare it with %q", t.from.hex(uint64(number)))
+		if t.from.isAddress() {
+			cure += fmt.Sprintf(", or write address_below(%s, %d)", subject.brief(), number)
+		}
+		return cure
+	case t.from.is("dump.version"):
+		return orderCure(subject)
+	case t.kind == textKind && otherType.kind == enumKind:
+		return "; text goes in quotes, and a frame's type is .type"
+	case t.kind == textKind && other.op == opConst:
+		return "; text goes in quotes"
+	case isText && (t.isNumber() || t.kind == boolKind):
+		return "; drop the quotes"
+	case otherType.kind == listKind && t.kind != listKind:
+		return "; write in to look through a list"
+	case t.kind == listKind && otherType.isNumber():
+		return fmt.Sprintf("; write len(%s)", subject.brief())
+	case t.kind == listKind && otherType.kind != listKind:
+		return fmt.Sprintf("; write any(%s, ...) to look at each item", subject.brief())
+	case t.kind == recordKind:
+		return fmt.Sprintf("; write %s.%s", subject.brief(), k.likelyField(t, otherType))
+	}
+	return ""
+}
+
+// likelyField returns the first open field of a record that has a type.
+func (k *checker) likelyField(record, want typ) string {
+	for _, row := range record.def.Fields {
+		if t := typeOf(k.lib, row.Type); t.kind == want.kind && t.def == want.def && row.Values == nil {
+			return row.Name
+		}
+	}
+	return record.def.Fields[0].Name
+}
+
+func (k *checker) textCure(n *node) string {
+	switch {
+	case n.typ.kind == enumKind:
+		return fmt.Sprintf("; write %s.name", n.brief())
+	case n.typ.kind == recordKind:
+		return fmt.Sprintf("; write %s.%s", n.brief(), k.likelyField(n.typ, textType))
+	case n.typ.isScalar():
+		return fmt.Sprintf("; write string(%s)", n.brief())
+	}
+	return ""
+}
+
+func orderCure(n *node) string {
+	if n.typ.from.isAddress() {
+		return fmt.Sprintf("; write address_below(%s, 4096)", n.brief())
+	}
+	return fmt.Sprintf("; write version_at_least(%s, \"0.60.0\") or version_before(%[1]s, \"0.60.0\")", n.brief())
+}
+
+func numberCure(n *node) string {
+	switch {
+	case n.typ.kind == enumKind:
+		return fmt.Sprintf("; write %s.ordinal or %[1]s.code", n.brief())
+	case n.typ.from.isAddress():
+		return orderCure(n)
+	case n.typ.kind == listKind:
+		return fmt.Sprintf("; write len(%s), or concat() to join lists", n.brief())
+	}
+	return ""
+}
+
+// presence returns the operand and the constant that tell an empty value from another.
+func presence(n *node) (operand, empty string) {
+	switch t := n.typ; {
+	case t.kind == textKind:
+		return n.brief(), `""`
+	case t.isNumber():
+		return n.brief(), "0"
+	case t.kind == listKind || t.kind == mapKind:
+		return "len(" + n.brief() + ")", "0"
+	case t.kind == enumKind:
+		if ordinal, ok := t.fromGo(zeroOf(t.def)).(int); ok && ordinal >= 0 {
+			return n.brief(), t.def.Members[ordinal].Name
+		}
+	case t.kind == recordKind:
+		for _, name := range []string{"function", "thread", "type"} {
+			if t.def.Field(name) != nil {
+				return n.brief() + "." + name, `""`
+			}
+		}
+	}
+	return "", ""
+}
+
+func emptyCure(n *node) string {
+	if operand, empty := presence(n); operand != "" {
+		return fmt.Sprintf("; write %s == %s or %[1]s != %[2]s", operand, empty)
+	}
+	return ""
+}
+
+func testCure(n *node) string {
+	operand, empty := presence(n)
+	switch {
+	case n.op == opConst && n.typ.kind == textKind:
+		return "; drop the quotes around a condition, and write x in [a, b] for one of several values"
+	case n.op == opConst:
+		return "; compare a field with it, and write x in [a, b] for one of several values"
+	case n.typ.nullable:
+		return fmt.Sprintf("; write %s != nil", n.brief())
+	case operand != "":
+		return fmt.Sprintf("; compare it, as in %s != %s", operand, empty)
+	}
+	return ""
+}

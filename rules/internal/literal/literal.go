@@ -1,0 +1,190 @@
+// Package literal finds which of many literals a text equals, starts with,
+// ends with or contains, at a cost that hardly depends on how many there are.
+package literal
+
+import (
+	"math/bits"
+	"strings"
+)
+
+// An Op is how a literal must occur in a text.
+type Op uint8
+
+// The ways to occur.
+const (
+	Equal Op = iota
+	Prefix
+	Suffix
+	Contains
+)
+
+// A Literal is a text and how it must occur.
+type Literal struct {
+	Op   Op
+	Text string
+}
+
+// In reports whether the literal occurs in text.
+func (l Literal) In(text string) bool {
+	switch l.Op {
+	case Equal:
+		return text == l.Text
+	case Prefix:
+		return strings.HasPrefix(text, l.Text)
+	case Suffix:
+		return strings.HasSuffix(text, l.Text)
+	}
+	return strings.Contains(text, l.Text)
+}
+
+// An Entry is a literal and the number to report for it.
+type Entry struct {
+	Literal
+	ID int32
+}
+
+// few is how many literals are quicker to try one by one than to look up.
+const few = 3
+
+// A Set is read-only once built.
+type Set struct {
+	direct []Entry
+	whole  table
+	// A text is probed at every nth byte with the n bytes found there. A literal
+	// is filed under each run of n bytes in its last 2n-1, so one probe meets it.
+	parts [len(gramSizes)]table
+}
+
+var gramSizes = [...]int{8, 4, 2}
+
+// NewSet builds the set of the entries.
+func NewSet(entries []Entry) *Set {
+	s := &Set{}
+	if len(entries) <= few {
+		s.direct = entries
+		return s
+	}
+next:
+	for i := range entries {
+		e := &entries[i]
+		if e.Op == Equal {
+			s.whole.slots = append(s.whole.slots, slot{key: sample(e.Text), entry: e})
+			continue
+		}
+		for tier, size := range gramSizes {
+			if first := len(e.Text) - (2*size - 1); first >= 0 {
+				for at := first; at < first+size; at++ {
+					s.parts[tier].slots = append(s.parts[tier].slots, slot{key: gram(e.Text, at, size), entry: e, offset: int32(at)})
+				}
+				continue next
+			}
+		}
+		s.direct = append(s.direct, *e)
+	}
+	s.whole.build()
+	for tier := range s.parts {
+		s.parts[tier].build()
+	}
+	return s
+}
+
+// Find sets the bit in found for the ID of each literal that occurs in text.
+func (s *Set) Find(text string, found []uint64) {
+	for i := range s.direct {
+		if e := &s.direct[i]; e.In(text) {
+			e.mark(found)
+		}
+	}
+	if t := &s.whole; t.heads != nil {
+		key := sample(text)
+		for i := t.head(key); i != 0; i = t.slots[i-1].next {
+			if slot := &t.slots[i-1]; slot.key == key && slot.entry.Text == text {
+				slot.entry.mark(found)
+			}
+		}
+	}
+	for tier, size := range gramSizes {
+		if t := &s.parts[tier]; t.heads != nil {
+			t.findParts(text, size, found)
+		}
+	}
+}
+
+func (e *Entry) mark(found []uint64) { found[e.ID>>6] |= 1 << (e.ID & 63) }
+
+// A table is a chained hash table, sparse enough that most probes meet nothing.
+type table struct {
+	heads []int32 // 1 + the index of a chain's first slot
+	slots []slot
+	shift uint8
+}
+
+type slot struct {
+	key    uint64
+	entry  *Entry
+	offset int32 // of the gram in the literal
+	next   int32
+}
+
+const golden = 0x9e3779b97f4a7c15
+
+func (t *table) build() {
+	if len(t.slots) == 0 {
+		return
+	}
+	width := bits.Len(uint(len(t.slots))) + 3
+	t.heads, t.shift = make([]int32, 1<<width), uint8(64-width)
+	for i := range t.slots {
+		head := &t.heads[t.slots[i].key*golden>>t.shift]
+		t.slots[i].next, *head = *head, int32(i+1)
+	}
+}
+
+func (t *table) head(key uint64) int32 { return t.heads[key*golden>>(t.shift&63)] }
+
+func (t *table) findParts(text string, size int, found []uint64) {
+	for at := 0; at+size <= len(text); at += size {
+		key := gram(text, at, size)
+		for i := t.head(key); i != 0; i = t.slots[i-1].next {
+			slot := &t.slots[i-1]
+			e, start := slot.entry, at-int(slot.offset)
+			if slot.key != key || start < 0 || e.Op == Prefix && start > 0 || e.Op == Suffix && start+len(e.Text) != len(text) {
+				continue
+			}
+			if strings.HasPrefix(text[start:], e.Text) {
+				e.mark(found)
+			}
+		}
+	}
+}
+
+// sample hashes a text's length and three words of it. Qualified names differ
+// most at their ends, and a collision costs only a comparison.
+func sample(text string) uint64 {
+	n := len(text)
+	if n < 8 {
+		key := uint64(n)
+		for i := range n {
+			key = key<<8 | uint64(text[i])
+		}
+		return key
+	}
+	return (word(text[n-8:])*golden+word(text[max(n-16, 0):]))*golden + word(text[(n-8)/2:]) + uint64(n)
+}
+
+func gram(text string, at, size int) uint64 {
+	s := text[at:]
+	switch size {
+	case 8:
+		return word(s)
+	case 4:
+		return uint64(s[3])<<24 | uint64(s[2])<<16 | uint64(s[1])<<8 | uint64(s[0])
+	}
+	return uint64(s[1])<<8 | uint64(s[0])
+}
+
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}

@@ -1,0 +1,295 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/rules/internal/cond"
+	"github.com/triage/triage/rules/internal/yamldoc"
+)
+
+// A Source is a rule file. Name is how problems and rules refer to it.
+type Source struct {
+	Name string
+	Text []byte
+
+	// inlineID is set if Text is a bare condition.
+	inlineID string
+}
+
+// Inline returns the source of one rule of severity error, given only its condition.
+func Inline(id, condition string) Source {
+	return Source{Name: "-e", Text: []byte(condition), inlineID: id}
+}
+
+// Load reads rule files, and returns every mistake in them, in order. The set is
+// never nil: it holds the rules that have none.
+func Load(lib *builtins.Library, sources ...Source) (*Set, []Problem) {
+	return load(cond.NewCompiler(lib), sources)
+}
+
+func load(compiler *cond.Compiler, sources []Source) (*Set, []Problem) {
+	l := loader{compiler: compiler, byID: map[string]*Rule{}}
+	var problems []Problem
+	for _, source := range sources {
+		l.file = &file{name: source.Name}
+		if source.inlineID != "" {
+			l.inline(source)
+		} else {
+			l.file.Doc = yamldoc.Parse(source.Text)
+			l.document()
+		}
+		slices.SortStableFunc(l.file.Mistakes, func(a, b yamldoc.Mistake) int {
+			return cmp.Or(a.Line-b.Line, a.Column-b.Column)
+		})
+		// An alias brings the same mistake up more than once.
+		for _, m := range slices.Compact(l.file.Mistakes) {
+			problems = append(problems, Problem{File: source.Name, Line: m.Line, Column: m.Column, Message: m.Message})
+		}
+		l.file.Root, l.file.Mistakes = nil, nil
+	}
+	return newSet(compiler, l.rules), problems
+}
+
+// A file keeps a source's text, to place the warnings of Check.
+type file struct {
+	*yamldoc.Doc
+	name string
+}
+
+type loader struct {
+	compiler *cond.Compiler
+	file     *file
+	rules    []*Rule
+	byID     map[string]*Rule
+}
+
+func (l *loader) inline(source Source) {
+	r := &Rule{ID: source.inlineID, Severity: Error, File: source.Name, Line: 1, file: l.file}
+	l.file.Doc, r.when = yamldoc.Bare(source.Text)
+	l.claimID(r, r.when.Place)
+	if l.compileCondition(r); len(l.file.Mistakes) == 0 {
+		l.rules = append(l.rules, r)
+	}
+}
+
+const skeleton = `a rule file starts with "version: 1", and has a list of rules under "rules:"`
+
+func (l *loader) document() {
+	doc := l.file
+	if doc.Root == nil {
+		return
+	}
+	if doc.Root.Kind != yaml.MappingNode {
+		doc.Fail(doc.Root, "%s", skeleton)
+		return
+	}
+	var version, list *yaml.Node
+	for _, p := range doc.Pairs(doc.Root) {
+		switch key := p.Key.Value; {
+		case key == "version":
+			version = yamldoc.Resolve(p.Value)
+		case key == "rules":
+			list = yamldoc.Resolve(p.Value)
+		case slices.Contains(ruleKeys(), key):
+			doc.Fail(p.Key, "%s belongs to a rule; %s", key, skeleton)
+			return
+		case !strings.HasPrefix(key, "x-"):
+			doc.FailUnknownKey(p.Key, "a rule file", []string{"version", "rules"})
+		}
+	}
+	if version == nil {
+		doc.Fail(doc.Root, `the file has no version; put "version: 1" on its first line`)
+	} else if version.Value != "1" {
+		doc.Fail(version, `this triage reads "version: 1", not %s`, yamldoc.Describe(version))
+		return
+	}
+	switch {
+	case list == nil:
+		doc.Fail(doc.Root, "the file has no rules; %s", skeleton)
+	case list.Kind == yaml.SequenceNode:
+		for _, n := range list.Content {
+			l.rule(yamldoc.Resolve(n))
+		}
+	case !yamldoc.IsNull(list):
+		doc.Fail(list, `rules must be a list; start each rule with "- id: ..."`)
+	}
+}
+
+func ruleKeys() []string {
+	return []string{"id", "severity", "when", "message", "advice", "scope", "issue", "fixed_in", "group", "fallback", "tests"}
+}
+
+func (l *loader) rule(n *yaml.Node) {
+	doc := l.file
+	if n.Kind != yaml.MappingNode {
+		doc.Fail(n, "a rule is a mapping with id, severity and when, not %s", yamldoc.Describe(n))
+		return
+	}
+	before := len(doc.Mistakes)
+	r := &Rule{File: doc.name, Line: n.Line, file: doc}
+	pairs := doc.Pairs(n)
+	var misspelt []string
+	for _, p := range pairs {
+		if !l.ruleKey(r, p) {
+			doc.FailUnknownKey(p.Key, "a rule", ruleKeys())
+			misspelt = append(misspelt, builtins.Suggest(p.Key.Value, ruleKeys()))
+		}
+	}
+	find := func(key string) (yamldoc.Pair, bool) {
+		if i := slices.IndexFunc(pairs, func(p yamldoc.Pair) bool { return p.Key.Value == key }); i >= 0 {
+			return pairs[i], true
+		}
+		return yamldoc.Pair{}, slices.Contains(misspelt, key)
+	}
+	for _, required := range [...][2]string{{"id", "cart-closed-twice"}, {"severity", "error"}, {"when", "result == STACK_CORRUPT"}} {
+		if _, ok := find(required[0]); !ok {
+			doc.Fail(n, "the rule has no %s; add a line such as \"%[1]s: %s\"", required[0], required[1])
+		}
+	}
+	if r.FixedIn != "" && r.Issue == "" {
+		if _, ok := find("issue"); !ok {
+			fixedIn, _ := find("fixed_in")
+			doc.Fail(fixedIn.Key, "fixed_in needs an issue, which says what was fixed; add \"issue: URL\"")
+		}
+	}
+	for _, t := range [...]*template{&r.message, &r.advice, &r.group} {
+		if t.source.Value != "" {
+			var mistakes []cond.Note
+			t.Template, mistakes = l.compiler.Template(t.source.Value, r.condition)
+			l.failIn(t.source, mistakes)
+		}
+	}
+	if len(doc.Mistakes) == before {
+		l.rules = append(l.rules, r)
+	}
+}
+
+// ruleKey reads one entry of a rule, and reports whether it knows the key.
+func (l *loader) ruleKey(r *Rule, p yamldoc.Pair) bool {
+	doc := l.file
+	switch p.Key.Value {
+	case "id":
+		l.id(r, p)
+	case "severity":
+		r.Severity = Severity(1 + l.oneOf(p, severityNames[Info:]...))
+	case "scope":
+		r.DumpScope = l.oneOf(p, "walk", "dump") == 1
+	case "when":
+		l.when(r, p)
+	case "message":
+		r.message.source = l.prose(p)
+	case "group":
+		r.group.source = l.prose(p)
+	case "advice":
+		r.advice.source = l.prose(p)
+		r.Advice = r.advice.source.Value
+	case "issue":
+		r.Issue = l.filled(p)
+	case "fixed_in":
+		r.FixedIn = l.filled(p)
+		if _, ok := builtins.CompareVersions(r.FixedIn, r.FixedIn); !ok && r.FixedIn != "" {
+			doc.Fail(p.Value, "%.60q is no version; write the runtime's first release with the fix, such as 0.60.0 or 21.0.7", r.FixedIn)
+		}
+	case "fallback":
+		r.Fallback = doc.Bool(p)
+	case "tests":
+		r.Tests = l.tests(yamldoc.Resolve(p.Value))
+	default:
+		return false
+	}
+	return true
+}
+
+// filled returns text that must not be empty.
+func (l *loader) filled(p yamldoc.Pair) string {
+	text, ok := l.file.Text(p)
+	if text = strings.TrimSpace(text); ok && text == "" {
+		l.file.Fail(p.Key, "%s is empty", p.Key.Value)
+	}
+	return text
+}
+
+func (l *loader) prose(p yamldoc.Pair) yamldoc.Scalar {
+	s := yamldoc.ScalarOf(p.Value)
+	text, _ := l.file.Text(p)
+	s.Value = strings.TrimSpace(text)
+	return s
+}
+
+// oneOf returns the index of the word that was written, or -1.
+func (l *loader) oneOf(p yamldoc.Pair, words ...string) int {
+	text, ok := l.file.Text(p)
+	i := slices.Index(words, text)
+	if ok && i < 0 {
+		cure := "write " + strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+		if near := builtins.Suggest(text, words); near != "" {
+			cure = "did you mean " + near + "?"
+		}
+		l.file.Fail(p.Value, "%.60q is no %s; %s", text, p.Key.Value, cure)
+	}
+	return i
+}
+
+// maxIDLength keeps ids fit for a column of a report.
+const maxIDLength = 128
+
+func (l *loader) id(r *Rule, p yamldoc.Pair) {
+	if r.ID = l.filled(p); r.ID == "" {
+		return
+	}
+	isOdd := func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune("-_./:", c)
+	}
+	if strings.ContainsFunc(r.ID, isOdd) || r.ID[0] == '-' || len(r.ID) > maxIDLength {
+		l.file.Fail(p.Value, "an id is at most %d letters, digits and any of -_./: and does not start with -, as in cart-closed-twice", maxIDLength)
+	}
+	l.claimID(r, yamldoc.PlaceOf(p.Value))
+}
+
+func (l *loader) claimID(r *Rule, at yamldoc.Place) {
+	if first := l.byID[r.ID]; first != nil {
+		l.file.FailAt(at, "the id %s is taken by the rule at %s:%d; choose another", r.ID, first.File, first.Line)
+		return
+	}
+	l.byID[r.ID] = r
+}
+
+// when refuses each way in which YAML changes a condition without a word.
+func (l *loader) when(r *Rule, p yamldoc.Pair) {
+	doc, n := l.file, p.Value
+	switch {
+	case yamldoc.HasTag(n):
+		doc.Fail(n, "YAML reads a leading ! as a tag and drops it; %s, or write not in place of !", yamldoc.WhenCure)
+	case n.Anchor != "" || n.Kind == yaml.AliasNode:
+		doc.Fail(n, "YAML reads a leading & or * as an anchor or alias, and a condition may have neither; %s", yamldoc.WhenCure)
+	case n.Kind != yaml.ScalarNode:
+		doc.Fail(n, "YAML reads this condition as %s; %s, with && between its tests", yamldoc.Describe(n), yamldoc.WhenCure)
+	case n.Style == 0 && n.LineComment != "":
+		doc.Fail(n, "YAML drops %.60q as a comment; %s, where a comment starts with //", n.LineComment, yamldoc.WhenCure)
+	default:
+		r.when = yamldoc.ScalarOf(n)
+		l.compileCondition(r)
+	}
+}
+
+func (l *loader) compileCondition(r *Rule) {
+	if r.When = strings.TrimSpace(r.when.Value); r.When == "" {
+		l.file.FailAt(r.when.Place, "the condition is empty; write one such as result == STACK_CORRUPT")
+		return
+	}
+	var mistakes []cond.Note
+	r.condition, mistakes = l.compiler.Condition(r.when.Value)
+	l.failIn(r.when, mistakes)
+	r.UsesFinally = r.condition != nil && r.condition.UsesFinally()
+}
+
+func (l *loader) failIn(s yamldoc.Scalar, mistakes []cond.Note) {
+	for _, m := range mistakes {
+		l.file.FailAt(l.file.PlaceIn(s, m.Offset), "%s", m.Message)
+	}
+}
