@@ -1,8 +1,17 @@
 package engine
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/triage/triage/native/read"
 )
 
 // A Problem is an input that could not be read, or a rule or script that failed to run.
@@ -24,4 +33,35 @@ func (p Problem) Error() string {
 	}
 	text.WriteString(p.Message)
 	return text.String()
+}
+
+// pathProblem words a file system error with the path once, at the front.
+func pathProblem(path string, err error) Problem {
+	var pathErr *fs.PathError
+	if errors.As(err, &pathErr) {
+		err = pathErr.Err
+	}
+	return Problem{Source: path, Message: err.Error()}
+}
+
+func readProblem(e *read.Error) Problem {
+	return Problem{Source: e.Source, Line: e.Line, Message: e.Err.Error()}
+}
+
+// jsonProblem says where and why a file is not what it should be.
+func jsonProblem(path string, data []byte, what string, err error) Problem {
+	offset := int64(-1)
+	var syntax *jsontext.SyntacticError
+	var meaning *json.SemanticError
+	if errors.As(err, &syntax) {
+		offset, err = syntax.ByteOffset, syntax.Err
+	} else if errors.As(err, &meaning) {
+		offset = meaning.ByteOffset
+		err = cmp.Or(meaning.Err, fmt.Errorf("the value at %q is of the wrong type", meaning.JSONPointer))
+	}
+	p := Problem{Source: path, Message: fmt.Sprintf("cannot be read as %s: %v", what, err)}
+	if offset >= 0 {
+		p.Line = 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n"))
+	}
+	return p
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/triage/triage/engine/report"
 )
 
 // A console is the process's three standard streams.
@@ -19,7 +21,16 @@ type console struct {
 // control characters are made harmless.
 func (c *console) complain(err error) {
 	for line := range strings.SplitSeq(strings.TrimRight(err.Error(), "\n"), "\n") {
-		fmt.Fprintln(c.err, strings.ToValidUTF8(line, "?"))
+		c.say(strings.ReplaceAll(line, "\t", "    "))
+	}
+}
+
+// say prints one line to standard error.
+func (c *console) say(line string) { fmt.Fprintln(c.err, report.CleanLine(line)) }
+
+func (c *console) warn(warnings []string) {
+	for _, warning := range warnings {
+		c.say("warning: " + warning)
 	}
 }
 

@@ -15,15 +15,15 @@ import (
 // verbs is the command table, in the order of the overview.
 func verbs() []verb {
 	return []verb{
-		// run
+		runVerb(),
 
 		// show
 
-		// parse
+		parseVerb(),
 
-		// diff
+		diffVerb(),
 
-		// merge
+		mergeVerb(),
 
 		linesVerb(),
 
@@ -39,7 +39,7 @@ func verbs() []verb {
 
 		// doc
 
-		// completion
+		completionVerb(),
 
 		versionVerb(),
 	}

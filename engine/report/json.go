@@ -31,7 +31,7 @@ func writeFindings(w io.Writer, findings []engine.Finding) error {
 	return out.Flush()
 }
 
-func writeJSON[T engine.Report | sarifLog](w io.Writer, doc *T) error {
+func writeJSON[T engine.Report | engine.Comparison | sarifLog](w io.Writer, doc *T) error {
 	out := &defusingWriter{w: w}
 	err := json.MarshalWrite(out, doc, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
 	if err == nil {

@@ -24,9 +24,19 @@ func Traits(signature string) [2]Trait {
 }
 
 // Near reports whether two signatures share a trait.
-func Near(a, b string) bool {
-	x, y := Traits(a), Traits(b)
-	return x[0] == y[0] || x[1] == y[1]
+func Near(a, b string) bool { return WhyNear(a, b) != "" }
+
+// WhyNear says which trait two signatures share, or gives "".
+func WhyNear(a, b string) string {
+	switch x, y := Traits(a), Traits(b); {
+	case x[0] == y[0]:
+		return "the same kind of failure in the same function, reached from different callers"
+	case x[1] == y[1] && x[1].frames == "":
+		return "the same assertion, with different words"
+	case x[1] == y[1]:
+		return "different kinds of failure in the same frames"
+	}
+	return ""
 }
 
 func firstFrames(frames string, n int) string {

@@ -1,0 +1,223 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/report"
+	"github.com/triage/triage/rules"
+)
+
+// A delivery is the writing of one run's reports and baseline: all of them, or none.
+type delivery struct {
+	*outputs
+	console *console
+	// pending holds the files that are written but not yet in place.
+	pending []*pendingFile
+}
+
+// deliver has produce make the report, writes it, and returns the exit status.
+func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline string, inputs []string, produce func(engine.RunOptions) (*engine.Report, error)) error {
+	o.baseline = cmp.Or(o.baseline, projectBaseline)
+	targets, err := o.targets()
+	if err != nil {
+		return err
+	}
+	options, err := o.runOptions(targets, inputs)
+	if err != nil {
+		return err
+	}
+	d := &delivery{outputs: o, console: c}
+	defer d.discard()
+
+	bar := newProgressBar(c.err)
+	options.Progress = bar.update
+	options.Problem = func(p engine.Problem) { bar.clear(); c.complain(p) }
+	flush := func() error { return nil }
+	if len(targets) == 1 && targets[0].format == report.JSONL {
+		flush, targets = d.stream(&options, targets[0], bar), nil
+	}
+	entriesBefore := options.Baseline.Len()
+	r, err := produce(options)
+	if bar.clear(); err != nil {
+		return err
+	}
+	if err := flush(); err != nil {
+		return err
+	}
+	c.warn(r.Warnings)
+	if err := d.writeAll(ctx, r, targets, options.Baseline); err != nil {
+		return err
+	}
+	switch {
+	case len(r.Errors) > 0 && o.update:
+		c.say("triage: the run had errors, so " + o.baseline + " is left as it was")
+	case o.update:
+		c.say(fmt.Sprintf("triage: %s had %d entries, and now has %d", o.baseline, entriesBefore, options.Baseline.Len()))
+	}
+	return statusOf(r)
+}
+
+func statusOf(r *engine.Report) exitStatus {
+	switch {
+	case len(r.Errors) > 0:
+		return exitIncomplete
+	case r.Summary.Failing > 0:
+		return exitFound
+	}
+	return exitOK
+}
+
+func (o *outputs) runOptions(targets []target, inputs []string) (engine.RunOptions, error) {
+	options := engine.RunOptions{FailOn: rules.Severity(o.failOn), Accept: o.update, Health: o.health}
+	options.Threads = slices.ContainsFunc(targets, func(t target) bool { return t.format == report.HTML })
+	switch {
+	case o.update && o.baseline == "":
+		return options, usageError("--update-baseline needs --baseline FILE, or a baseline in the project file")
+	case o.prune && !o.update:
+		return options, usageError("--prune-baseline goes with --update-baseline")
+	}
+	var written []string
+	for _, t := range targets {
+		if t.path != "-" {
+			written = append(written, t.path)
+		}
+	}
+	if o.baseline != "" {
+		if slices.ContainsFunc(written, func(path string) bool { return filepath.Clean(path) == filepath.Clean(o.baseline) }) {
+			return options, usageError(o.baseline + " is the baseline, and would be overwritten by a report")
+		}
+		var err error
+		if options.Baseline, err = o.loadBaseline(); err != nil {
+			return options, err
+		}
+		options.Ignore = []string{o.baseline}
+	}
+	options.Ignore = append(options.Ignore, written...)
+	if o.update {
+		written = append(written, o.baseline)
+	}
+	return options, checkTargets(written, inputs)
+}
+
+func (o *outputs) loadBaseline() (*engine.Baseline, error) {
+	if _, err := os.Stat(o.baseline); !errors.Is(err, os.ErrNotExist) {
+		return engine.LoadBaseline(o.baseline)
+	}
+	if !o.update {
+		return nil, fmt.Errorf("%s: there is no such baseline; create it with --update-baseline", o.baseline)
+	}
+	return &engine.Baseline{}, nil
+}
+
+// stream writes findings as they come, and returns what ends the stream. The
+// file is opened late, so that it is not among the inputs.
+func (d *delivery) stream(options *engine.RunOptions, t target, bar *progressBar) (flush func() error) {
+	var w *bufio.Writer
+	open := func() (err error) {
+		if w == nil {
+			w, err = d.open(t.path)
+		}
+		return err
+	}
+	atOnce := d.live || terminalWidth(d.console.out) > 0
+	options.StreamOnly = true
+	options.Stream = func(f engine.Finding) error {
+		if err := open(); err != nil {
+			return err
+		}
+		if err := report.WriteFinding(w, &f); err != nil || !atOnce {
+			return err
+		}
+		bar.clear()
+		return w.Flush()
+	}
+	return func() error {
+		if err := open(); err != nil {
+			return err
+		}
+		return w.Flush()
+	}
+}
+
+func (d *delivery) open(path string) (*bufio.Writer, error) {
+	out := d.console.out
+	if path != "-" {
+		file, err := createPending(path)
+		if err != nil {
+			return nil, err
+		}
+		d.pending, out = append(d.pending, file), file
+	}
+	return bufio.NewWriterSize(out, 64<<10), nil
+}
+
+func (d *delivery) write(path string, fill func(io.Writer) error) error {
+	w, err := d.open(path)
+	if err != nil {
+		return err
+	}
+	if err := fill(w); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+func (d *delivery) writeAll(ctx context.Context, r *engine.Report, targets []target, baseline *engine.Baseline) error {
+	for _, t := range targets {
+		options := report.Options{Verbose: d.verbose, Version: version(), Sources: os.DirFS(".")}
+		if t.path == "-" {
+			options.Color, options.Width = d.console.color(), terminalWidth(d.console.out)
+		}
+		if err := d.write(t.path, func(w io.Writer) error { return report.Write(w, t.format, r, options) }); err != nil {
+			return err
+		}
+	}
+	if d.update && len(r.Errors) == 0 {
+		if err := d.write(d.baseline, func(w io.Writer) error { return d.writeBaseline(w, baseline, r.Unseen) }); err != nil {
+			return err
+		}
+	}
+	for _, file := range d.pending {
+		if err := file.close(); err != nil {
+			return err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// The baseline is last, so that it never moves on without the reports.
+	for _, file := range d.pending {
+		if err := file.commit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *delivery) writeBaseline(w io.Writer, baseline *engine.Baseline, unseen []engine.BaselineEntry) error {
+	if d.prune {
+		for _, entry := range unseen {
+			baseline.Remove(entry.Fingerprint)
+		}
+	}
+	data, err := baseline.MarshalJSON()
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}
+
+func (d *delivery) discard() {
+	for _, file := range d.pending {
+		file.discard()
+	}
+}

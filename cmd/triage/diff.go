@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/report"
+	"github.com/triage/triage/native"
+)
+
+func diffVerb() verb {
+	return verb{
+		name: "diff", args: "A B", minArgs: 2, maxArgs: 2,
+		summary: "Say whether two dumps show the same bug, with the fields behind the verdict",
+		details: `The verdict is "same bug", "possibly the same", "different" or "too little evidence"; the exit
+status is 0 for all four. Of a file with several dumps the first is taken; write FILE:LINE for
+the one at that line.`,
+		examples: []string{"triage diff monday/javacore.txt friday/javacore.txt", "triage diff -f json app.log:120 app.log:4410"},
+		declare: func(flags *pflag.FlagSet) action {
+			format := flags.StringP("format", "f", "text", "write the verdict as `FORMAT`: text or json")
+			f := readFlags(flags)
+			return func(ctx context.Context, c *console, args []string) error {
+				if *format != string(report.Text) && *format != string(report.JSON) {
+					return usageError("--format takes text or json")
+				}
+				a, err := pickDump(ctx, c, f, args[0])
+				if err != nil {
+					return err
+				}
+				b, err := pickDump(ctx, c, f, args[1])
+				if err != nil {
+					return err
+				}
+				options := report.Options{Color: c.color(), Width: terminalWidth(c.out)}
+				return report.WriteDiff(c.out, report.Format(*format), engine.Diff(a, b), options)
+			}
+		},
+	}
+}
+
+// pickDump reads the first dump of PATH, or for PATH:LINE the last that starts at or before that line.
+func pickDump(ctx context.Context, c *console, f *engineFlags, arg string) (*native.Dump, error) {
+	path, line := splitLine(arg)
+	var picked *native.Dump
+	count := 0
+	err := readDumps(ctx, c, f, []string{path}, func(d *native.Dump) func() error {
+		return func() error {
+			if count++; line == 0 && picked == nil || line > 0 && d.Line <= line {
+				picked = d
+			}
+			return nil
+		}
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case picked == nil:
+		return nil, fmt.Errorf("%s: there is no dump there to compare", arg)
+	case count > 1 && line == 0:
+		c.say(fmt.Sprintf("triage: %s holds %d dumps; taking the first. Write FILE:LINE for another", path, count))
+	}
+	return picked, nil
+}
+
+func splitLine(arg string) (path string, line int) {
+	colon := strings.LastIndexByte(arg, ':')
+	if _, err := os.Stat(arg); err == nil || colon < 0 {
+		return arg, 0
+	}
+	line, err := strconv.Atoi(arg[colon+1:])
+	if err != nil || line < 1 {
+		return arg, 0
+	}
+	return arg[:colon], line
+}

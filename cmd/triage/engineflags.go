@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/triage/triage/engine"
+	"github.com/triage/triage/rules"
+)
+
+// engineFlags gathers an engine's options from the command line and the project file.
+type engineFlags struct {
+	options    engine.Options
+	severities []string
+	project    string
+	noProject  bool
+	withRules  bool
+	// baseline is the project file's, once load has run.
+	baseline string
+}
+
+// projectFlags declares the flags of every verb that heeds the project file.
+func projectFlags(flags *pflag.FlagSet) *engineFlags {
+	f := &engineFlags{}
+	flags.StringVar(&f.project, "project", "", "use this project `FILE` (default: the nearest .triage.yaml)")
+	flags.BoolVar(&f.noProject, "no-project", false, "use no project file")
+	return f
+}
+
+// readFlags declares the flags of every verb that reads dumps.
+func readFlags(flags *pflag.FlagSet) *engineFlags {
+	f := projectFlags(flags)
+	flags.StringArrayVar(&f.options.Symbols, "symbols", nil, "take lines and FINALLY from the jars, class folders or DLLs at `PATH` (repeatable)")
+	flags.IntVarP(&f.options.Jobs, "jobs", "j", 0, "use `N` workers (default: one a core)")
+	return f
+}
+
+// ruleFlags declares the flags of every verb that applies rules to dumps.
+func ruleFlags(flags *pflag.FlagSet) *engineFlags {
+	own := pflag.NewFlagSet("", pflag.ContinueOnError)
+	own.SortFlags = false
+	f := readFlags(own)
+	f.withRules = true
+	flags.StringArrayVarP(&f.options.Rules, "rules", "r", nil, "load the .yaml, .yml or .star file, or the folder of them, at `PATH` (repeatable)")
+	flags.StringArrayVarP(&f.options.Conditions, "expr", "e", nil, "report walks for which the condition `COND` holds, as errors (repeatable)")
+	flags.BoolVar(&f.options.NoBundled, "no-bundled", false, "leave out the bundled rules")
+	flags.StringSliceVar(&f.options.Disable, "disable", nil, "turn off the rule `ID` (repeatable)")
+	flags.StringSliceVar(&f.severities, "severity", nil, "change a rule's severity, as `ID=LEVEL` (repeatable)")
+	flags.AddFlagSet(own)
+	return f
+}
+
+// load returns the options. Those of the command line add to the project file's, and win over them.
+func (f *engineFlags) load(c *console) (engine.Options, error) {
+	if f.options.Jobs < 0 {
+		return engine.Options{}, usageError("--jobs must be at least 1")
+	}
+	project, err := f.loadProject()
+	if err != nil {
+		return engine.Options{}, err
+	}
+	f.baseline = project.Baseline
+	o, shared := f.options, project.Options
+	o.App, o.Skip = shared.App, shared.Skip
+	o.Symbols = append(shared.Symbols, o.Symbols...)
+	o.Rules = append(shared.Rules, o.Rules...)
+	o.Disable = append(shared.Disable, o.Disable...)
+	o.Severity = map[string]rules.Severity{}
+	maps.Copy(o.Severity, shared.Severity)
+	for _, setting := range f.severities {
+		id, level, _ := strings.Cut(setting, "=")
+		var severity rules.Severity
+		if err := severity.UnmarshalText([]byte(level)); err != nil {
+			return engine.Options{}, usageError(fmt.Sprintf("--severity takes ID=LEVEL: %v", err))
+		}
+		o.Severity[id] = severity
+	}
+	o.Stdin, o.Print = c.in, c.say
+	return o, nil
+}
+
+func (f *engineFlags) loadProject() (engine.Project, error) {
+	path := f.project
+	if path == "" {
+		path = engine.FindProject(".")
+	}
+	if f.noProject || path == "" {
+		return engine.Project{}, nil
+	}
+	return engine.LoadProject(path)
+}
+
+// newEngine loads rules only for a verb that has the rule flags, so that a broken one does not stop the others.
+func (f *engineFlags) newEngine(c *console) (*engine.Engine, error) {
+	o, err := f.load(c)
+	if err != nil {
+		return nil, err
+	}
+	if !f.withRules {
+		o.Rules, o.NoBundled = nil, true
+	}
+	return engine.New(o)
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/triage/triage/engine/report"
+	"github.com/triage/triage/rules"
+)
+
+// outputs is what run and merge do with a report.
+type outputs struct {
+	format        string
+	files         []string
+	failOn        gate
+	baseline      string
+	update, prune bool
+	health        bool
+	verbose       bool
+	// live says that each finding must be flushed at once, for a reader down a pipeline.
+	live bool
+}
+
+func outputFlags(flags *pflag.FlagSet) *outputs {
+	o := &outputs{failOn: gate(rules.Error)}
+	flags.StringVarP(&o.format, "format", "f", "", "write the report as `FORMAT`: text (the default), json, jsonl, sarif, junit, github, markdown or html")
+	flags.StringArrayVarP(&o.files, "output", "o", nil, "write the report to `[FORMAT=]FILE`; with FORMAT=, besides the one on standard output (repeatable)")
+	flags.Var(&o.failOn, "fail-on", "exit 1 for a new finding of `LEVEL` or above: info, warning, error or never")
+	flags.StringVar(&o.baseline, "baseline", "", "call the failures listed in `FILE` known")
+	flags.BoolVar(&o.update, "update-baseline", false, "add the new failures to the baseline, creating it if need be")
+	flags.BoolVar(&o.prune, "prune-baseline", false, "with --update-baseline, also drop the entries that were not seen")
+	flags.BoolVar(&o.health, "health", false, "report each rule's hits and time, and rules that look too wide or unused")
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "leave nothing out of the text report")
+	return o
+}
+
+// A gate is a severity, or 0 for never.
+type gate rules.Severity
+
+func (g *gate) Type() string { return "LEVEL" }
+
+func (g *gate) String() string {
+	if *g == 0 {
+		return "never"
+	}
+	return rules.Severity(*g).String()
+}
+
+func (g *gate) Set(text string) error {
+	var severity rules.Severity
+	if text != "never" && severity.UnmarshalText([]byte(text)) != nil {
+		return errors.New("write info, warning, error or never")
+	}
+	*g = gate(severity)
+	return nil
+}
+
+// A target is one report to write.
+type target struct {
+	format report.Format
+	// path is "-" for standard output.
+	path string
+}
+
+// targets gives standard output the main format, unless a plain -o FILE or another format took it.
+func (o *outputs) targets() ([]target, error) {
+	main, err := report.ParseFormat(cmp.Or(o.format, string(report.Text)))
+	if err != nil {
+		return nil, usageError("--format: " + err.Error())
+	}
+	var targets []target
+	taken := map[string]bool{}
+	redirected := false
+	for _, spec := range o.files {
+		t := target{main, spec}
+		if name, path, found := strings.Cut(spec, "="); found && !strings.ContainsAny(name, `/\.`) {
+			if t.format, err = report.ParseFormat(name); err != nil {
+				return nil, usageError(fmt.Sprintf("--output: %v; for a file of that name write ./%s", err, spec))
+			}
+			t.path = path
+		} else if redirected = true; o.format == "" {
+			t.format = formatOfName(spec)
+		}
+		if t.path == "" || taken[filepath.Clean(t.path)] {
+			return nil, usageError(fmt.Sprintf("--output %s: each report needs a file of its own", spec))
+		}
+		taken[filepath.Clean(t.path)] = true
+		targets = append(targets, t)
+	}
+	if !redirected && !taken["-"] {
+		targets = append(targets, target{main, "-"})
+	}
+	return targets, nil
+}
+
+func formatOfName(path string) report.Format {
+	switch ext := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")); ext {
+	case "json", "jsonl", "sarif", "html":
+		return report.Format(ext)
+	case "xml":
+		return report.JUnit
+	case "md":
+		return report.Markdown
+	}
+	return report.Text
+}
+
+// checkTargets finds out before a long run that its report could not be saved, or would replace an input.
+func checkTargets(paths, inputs []string) error {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			for _, input := range inputs {
+				if other, err := os.Stat(input); err == nil && os.SameFile(info, other) {
+					return usageError(path + " is an input, and would be overwritten")
+				}
+			}
+		}
+		if err := checkWritable(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

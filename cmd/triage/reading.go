@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/read"
+)
+
+// readDumps passes each dump at paths to use, as [read.Handler].Dump does, and
+// prints what could not be read. If there was any such thing it returns
+// exitIncomplete, after the rest has been used.
+func readDumps(ctx context.Context, c *console, f *engineFlags, paths []string, use func(*native.Dump) func() error) error {
+	e, err := f.newEngine(c)
+	if err != nil {
+		return err
+	}
+	var outcome error
+	files, empty := 0, 0
+	warnings, err := e.Read(ctx, paths, read.Handler{
+		Dump: use,
+		Error: func(problem *read.Error) error {
+			c.complain(problem)
+			outcome = exitIncomplete
+			return nil
+		},
+		File: func(file read.File) error {
+			if files++; file.Dumps == 0 {
+				empty++
+			}
+			return nil
+		},
+	})
+	if err != nil {
+		return err
+	}
+	c.warn(warnings)
+	if empty > 0 && outcome == nil {
+		c.say(fmt.Sprintf("triage: %d of %d files held no dump", empty, files))
+	}
+	return outcome
+}

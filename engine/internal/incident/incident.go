@@ -1,0 +1,95 @@
+// Package incident tells which dumps are reports of one process's failure, such
+// as its console text, javacore and system dump.
+package incident
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/native"
+)
+
+// MaxDetail is the greatest [Report].Detail.
+const MaxDetail = 4
+
+// maxFiles bounds the written files that one report is joined by.
+const maxFiles = 32
+
+// A Report is what identifies the process behind a dump.
+type Report struct {
+	Format  native.Format  `json:"format"`
+	Runtime native.Runtime `json:"runtime,omitzero"`
+	PID     int            `json:"pid,omitzero"`
+	Time    string         `json:"time,omitzero"`
+	// Files holds the base names of the dump files that the process wrote.
+	Files []string `json:"files,omitempty"`
+	OOM   bool     `json:"oom,omitzero"`
+	// Detail ranks, from 1, how much the report's signature can tell of a failure.
+	Detail int `json:"detail"`
+
+	folder, name string
+	signatures   []string
+}
+
+// Describe returns nil for a dump that stands alone: a bare walk, or an exception that a process logged and outlived.
+func Describe(d *native.Dump) *Report {
+	switch d.Format {
+	case "", native.FormatJSONL, native.FormatJavaException:
+		return nil
+	case native.FormatDotnetException:
+		if d.Event == native.EventException && d.Symptom == "" {
+			return nil
+		}
+	}
+	r := &Report{
+		Format: d.Format, Runtime: d.Runtime, PID: d.PID, Time: strings.Clone(d.Time), Detail: detail(d),
+		OOM: d.Event == native.EventOOM,
+	}
+	for _, file := range d.Files[:min(len(d.Files), maxFiles)] {
+		_, name := Split(file)
+		r.Files = append(r.Files, strings.Clone(name))
+	}
+	return r
+}
+
+func detail(d *native.Dump) int {
+	switch {
+	case d.Symptom == native.SymptomBadStackSlot || d.Symptom == native.SymptomMissingStackMap:
+		// Only the console names the method at fault.
+		return MaxDetail
+	case slices.Contains([]native.Format{native.FormatJavacore, native.FormatHsErr, native.FormatDotnetException}, d.Format):
+		// These have native and managed frames both, or an exception's origin.
+		return 3
+	case d.Format == native.FormatJ9Core || d.Format == native.FormatDotnetCrashReport:
+		return 2
+	}
+	return 1
+}
+
+// With adds where the report was read from, and the signatures of what failed in it.
+func (r Report) With(source string, signatures []string) Report {
+	r.folder, r.name = Split(source)
+	r.signatures = signatures
+	return r
+}
+
+// Split returns the folder or archive that a file is in, and its name before compression.
+func Split(source string) (folder, name string) {
+	cut := strings.LastIndexAny(source, `/\!`) + 1
+	folder, name = source[:cut], source[cut:]
+	if ext := path.Ext(name); ext == ".gz" || ext == ".zst" {
+		name = strings.TrimSuffix(name, ext)
+	}
+	return folder, name
+}
+
+// Stem drops the endings that say only what kind of file it is, so that
+// a.crashreport.json and a.stderr.txt have one stem.
+func Stem(name string) string {
+	kinds := []string{".json", ".crashreport", ".txt", ".log", ".out", ".err", ".stderr", ".stdout", ".console", ".dmp", ".sos"}
+	for slices.Contains(kinds, path.Ext(name)) {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name
+}

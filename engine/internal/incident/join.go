@@ -1,0 +1,188 @@
+package incident
+
+import (
+	"slices"
+	"time"
+
+	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/native"
+)
+
+const (
+	// A dying process can take minutes to write a large core. Across folders
+	// there is less to go by, since in containers every process has the same pid.
+	sameFolderWindow  = 10 * time.Minute
+	otherFolderWindow = time.Minute
+	// lookBack bounds the earlier reports with the same key that one is compared with.
+	lookBack = 64
+)
+
+// A key brings together reports that may be of one process.
+type key struct {
+	folder, name string
+	pid          int
+}
+
+type joiner struct {
+	reports []Report
+	// parent is a union-find forest whose roots are each incident's first report.
+	parent []int
+	// formats holds, at a root, those of its incident.
+	formats [][]native.Format
+}
+
+// Join returns, for each report, the index of the first report of its incident.
+// Evidence from within a folder is tried first, so that copies do not cross.
+func Join(reports []Report) []int {
+	j := joiner{reports: reports, parent: make([]int, len(reports)), formats: make([][]native.Format, len(reports))}
+	for i, r := range reports {
+		j.parent[i], j.formats[i] = i, []native.Format{r.Format}
+	}
+	j.link(func(r *Report) []key { return pidKey(r.folder, r) }, func(a, b int) bool {
+		return j.closeInTime(a, b, sameFolderWindow) || j.lacksTime(a, b) && j.complement(a, b)
+	})
+	j.link(func(r *Report) []key { return fileKeys(r.folder, r) }, j.namesTheOther)
+	j.link(func(r *Report) []key { return []key{{folder: r.folder, name: Stem(r.name)}} }, func(a, b int) bool {
+		return reports[a].name != reports[b].name && j.complement(a, b) && j.lacksPID(a, b)
+	})
+	j.link(func(r *Report) []key { return fileKeys("", r) }, j.namesTheOther)
+	j.link(func(r *Report) []key { return pidKey("", r) }, func(a, b int) bool {
+		return j.complement(a, b) && j.closeInTime(a, b, otherFolderWindow)
+	})
+	j.linkSoleReports()
+	for i := range reports {
+		j.parent[i] = j.root(i)
+	}
+	return j.parent
+}
+
+func pidKey(folder string, r *Report) []key {
+	if r.PID == 0 {
+		return nil
+	}
+	return []key{{folder: folder, pid: r.PID}}
+}
+
+func fileKeys(folder string, r *Report) []key {
+	keys := []key{{folder: folder, name: r.name}}
+	for _, name := range r.Files {
+		keys = append(keys, key{folder: folder, name: name})
+	}
+	return keys
+}
+
+// link joins each report to the nearest earlier one that shares a key and passes the test.
+func (j *joiner) link(keysOf func(*Report) []key, same func(a, b int) bool) {
+	earlier := map[key][]int{}
+	for b := range j.reports {
+		for _, k := range keysOf(&j.reports[b]) {
+			candidates := earlier[k]
+			for _, a := range slices.Backward(candidates[max(0, len(candidates)-lookBack):]) {
+				if j.root(a) != j.root(b) && j.agree(a, b) && same(a, b) {
+					j.union(a, b)
+				}
+			}
+			earlier[k] = append(candidates, b)
+		}
+	}
+}
+
+// linkSoleReports joins a report that names no process to one with the same
+// failure, if each is the only one of its format in their folder.
+func (j *joiner) linkSoleReports() {
+	type slot struct {
+		folder string
+		format native.Format
+	}
+	counts := map[slot]int{}
+	for _, r := range j.reports {
+		counts[slot{r.folder, r.Format}]++
+	}
+	j.link(func(r *Report) []key {
+		if counts[slot{r.folder, r.Format}] > 1 {
+			return nil
+		}
+		return []key{{folder: r.folder}}
+	}, func(a, b int) bool {
+		return j.lacksPID(a, b) && j.complement(a, b) && shareTrait(j.reports[a].signatures, j.reports[b].signatures)
+	})
+}
+
+func shareTrait(a, b []string) bool {
+	traits := map[signature.Trait]bool{}
+	for _, s := range a {
+		for _, trait := range signature.Traits(s) {
+			traits[trait] = true
+		}
+	}
+	return slices.ContainsFunc(b, func(s string) bool {
+		both := signature.Traits(s)
+		return traits[both[0]] || traits[both[1]]
+	})
+}
+
+// agree reports whether nothing rules out that two reports are of one process.
+func (j *joiner) agree(a, b int) bool {
+	x, y := &j.reports[a], &j.reports[b]
+	isJava := func(r *Report) bool { return r.Runtime != native.RuntimeDotnet }
+	sameRuntime := x.Runtime == y.Runtime || isJava(x) && isJava(y) && (x.Runtime == native.RuntimeJVM || y.Runtime == native.RuntimeJVM)
+	return sameRuntime && (x.PID == y.PID || j.lacksPID(a, b))
+}
+
+func (j *joiner) lacksPID(a, b int) bool { return j.reports[a].PID == 0 || j.reports[b].PID == 0 }
+
+func (j *joiner) lacksTime(a, b int) bool { return j.reports[a].Time == "" || j.reports[b].Time == "" }
+
+// complement reports whether two incidents so far have no format in common.
+func (j *joiner) complement(a, b int) bool {
+	others := j.formats[j.root(b)]
+	return !slices.ContainsFunc(j.formats[j.root(a)], func(f native.Format) bool { return slices.Contains(others, f) })
+}
+
+// namesTheOther reports whether one report says that it wrote the other's file.
+// A fixed name is written again by each run, so a second report of a format needs the pid too.
+func (j *joiner) namesTheOther(a, b int) bool {
+	x, y := &j.reports[a], &j.reports[b]
+	named := x.Format != y.Format && (slices.Contains(x.Files, y.name) || slices.Contains(y.Files, x.name))
+	return named && (j.complement(a, b) || x.folder == y.folder && !j.lacksPID(a, b) && !j.lacksTime(a, b))
+}
+
+// closeInTime allows for a time with no zone, which is off by whole quarters of an hour.
+func (j *joiner) closeInTime(a, b int, window time.Duration) bool {
+	x, xZoned, xOK := parseTime(j.reports[a].Time)
+	y, yZoned, yOK := parseTime(j.reports[b].Time)
+	if !xOK || !yOK {
+		return false
+	}
+	apart := x.Sub(y).Abs()
+	if apart <= window {
+		return true
+	}
+	return xZoned != yZoned && apart <= 14*time.Hour+window && (apart-apart.Round(15*time.Minute)).Abs() <= otherFolderWindow
+}
+
+func parseTime(text string) (t time.Time, zoned, ok bool) {
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t, true, true
+	}
+	t, err := time.Parse("2006-01-02T15:04:05", text)
+	return t, false, err == nil
+}
+
+func (j *joiner) root(i int) int {
+	for j.parent[i] != i {
+		j.parent[i] = j.parent[j.parent[i]]
+		i = j.parent[i]
+	}
+	return i
+}
+
+func (j *joiner) union(a, b int) {
+	first, second := min(j.root(a), j.root(b)), max(j.root(a), j.root(b))
+	j.parent[second] = first
+	for _, format := range j.formats[second] {
+		if !slices.Contains(j.formats[first], format) {
+			j.formats[first] = append(j.formats[first], format)
+		}
+	}
+}

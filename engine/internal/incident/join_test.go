@@ -1,0 +1,67 @@
+package incident
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/triage/triage/native"
+)
+
+type file struct {
+	source    string
+	format    native.Format
+	pid       int
+	time      string
+	wrote     string
+	signature string
+}
+
+func TestJoin(t *testing.T) {
+	const (
+		console, javacore, core = native.FormatJ9Console, native.FormatJavacore, native.FormatJ9Core
+		report, stderr          = native.FormatDotnetCrashReport, native.FormatDotnetException
+		noon, soon, later       = "2026-03-01T12:00:00", "2026-03-01T12:00:20", "2026-03-01T15:07:00"
+	)
+	tests := map[string]struct {
+		files []file
+		want  []int
+	}{
+		"one process": {
+			[]file{{"a/out", console, 7, noon, "", ""}, {"a/c", core, 7, soon + "Z", "", ""}, {"a/j", javacore, 7, soon, "", ""}}, []int{0, 0, 0}},
+		"a local time beside UTC": {
+			[]file{{"a/c", core, 7, "2026-03-01T06:30:05Z", "", ""}, {"a/j", javacore, 7, noon, "", ""}}, []int{0, 0}},
+		"a pid used again": {
+			[]file{{"a/j1", javacore, 1, noon, "", ""}, {"a/j2", javacore, 1, later, "", ""}}, []int{0, 1}},
+		"containers that fail together": {
+			[]file{{"a/out", console, 1, noon, "", ""}, {"a/j", javacore, 1, noon, "", ""}, {"b/out", console, 1, noon, "", ""}, {"b/j", javacore, 1, noon, "", ""}},
+			[]int{0, 0, 2, 2}},
+		"logs and dumps apart": {
+			[]file{{"dumps/x.dmp.zst", core, 0, "", "", ""}, {"logs/out", console, 7, noon, `C:\run\x.dmp`, ""}, {"logs/other", console, 8, noon, "", ""}}, []int{0, 0, 2}},
+		"one stem": {
+			[]file{{"z.zip!a.crashreport.json", report, 0, "", "", ""}, {"z.zip!b.crashreport.json", report, 0, "", "", ""}, {"z.zip!a.stderr.txt", stderr, 0, "", "", ""}},
+			[]int{0, 1, 0}},
+		"alone in a folder, and alike": {
+			[]file{{"a/r", report, 0, "", "", "E @ f < g"}, {"a/s", stderr, 0, "", "", "E @ f < h"}}, []int{0, 0}},
+		"alone in a folder, but unlike": {
+			[]file{{"a/r", report, 0, "", "", "E @ f"}, {"a/s", stderr, 0, "", "", "F @ g"}}, []int{0, 1}},
+		"two failures in one log": {
+			[]file{{"a/log", stderr, 0, "", "", "E @ f"}, {"a/log", stderr, 0, "", "", "E @ f"}}, []int{0, 1}},
+	}
+	for name, test := range tests {
+		var reports []Report
+		for _, f := range test.files {
+			d := &native.Dump{Format: f.format, PID: f.pid, Time: f.time, Event: native.EventCrash}
+			if f.wrote != "" {
+				d.Files = []string{f.wrote}
+			}
+			var signatures []string
+			if f.signature != "" {
+				signatures = []string{f.signature}
+			}
+			reports = append(reports, Describe(d).With(f.source, signatures))
+		}
+		if got := Join(reports); !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/read"
+)
+
+// Read passes on the dumps at paths as rules would see them, with signatures
+// and in_app marks, and applies no rule. It returns the warnings about symbols.
+// Paths that give no file reach h.Error first.
+func (e *Engine) Read(ctx context.Context, paths []string, h read.Handler) ([]string, error) {
+	reader, err := e.reader()
+	if err != nil {
+		return nil, err
+	}
+	files, missing := read.Expand(paths)
+	for _, problem := range missing {
+		if h.Error != nil {
+			if err := h.Error(problem); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if use := h.Dump; use != nil {
+		h.Dump = func(d *native.Dump) func() error {
+			e.signer.Sign(d)
+			return use(d)
+		}
+	}
+	err = reader.Each(ctx, files, h)
+	return reader.Warnings(), err
+}

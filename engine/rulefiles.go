@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/rules"
+	"github.com/triage/triage/rules/packs"
+)
+
+// maxRuleFileSize keeps a dump that was given as a rule file out of memory.
+const maxRuleFileSize = 64 << 20
+
+// A ruleFile is a rule file, a script or a script's tests.
+type ruleFile struct {
+	// tree is the folder that a script's load statements may reach, and name the file's path in it.
+	tree fs.FS
+	name string
+	// root is the tree's path on disk; a bundled file has none.
+	root    string
+	display string
+	text    []byte
+	// named says that the user named this very file, and not a folder above it.
+	named bool
+}
+
+func (f ruleFile) isScript() bool { return path.Ext(f.name) == ".star" }
+
+func isRuleFileName(name string) bool {
+	ext := path.Ext(name)
+	return ext == ".yaml" || ext == ".yml" || ext == ".star"
+}
+
+// findRuleFiles reads the files at or below paths, in order and each once.
+func findRuleFiles(paths []string) ([]ruleFile, []error) {
+	var files []ruleFile
+	var errs []error
+	seen := map[string]bool{}
+	for _, p := range paths {
+		found, err := listRuleFiles(p)
+		if err != nil {
+			errs = append(errs, pathProblem(p, err))
+		}
+		for _, file := range found {
+			absolute, _ := filepath.Abs(file.display)
+			if seen[absolute] {
+				continue
+			}
+			seen[absolute] = true
+			if err := file.read(); err != nil {
+				errs = append(errs, pathProblem(file.display, err))
+				continue
+			}
+			files = append(files, file)
+		}
+	}
+	return files, errs
+}
+
+func listRuleFiles(p string) ([]ruleFile, error) {
+	info, err := os.Stat(p)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		files, err := walkRuleFiles(os.DirFS(p), p, p)
+		if err == nil && len(files) == 0 {
+			err = errors.New("the folder holds no .yaml, .yml or .star file")
+		}
+		return files, err
+	case !isRuleFileName(p):
+		return nil, errors.New("not a rule file or script: the name must end in .yaml, .yml or .star")
+	}
+	root := filepath.Dir(p)
+	return []ruleFile{{tree: os.DirFS(root), name: filepath.Base(p), root: root, display: p, named: true}}, nil
+}
+
+// walkRuleFiles passes over names that start with a dot, such as the project file and .github.
+func walkRuleFiles(tree fs.FS, root, display string) ([]ruleFile, error) {
+	var files []ruleFile
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch hidden := name != "." && strings.HasPrefix(path.Base(name), "."); {
+		case err != nil:
+			return err
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && isRuleFileName(name):
+			files = append(files, ruleFile{tree: tree, name: name, root: root, display: filepath.Join(display, filepath.FromSlash(name))})
+		}
+		return nil
+	})
+	return files, err
+}
+
+func (f *ruleFile) read() error {
+	file, err := f.tree.Open(f.name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	f.text, err = readAtMost(file, maxRuleFileSize)
+	return err
+}
+
+func readAtMost(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err == nil && int64(len(data)) > limit {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", limit>>20)
+	}
+	return data, err
+}
+
+// bundledRuleFiles cannot fail: the files are in the binary, and a test loads them.
+func bundledRuleFiles() []ruleFile {
+	files, _ := walkRuleFiles(packs.FS, "", "bundled")
+	for i := range files {
+		files[i].display = filepath.ToSlash(files[i].display)
+		files[i].text, _ = fs.ReadFile(packs.FS, files[i].name)
+	}
+	return files
+}
+
+// inlineRules names the conditions expr, expr-2 and so on.
+func inlineRules(conditions []string) []rules.Source {
+	var sources []rules.Source
+	for i, condition := range conditions {
+		id := "expr"
+		if i > 0 {
+			id += "-" + strconv.Itoa(i+1)
+		}
+		sources = append(sources, rules.Inline(id, condition))
+	}
+	return sources
+}

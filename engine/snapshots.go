@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/engine/internal/incident"
+	"github.com/triage/triage/native"
+)
+
+// comparedFrames is how much of a stack, besides its depth, must stay the same for its thread not to have moved.
+const comparedFrames = 32
+
+// A snapshot is a thread dump, reduced to what shows whether its threads move.
+type snapshot struct {
+	// Process is the same for snapshots of one process in one format.
+	Process string   `json:"process"`
+	Time    string   `json:"time,omitzero"`
+	Threads []thread `json:"threads"`
+}
+
+type thread struct {
+	Name      string  `json:"name,omitzero"`
+	ID        string  `json:"id,omitzero"`
+	State     string  `json:"state,omitzero"`
+	BlockedBy string  `json:"blocked_by,omitzero"`
+	CPUMillis float64 `json:"cpu_ms,omitzero"`
+	Stack     uint64  `json:"stack,string"`
+
+	walk int
+}
+
+func snapshotOf(d *native.Dump) *snapshot {
+	if d.Event != native.EventSnapshot || d.Format == native.FormatJSONL {
+		return nil
+	}
+	s := &snapshot{Process: string(d.Format) + " " + processOf(d), Time: strings.Clone(d.Time)}
+	var text []byte
+	for i := range d.Walks {
+		w := &d.Walks[i]
+		// Lines do not count, as a loop moves among them; nor native frames, which show the dump being taken.
+		text = text[:0]
+		depth := 0
+		for j := range w.Frames {
+			if f := &w.Frames[j]; f.Kind == native.KindManaged {
+				if depth++; depth <= comparedFrames {
+					text = append(append(text, f.Function...), 0)
+				}
+			}
+		}
+		if depth > 0 {
+			text = strconv.AppendInt(text, int64(depth), 10)
+			sum := sha256.Sum256(text)
+			s.Threads = append(s.Threads, thread{
+				Name: strings.Clone(w.Thread), ID: strings.Clone(w.ID), State: strings.Clone(w.State), BlockedBy: strings.Clone(w.BlockedBy),
+				CPUMillis: w.CPUMillis, Stack: binary.BigEndian.Uint64(sum[:]), walk: i,
+			})
+		}
+	}
+	return s
+}
+
+// processOf goes by the pid or, as jstack prints none, by the oldest thread's ids.
+func processOf(d *native.Dump) string {
+	folder, _ := incident.Split(d.Source)
+	if d.PID != 0 {
+		return folder + strconv.Itoa(d.PID)
+	}
+	oldest := slices.MinFunc(d.Walks, func(a, b native.Walk) int { return cmp.Compare(uint(a.OSID-1), uint(b.OSID-1)) })
+	if oldest.OSID != 0 {
+		return folder + strconv.Itoa(oldest.OSID) + " " + oldest.ID
+	}
+	return d.Source
+}
+
+// snapshots follows each process through its thread dumps.
+type snapshots struct {
+	processes map[string]*history
+	order     []*history
+	// frames holds the top of each distinct stack.
+	frames map[uint64][]native.Frame
+}
+
+type history struct {
+	source string
+	line   int
+	times  []string
+	// still holds the threads that have not moved so far, as first seen.
+	still []stillThread
+}
+
+type stillThread struct {
+	thread
+	leastCPU, mostCPU float64
+}
+
+func (s *snapshots) keepStacks(shot *snapshot, d *native.Dump) {
+	if shot == nil {
+		return
+	}
+	if s.frames == nil {
+		s.frames = map[uint64][]native.Frame{}
+	}
+	for _, th := range shot.Threads {
+		if s.frames[th.Stack] != nil {
+			continue
+		}
+		var top []native.Frame
+		for _, f := range d.Walks[th.walk].Frames {
+			// Only what the stack's hash covers is kept, so it does not matter which thread comes first.
+			if f.Kind == native.KindManaged {
+				top = append(top, native.Frame{
+					Function: strings.Clone(f.Function), File: strings.Clone(f.File), Type: typeOfMethod(f), Hidden: f.Hidden, InApp: f.InApp,
+				})
+			}
+			if len(top) == comparedFrames {
+				break
+			}
+		}
+		s.frames[th.Stack] = top
+	}
+}
+
+// typeOfMethod drops a type that depends on the place in the method.
+func typeOfMethod(f native.Frame) native.CLRDataDetailedFrameType {
+	if f.Type == native.FrameFinally || f.Type == native.FrameExceptionFilter {
+		return native.FrameUnrecognized
+	}
+	return f.Type
+}
+
+func (s *snapshots) add(r *record) {
+	shot := r.Snapshot
+	if shot == nil {
+		return
+	}
+	h := s.processes[shot.Process]
+	if h == nil {
+		h = &history{source: r.Source, line: r.Line, times: []string{shot.Time}}
+		for _, th := range shot.Threads {
+			h.still = append(h.still, stillThread{th, th.CPUMillis, th.CPUMillis})
+		}
+		if s.processes == nil {
+			s.processes = map[string]*history{}
+		}
+		s.processes[shot.Process], s.order = h, append(s.order, h)
+		return
+	}
+	if shot.Time != "" && h.times[len(h.times)-1] == shot.Time && !h.usedCPU(shot) {
+		// A copy shows nothing.
+		return
+	}
+	h.times = append(h.times, shot.Time)
+	now := byIdentity(shot)
+	kept := h.still[:0]
+	for _, th := range h.still {
+		if later, found := now[th.identity()]; found {
+			th.leastCPU, th.mostCPU = min(th.leastCPU, later.CPUMillis), max(th.mostCPU, later.CPUMillis)
+			if later.State != th.State {
+				th.State, th.BlockedBy = "", ""
+			}
+			kept = append(kept, th)
+		}
+	}
+	h.still = kept
+}
+
+type threadIdentity struct {
+	name, id string
+	stack    uint64
+}
+
+func (th thread) identity() threadIdentity { return threadIdentity{th.Name, th.ID, th.Stack} }
+
+func byIdentity(shot *snapshot) map[threadIdentity]thread {
+	threads := make(map[threadIdentity]thread, len(shot.Threads))
+	for _, th := range shot.Threads {
+		threads[th.identity()] = th
+	}
+	return threads
+}
+
+func (h *history) usedCPU(shot *snapshot) bool {
+	now := byIdentity(shot)
+	return slices.ContainsFunc(h.still, func(th stillThread) bool { return now[th.identity()].CPUMillis > th.mostCPU })
+}
+
+func (s *snapshots) unmoved() []Unmoved {
+	var all []Unmoved
+	for _, h := range s.order {
+		if len(h.times) < 2 {
+			continue
+		}
+		for _, th := range h.still {
+			all = append(all, Unmoved{
+				Source: h.source, Line: h.line, Snapshots: len(h.times), CPUGrowthMillis: th.mostCPU - th.leastCPU,
+				Walk: native.Walk{Thread: th.Name, ID: th.ID, State: th.State, BlockedBy: th.BlockedBy, CPUMillis: th.mostCPU, Frames: s.frames[th.Stack]},
+			})
+		}
+	}
+	return all
+}
