@@ -14,83 +14,84 @@ const (
 	ROMBigEndian
 )
 
-// An Op is an opcode of the class-file format. Decoding maps the short, wide
-// and ROM forms of an operation to one Op.
-type Op uint8
-
-// The operations that callers tell apart.
-const (
-	InvokeVirtual   Op = 182
-	InvokeInterface Op = 185
-	InvokeDynamic   Op = 186
-	Throw           Op = 191
-	MonitorEnter    Op = 194
-)
+// An opcode is the class-file format's. Decoding maps the short, wide and ROM
+// forms of an operation to one.
+type opcode uint8
 
 const (
-	opNop          Op = 0
-	opBipush       Op = 16
-	opSipush       Op = 17
-	opLdc          Op = 18
-	opLdcW         Op = 19
-	opLdc2W        Op = 20
-	opIload        Op = 21
-	opAload        Op = 25
-	opIload0       Op = 26
-	opAload3       Op = 45
-	opIstore       Op = 54
-	opAstore       Op = 58
-	opIstore0      Op = 59
-	opAstore3      Op = 78
-	opPop          Op = 87
-	opIinc         Op = 132
-	opIfeq         Op = 153
-	opIfAcmpne     Op = 166
-	opGoto         Op = 167
-	opJsr          Op = 168
-	opRet          Op = 169
-	opTableSwitch  Op = 170
-	opLookupSwitch Op = 171
-	opIreturn      Op = 172
-	opReturn       Op = 177
-	opGetStatic    Op = 178
-	opInvokeStatic Op = 184
-	opNew          Op = 187
-	opNewArray     Op = 188
-	opANewArray    Op = 189
-	opCheckCast    Op = 192
-	opInstanceOf   Op = 193
-	opMonitorExit  Op = 195
-	opWide         Op = 196
-	opMultiArray   Op = 197
-	opIfNull       Op = 198
-	opIfNonNull    Op = 199
-	opGotoW        Op = 200
-	opJsrW         Op = 201
+	opNop             opcode = 0
+	opBipush          opcode = 16
+	opSipush          opcode = 17
+	opLdc             opcode = 18
+	opLdcW            opcode = 19
+	opLdc2W           opcode = 20
+	opIload           opcode = 21
+	opAload           opcode = 25
+	opIload0          opcode = 26
+	opAload3          opcode = 45
+	opIaload          opcode = 46
+	opSaload          opcode = 53
+	opIstore          opcode = 54
+	opAstore          opcode = 58
+	opIstore0         opcode = 59
+	opAstore3         opcode = 78
+	opIastore         opcode = 79
+	opSastore         opcode = 86
+	opPop             opcode = 87
+	opIdiv            opcode = 108
+	opLrem            opcode = 113
+	opIinc            opcode = 132
+	opIfeq            opcode = 153
+	opIfAcmpne        opcode = 166
+	opGoto            opcode = 167
+	opJsr             opcode = 168
+	opRet             opcode = 169
+	opTableSwitch     opcode = 170
+	opLookupSwitch    opcode = 171
+	opIreturn         opcode = 172
+	opReturn          opcode = 177
+	opGetStatic       opcode = 178
+	opInvokeVirtual   opcode = 182
+	opInvokeStatic    opcode = 184
+	opInvokeInterface opcode = 185
+	opInvokeDynamic   opcode = 186
+	opNew             opcode = 187
+	opNewArray        opcode = 188
+	opANewArray       opcode = 189
+	opThrow           opcode = 191
+	opCheckCast       opcode = 192
+	opInstanceOf      opcode = 193
+	opMonitorExit     opcode = 195
+	opWide            opcode = 196
+	opMultiArray      opcode = 197
+	opIfNull          opcode = 198
+	opIfNonNull       opcode = 199
+	opGotoW           opcode = 200
+	opJsrW            opcode = 201
 
-	romIincW             Op = 213
-	romAload0GetField    Op = 215
-	romNewDup            Op = 216
-	romIloadW            Op = 217
-	romAloadW            Op = 221
-	romIstoreW           Op = 222
-	romAstoreW           Op = 226
-	romReturnConstructor Op = 228
-	romReturnGeneric     Op = 229
-	romInvokeInterface   Op = 231
-	romInvokeHandle      Op = 232
-	romInvokeGeneric     Op = 233
-	romInvokeStaticSplit Op = 234
-	romInvokeSpecSplit   Op = 235
-	romReturnC           Op = 236
-	romReturnZ           Op = 239
-	romLdcDouble         Op = 249
+	romIincW             opcode = 213
+	romAload0GetField    opcode = 215
+	romNewDup            opcode = 216
+	romIloadW            opcode = 217
+	romAloadW            opcode = 221
+	romIstoreW           opcode = 222
+	romAstoreW           opcode = 226
+	romReturnConstructor opcode = 228
+	romReturnGeneric     opcode = 229
+	romInvokeInterface   opcode = 231
+	romInvokeHandle      opcode = 232
+	romInvokeGeneric     opcode = 233
+	romInvokeStaticSplit opcode = 234
+	romInvokeSpecSplit   opcode = 235
+	romReturnC           opcode = 236
+	romReturnZ           opcode = 239
+	romLdcDouble         opcode = 249
 )
 
 // An Instruction is one decoded operation.
 type Instruction struct {
 	PC int
-	Op Op
+	op opcode
 	// Operand is a constant or an index into the constant pool. Call sites and
 	// switch tables have none, as they differ between copies of the same source.
 	Operand int
@@ -100,11 +101,24 @@ type Instruction struct {
 }
 
 // IsCall says whether the instruction calls a method named in the constant pool.
-func (in *Instruction) IsCall() bool { return in.Op >= InvokeVirtual && in.Op <= InvokeInterface }
+func (in *Instruction) IsCall() bool { return in.op >= opInvokeVirtual && in.op <= opInvokeInterface }
+
+// CanThrow says whether the instruction can throw, call or block. Frames are seldom seen at any other.
+func (in *Instruction) CanThrow() bool {
+	op := in.op
+	return op >= opGetStatic && op <= opMultiArray || op >= opIaload && op <= opSaload ||
+		op >= opIastore && op <= opSastore || op >= opIdiv && op <= opLrem
+}
+
+// HoldsFrameAt says whether a frame at pc is in this instruction. OpenJ9
+// reports a call through an interface two bytes in.
+func (in *Instruction) HoldsFrameAt(pc int) bool {
+	return pc == in.PC || pc == in.PC+2 && in.op == opInvokeInterface
+}
 
 // endsFlow says that control never goes on to the next instruction.
 func (in *Instruction) endsFlow() bool {
-	return in.Op == opGoto || in.Op >= opRet && in.Op <= opReturn || in.Op == Throw
+	return in.op == opGoto || in.op >= opRet && in.op <= opReturn || in.op == opThrow
 }
 
 // Decode returns the instructions up to the first that is unknown or cut short,
@@ -115,8 +129,8 @@ func Decode(code []byte, dialect Dialect) (instructions []Instruction, end int) 
 		d.order = binary.LittleEndian
 	}
 	for d.at < len(code) {
-		in := Instruction{PC: d.at, Op: Op(d.u8()), local: -1}
-		if d.rom && in.Op > opJsrW {
+		in := Instruction{PC: d.at, op: opcode(d.u8()), local: -1}
+		if d.rom && in.op > opJsrW {
 			d.romOperands(&in)
 		} else {
 			d.operands(&in)
@@ -124,7 +138,7 @@ func Decode(code []byte, dialect Dialect) (instructions []Instruction, end int) 
 		if d.failed {
 			return instructions, in.PC
 		}
-		if in.Op != opNop {
+		if in.op != opNop {
 			instructions = append(instructions, in)
 		}
 	}
@@ -153,40 +167,40 @@ func (d *decoder) u8() int  { return int(d.take(1)[0]) }
 func (d *decoder) u16() int { return int(d.order.Uint16(d.take(2))) }
 func (d *decoder) i32() int { return int(int32(d.order.Uint32(d.take(4)))) }
 
-func usesLocal(op Op) bool {
+func usesLocal(op opcode) bool {
 	return op >= opIload && op <= opAload || op >= opIstore && op <= opAstore || op == opRet
 }
 
 func (d *decoder) operands(in *Instruction) {
-	switch op := in.Op; {
+	switch op := in.op; {
 	case usesLocal(op):
 		in.local = d.u8()
 	case op >= opIload0 && op <= opAload3:
-		in.Op, in.local = opIload+(op-opIload0)/4, int(op-opIload0)%4
+		in.op, in.local = opIload+(op-opIload0)/4, int(op-opIload0)%4
 	case op >= opIstore0 && op <= opAstore3:
-		in.Op, in.local = opIstore+(op-opIstore0)/4, int(op-opIstore0)%4
+		in.op, in.local = opIstore+(op-opIstore0)/4, int(op-opIstore0)%4
 	case op == opIinc:
 		in.local, in.Operand = d.u8(), int(int8(d.u8()))
 	case op == opWide:
-		in.Op, in.local = Op(d.u8()), d.u16()
-		if in.Op == opIinc {
+		in.op, in.local = opcode(d.u8()), d.u16()
+		if in.op == opIinc {
 			in.Operand = int(int16(d.u16()))
-		} else if !usesLocal(in.Op) {
+		} else if !usesLocal(in.op) {
 			d.failed = true
 		}
 	case op == opBipush, op == opLdc, op == opNewArray:
 		in.Operand = d.u8()
 	case op == opLdcW:
-		in.Op, in.Operand = opLdc, d.u16()
+		in.op, in.Operand = opLdc, d.u16()
 	case op == opSipush, op == opLdc2W, op >= opGetStatic && op <= opInvokeStatic,
 		op == opNew, op == opANewArray, op == opCheckCast, op == opInstanceOf:
 		in.Operand = d.u16()
-	case op == InvokeInterface:
+	case op == opInvokeInterface:
 		in.Operand = d.u16()
 		if !d.rom {
 			d.take(2)
 		}
-	case op == InvokeDynamic:
+	case op == opInvokeDynamic:
 		d.take(4)
 	case op == opMultiArray:
 		in.Operand = d.u16()
@@ -194,11 +208,11 @@ func (d *decoder) operands(in *Instruction) {
 	case op >= opIfeq && op <= opJsr, op == opIfNull, op == opIfNonNull:
 		in.targets = []int{in.PC + int(int16(d.u16()))}
 	case op == opGotoW, op == opJsrW:
-		in.Op, in.targets = opGoto+(op-opGotoW), []int{in.PC + d.i32()}
+		in.op, in.targets = opGoto+(op-opGotoW), []int{in.PC + d.i32()}
 	case op == opTableSwitch, op == opLookupSwitch:
 		d.switchTargets(in)
 	case op >= opIreturn && op <= opReturn:
-		in.Op = opReturn
+		in.op = opReturn
 	case op > opJsrW:
 		d.failed = true
 	}
@@ -208,11 +222,11 @@ func (d *decoder) switchTargets(in *Instruction) {
 	d.take(-d.at & 3)
 	in.targets = []int{in.PC + d.i32()}
 	cases := d.i32()
-	if in.Op == opTableSwitch {
+	if in.op == opTableSwitch {
 		cases = d.i32() - cases + 1
 	}
 	for ; cases > 0 && !d.failed; cases-- {
-		if in.Op == opLookupSwitch {
+		if in.op == opLookupSwitch {
 			d.take(4)
 		}
 		in.targets = append(in.targets, in.PC+d.i32())
@@ -222,25 +236,25 @@ func (d *decoder) switchTargets(in *Instruction) {
 // romOperands reads the opcodes that only ROM code has. The VM pads them with
 // nops to the length of the instruction that they replace.
 func (d *decoder) romOperands(in *Instruction) {
-	switch op := in.Op; {
+	switch op := in.op; {
 	case op == romIincW:
-		in.Op, in.local, in.Operand = opIinc, d.u16(), int(int16(d.u16()))
+		in.op, in.local, in.Operand = opIinc, d.u16(), int(int16(d.u16()))
 	case op == romAload0GetField:
-		in.Op, in.local = opAload, 0
+		in.op, in.local = opAload, 0
 	case op == romNewDup:
-		in.Op, in.Operand = opNew, d.u16()
+		in.op, in.Operand = opNew, d.u16()
 	case op >= romIloadW && op <= romAloadW:
-		in.Op, in.local = opIload+(op-romIloadW), d.u16()
+		in.op, in.local = opIload+(op-romIloadW), d.u16()
 	case op >= romIstoreW && op <= romAstoreW:
-		in.Op, in.local = opIstore+(op-romIstoreW), d.u16()
+		in.op, in.local = opIstore+(op-romIstoreW), d.u16()
 	case op == romReturnConstructor, op == romReturnGeneric, op >= romReturnC && op <= romReturnZ:
-		in.Op = opReturn
+		in.op = opReturn
 	case op == romInvokeInterface:
 		d.take(2)
-		in.Op, in.Operand = InvokeInterface, d.u16()
+		in.op, in.Operand = opInvokeInterface, d.u16()
 	case op == romInvokeHandle, op == romInvokeGeneric:
 		// Each call site has an index of its own.
-		in.Op = InvokeDynamic
+		in.op = opInvokeDynamic
 		d.take(2)
 	case op == romInvokeStaticSplit, op == romInvokeSpecSplit, op == romLdcDouble:
 		in.Operand = d.u16()

@@ -38,7 +38,7 @@ func FinallyRanges(code []byte, handlers []Handler, dialect Dialect) Ranges {
 		f.markHandler(handler)
 	}
 	for _, in := range f.code {
-		if in.Op == opJsr {
+		if in.op == opJsr {
 			f.markSubroutine(in.targets[0])
 		}
 	}
@@ -71,7 +71,7 @@ func (f *finder) markHandler(handler int) {
 	}
 	end := f.nextUse[handler]
 	switch {
-	case end > 0 && f.opsAt(end, opAload, Throw):
+	case end > 0 && f.opsAt(end, opAload, opThrow):
 		f.mark(handler, end+2)
 	case end > 0 && f.opsAt(end, opAload):
 		// No finally block can see the exception: this is a catch of everything.
@@ -104,7 +104,7 @@ func (f *finder) unlocks(start int) bool { return f.opsAt(start, opAload, opMoni
 // catch that notes the exception and throws it on, then a finally block that
 // tests the note before it closes. Later versions use no catch-all handler.
 func (f *finder) closesResource(handler int) bool {
-	if !f.opsAt(handler-5, opAstore, opAload, opAstore, opAload, Throw) {
+	if !f.opsAt(handler-5, opAstore, opAload, opAstore, opAload, opThrow) {
 		return false
 	}
 	at := handler + 1
@@ -119,7 +119,7 @@ func (f *finder) closesResource(handler int) bool {
 // closesTwice tells the compiler's two ways to close, with and without an
 // exception in flight, from a block that merely reads the note.
 func (f *finder) closesTwice(at int) bool {
-	if f.opsAt(at, opAload, opAload, opInvokeStatic, opAload, Throw) {
+	if f.opsAt(at, opAload, opAload, opInvokeStatic, opAload, opThrow) {
 		return true // javac 9 and 10 moved both into $closeResource.
 	}
 	const first, second = 3, 11
@@ -145,7 +145,7 @@ func (f *finder) markCopies(body span, protected Ranges) {
 	}
 	var pattern []*Instruction
 	for i := body.start; i < body.end; i++ {
-		if f.code[i].Op != opGoto {
+		if f.code[i].op != opGoto {
 			pattern = append(pattern, &f.code[i])
 		}
 	}
@@ -155,7 +155,7 @@ func (f *finder) markCopies(body span, protected Ranges) {
 	handler := body.start - 1
 	for at := protected.spans[0].start; at < handler && f.spend(1); at++ {
 		in := &f.code[at]
-		if !protected.Contains(at) && in.Op != opGoto {
+		if !protected.Contains(at) && in.op != opGoto {
 			if end := f.match(at, pattern); end > 0 && end <= handler {
 				f.mark(at, end)
 				at = end - 1
@@ -184,7 +184,7 @@ func (f *finder) match(start int, pattern []*Instruction) int {
 		switch {
 		case at >= len(f.code) || !f.spend(1):
 			return 0
-		case f.code[at].Op == opGoto:
+		case f.code[at].op == opGoto:
 		case alike(&f.code[at], pattern[0]):
 			pattern = pattern[1:]
 		default:
@@ -199,4 +199,4 @@ func (f *finder) match(start int, pattern []*Instruction) int {
 }
 
 // alike ignores what differs between copies: local variables and jump targets.
-func alike(a, b *Instruction) bool { return a.Op == b.Op && a.Operand == b.Operand }
+func alike(a, b *Instruction) bool { return a.op == b.op && a.Operand == b.Operand }

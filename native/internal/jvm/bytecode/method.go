@@ -96,7 +96,7 @@ func (m *method) offset(index int) int {
 }
 
 // opsAt says whether the instructions from index onwards are ops.
-func (m *method) opsAt(index int, ops ...Op) bool {
+func (m *method) opsAt(index int, ops ...opcode) bool {
 	return index >= 0 && index+len(ops) <= len(m.code) &&
-		slices.EqualFunc(m.code[index:index+len(ops)], ops, func(in Instruction, op Op) bool { return in.Op == op })
+		slices.EqualFunc(m.code[index:index+len(ops)], ops, func(in Instruction, op opcode) bool { return in.op == op })
 }
