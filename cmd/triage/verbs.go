@@ -17,7 +17,7 @@ func verbs() []verb {
 	return []verb{
 		runVerb(),
 
-		// show
+		showVerb(),
 
 		parseVerb(),
 

@@ -96,6 +96,7 @@ func TestSourcesAreFoundInTheTree(t *testing.T) {
 	tree := sourceTree{files: files}
 	for frame, want := range map[native.Frame]string{
 		{Class: "shop.Cart$1", File: "Cart.java"}:                            "app/src/main/java/shop/Cart.java",
+		{Function: "bank.Cart.run", File: "Cart.java"}:                       "",
 		{Function: "shop.Twice.run", File: "Twice.java"}:                     "",
 		{Function: "Orders.Ledger.Abort", File: `D:\a\src\Orders\Ledger.cs`}: "src/Orders/Ledger.cs",
 	} {

@@ -10,7 +10,7 @@ import (
 )
 
 // maxSourceEntries bounds the search of a source tree. Files past it are not found.
-const maxSourceEntries = 1_000_000
+const maxSourceEntries = 500_000
 
 // blamed returns the frame whose line a person should open first, or nil: the
 // cleanup code of a failed walk, or else the innermost application frame, the root cause's before any other.
@@ -59,7 +59,7 @@ type sourceTree struct {
 }
 
 // find returns the one file whose path ends most like wanted. A name alone is
-// enough only if no other file has it.
+// enough only if one of the two paths has no folder.
 func (t *sourceTree) find(wanted string) (string, bool) {
 	if t.files == nil {
 		return "", false
@@ -70,6 +70,7 @@ func (t *sourceTree) find(wanted string) (string, bool) {
 	best, bestScore, tied := "", 0, false
 	for _, candidate := range t.byName[path.Base(wanted)] {
 		switch score := sharedTail(candidate, wanted); {
+		case score == 1 && strings.Contains(candidate, "/") && strings.Contains(wanted, "/"):
 		case score > bestScore:
 			best, bestScore, tied = candidate, score, false
 		case score == bestScore:
