@@ -14,6 +14,8 @@ const (
 	ordinary role = iota
 	// A doubtful frame is machinery only if certain machinery lies below it.
 	doubtful
+	// A hook is machinery only right below certain machinery, which it called.
+	hook
 	machinery
 	// A handler is machinery that the kernel calls through a nameless trampoline.
 	handler
@@ -26,7 +28,7 @@ func HideMachinery(frames []native.Frame) {
 	end := 0
 	for i := range frames {
 		r := roleOf(&frames[i])
-		if r == ordinary {
+		if r == ordinary || r == hook && (i == 0 || end < i) {
 			break
 		}
 		if r == doubtful {
@@ -79,11 +81,13 @@ func roleOf(f *native.Frame) role {
 		"RaiseFailFastException", "CrashDumpAndTerminateProcess", "invoke_previous_action",
 		"EEPolicy::HandleFatalError", "EEPolicy::HandleFatalStackOverflow", "EEPolicy::LogFatalError":
 		return machinery
-	case "omrsig_protect", "j9sig_protect", "omrsig_protect_ceehdlr", "runInTryExcept", "J9HookDispatch",
+	case "omrsig_protect", "j9sig_protect", "omrsig_protect_ceehdlr", "runInTryExcept",
 		"wait4", "waitpid", "__waitpid", "__wait4", "_Fork", "fork", "__write", "signalHandler":
 		return doubtful
 	}
 	switch {
+	case name == "J9HookDispatch":
+		return hook
 	case InLibrary(f, "j9dmp"), InLibrary(f, "j9trc"), strings.HasPrefix(name, "VMError::"),
 		strings.HasPrefix(name, "omrintrospect_"), strings.HasPrefix(name, "j9introspect_"):
 		return machinery

@@ -139,13 +139,29 @@ type slotReports struct {
 	count int
 	// walks maps a thread's address to the walk that has its frame: 0 for the first, else 1 + its index in others.
 	walks map[string]int
+	// titles maps a thread's address to the first line of its first report.
+	titles map[string]string
 }
 
-// beginSlot reads a report's second line. The first, "0061C900: Misaligned object in thread main", came before it.
+// noteTitle keeps "0061C900: Misaligned object in thread main". Only the line after it shows what it is.
+func (s *slotReports) noteTitle(line string) bool {
+	id, title, _ := strings.Cut(line, ": ")
+	if !isAddress(id) || !strings.Contains(title, " in thread ") {
+		return false
+	}
+	if s.titles == nil {
+		s.titles = map[string]string{}
+	}
+	if s.titles[id] == "" {
+		s.titles[strings.Clone(id)] = strings.Clone(title)
+	}
+	return true
+}
+
+// beginSlot reads a report's second line.
 func (r *reader) beginSlot(line string) {
 	id, _, _ := strings.Cut(line, ":")
-	_, title, _ := strings.Cut(r.previous, id+": ")
-	problem, thread, _ := strings.Cut(title, " in thread ")
+	problem, thread, _ := strings.Cut(r.slots.titles[id], " in thread ")
 	if !r.fail(native.SymptomBadStackSlot, problem) && r.dump.Symptom != native.SymptomBadStackSlot {
 		return
 	}
@@ -167,6 +183,9 @@ func (r *reader) beginSlot(line string) {
 }
 
 func (r *reader) readSlot(line string) bool {
+	if r.slots.noteTitle(line) {
+		return false // left unclaimed, as it may begin another process's report
+	}
 	id, detail, _ := strings.Cut(line, ":")
 	index, known := r.slots.walks[id]
 	key, value, isDetail := strings.Cut(strings.TrimSpace(detail), "=")

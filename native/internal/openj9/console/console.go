@@ -92,23 +92,19 @@ func (r *reader) readAbove() {
 		r.backtrace.beginExcerpt()
 	}
 	var frames []native.Frame
-above:
-	for n, blanks := 1, 0; blanks <= 1; n++ {
-		line, ok := r.in.Before(n)
-		if line = strings.TrimSpace(line); ok && line == "" {
-			blanks++
-			continue
-		}
-		blanks = 0
+	for n, others := 1, 0; others < excerptGap; n++ {
+		line, _ := r.in.Before(n)
+		line = strings.TrimSpace(line)
 		switch frame, isFrame := j9frame.Native(line); {
 		case kind == frameHead && isFrame:
 			frames = append(frames, frame)
-		case kind == slotHead && r.previous == "" && strings.Contains(line, " in thread "):
-			r.previous = line
+		case kind == slotHead && r.slots.noteTitle(line):
 		case kind == crashHead && (line == "Unhandled exception" || isJITFrame(line)):
 		default:
-			break above
+			others++
+			continue
 		}
+		others = 0
 		r.in.ClaimBefore(n)
 	}
 	for _, frame := range slices.Backward(frames) {

@@ -102,6 +102,16 @@ func (h *header) title(rest string) {
 	h.dump.Message = strings.Clone(rest)
 }
 
+// history reads a trace point of the current thread. The latest comes first.
+func (h *header) history(entry string) {
+	point, assertion, failed := strings.Cut(entry, "** ASSERTION FAILED ** at ")
+	if !failed || h.event.Name != "traceassert" || h.dump.Assertion != "" {
+		return
+	}
+	h.dump.Assertion = strings.Clone(assertion)
+	h.set("tracepoint", field(point, "GMT"))
+}
+
 func (h *header) crashFact(key, value string) {
 	switch key {
 	case "Compiling method":

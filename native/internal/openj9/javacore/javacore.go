@@ -13,8 +13,12 @@ import (
 	"github.com/triage/triage/native/internal/text"
 )
 
-// maxValueLines is how many untagged lines are taken as the rest of an environment variable or argument.
-const maxValueLines = 1000
+const (
+	// maxValueLines is how many untagged lines are taken as the rest of an environment variable or argument.
+	maxValueLines = 1000
+	// maxProblems is above the number of different notes that a VM can write.
+	maxProblems = 20
+)
 
 // Format returns the reader. Besides the title, any line that a pasted excerpt tends to start with begins a dump.
 func Format() text.Format {
@@ -126,7 +130,11 @@ func (r *reader) line(line string) bool {
 	case "LK":
 		r.locks.line(tag, rest)
 	case "XM", "XE":
-		r.threads.line(line, tag, rest)
+		if tag == "3XEHSTTYPE" {
+			r.header.history(rest)
+		} else {
+			r.threads.line(line, tag, rest)
+		}
 	case "BT":
 		r.threads.backtrace(rest)
 	case "IN":
@@ -172,13 +180,11 @@ func (r *reader) internalError(tag, note string) {
 	if tag != "1INTERNAL" || r.threads.noteFault(note) {
 		return
 	}
-	if problem := "the VM could not write all of the dump: " + note; len(r.dump.Problems) < maxProblems && !slices.Contains(r.dump.Problems, problem) {
+	problem := "the VM could not write all of the dump: " + note
+	if len(r.dump.Problems) < maxProblems && !slices.Contains(r.dump.Problems, problem) {
 		r.dump.Problems = append(r.dump.Problems, problem)
 	}
 }
-
-// maxProblems is above the number of different notes that a VM can write.
-const maxProblems = 20
 
 func (r *reader) finish() *native.Dump {
 	d := r.dump
@@ -194,9 +200,23 @@ func (r *reader) finish() *native.Dump {
 	}
 	r.threads.finish(d, r.header.event.Exception())
 
+	if d.Event == native.EventAssertion {
+		d.Symptom = symptom(d)
+	}
 	d.Truncated = !r.ended
 	if r.ended && listed < r.threads.live {
 		d.Problems = append(d.Problems, fmt.Sprintf("only %d of %d live threads are listed", listed, r.threads.live))
 	}
 	return d
+}
+
+// symptom recognises the failures whose messages go only to the console.
+func symptom(d *native.Dump) native.Symptom {
+	if strings.Contains(d.Assertion, "MM_StackSlotValidator") {
+		return native.SymptomBadStackSlot
+	}
+	if top := d.Walks[d.Focus()].Top(); top != nil && top.Function == "invalidJITReturnAddress" {
+		return native.SymptomInvalidJITReturn
+	}
+	return ""
 }

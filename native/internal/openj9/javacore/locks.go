@@ -127,10 +127,10 @@ func (l *locks) link(t *threads) {
 		if !ok {
 			continue
 		}
-		if w.holder.ident != 0 {
-			w.holder = l.idents[w.holder.ident]
-		}
 		walk := &t.walks[waiter]
+		if w.holder.ident != 0 {
+			w.holder, walk.State = l.idents[w.holder.ident], "BLOCKED"
+		}
 		if walk.Lock == "" {
 			walk.Lock = w.lock
 		}
