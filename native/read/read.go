@@ -1,53 +1,72 @@
-// Package read turns paths into dumps.
+// Package read turns paths into dumps. It opens folders, globs, archives and
+// compressed files, recognises each format by its content, and spreads the work
+// over all cores while keeping the order of the input.
+//
+// [Expand] turns paths into files, and [Reader.Each] reads them.
 package read
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
-
-	"github.com/go-json-experiment/json"
+	"runtime"
+	"sync"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/jsonl"
+	"github.com/triage/triage/native/internal/jvm/symbols"
 	"github.com/triage/triage/native/internal/text"
 )
 
 // Options configures a [Reader].
 type Options struct {
+	// Symbols lists jars, wars, and folders of classes or of .NET assemblies.
 	Symbols []string
-	Jobs    int
-	Stdin   io.Reader
+	// Jobs is how many cores to use; 0 means all.
+	Jobs int
+	// Stdin is what the path "-" reads; nil means [os.Stdin].
+	Stdin io.Reader
 }
 
-// A Reader reads dumps.
-type Reader struct{ options Options }
+// A Reader reads dumps. It is safe for concurrent use.
+type Reader struct {
+	jobs       int
+	stdin      io.Reader
+	jvmSymbols *symbols.Index
+	formats    func() *text.Set
+}
 
-// A Handler receives what [Reader.Each] reads. Any member may be nil.
+// A Handler receives what [Reader.Each] reads. Any member may be nil. All but
+// Dump are called in input order, one at a time, and an error from one ends the reading.
 type Handler struct {
-	Dump  func(d *native.Dump) (inOrder func() error)
-	File  func(f File) error
+	// Dump may run on any goroutine, beside other calls of itself. What it
+	// returns, unless nil, is called in order like the other members.
+	Dump func(d *native.Dump) (inOrder func() error)
+	// File follows the dumps of a file. An archive's members stand in for the archive.
+	File func(f File) error
+	// Error receives an input, or a part of one, that could not be read.
 	Error func(e *Error) error
-	Done  func(index int) error
+	// Done says that files[index], and all that is inside it, is finished.
+	Done func(index int) error
 }
 
-// A File is an input or an archive member that has been read.
+// A File is an input, or a member of an archive, that has been read.
 type File struct {
 	Source string
 	Dumps  int
-	Bytes  int64
+	// Bytes is the size of the file or member, before any decompression of its own.
+	Bytes int64
 }
 
-// An Error is an input, or part of one, that could not be read.
+// An Error is an input, or a part of one, that could not be read.
 type Error struct {
 	Source string
-	Line   int
-	Err    error
+	// Line is 0 if the error is not about one line.
+	Line int
+	Err  error
 }
 
+// Error returns "source:line: cause".
 func (e *Error) Error() string {
 	if e.Line > 0 {
 		return fmt.Sprintf("%s:%d: %v", e.Source, e.Line, e.Err)
@@ -55,98 +74,39 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s: %v", e.Source, e.Err)
 }
 
+// Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// New returns a Reader.
-func New(o Options) (*Reader, error) { return &Reader{o}, nil }
-
-// Warnings returns what was wrong with the symbols.
-func (r *Reader) Warnings() []string { return nil }
-
-// Expand turns folders into files.
-func Expand(paths []string) (files []string, errs []*Error) {
-	for _, path := range paths {
-		if path == "-" {
-			files = append(files, path)
-			continue
-		}
-		_ = filepath.WalkDir(path, func(p string, e fs.DirEntry, err error) error {
-			if err != nil {
-				errs = append(errs, &Error{Source: p, Err: err})
-			} else if !e.IsDir() {
-				files = append(files, p)
-			}
-			return nil
-		})
+// New returns a Reader. It fails if a path in o.Symbols does not exist.
+func New(o Options) (*Reader, error) {
+	r := &Reader{jobs: o.Jobs, stdin: o.Stdin}
+	if r.jobs <= 0 {
+		r.jobs = runtime.GOMAXPROCS(0)
 	}
-	return files, errs
-}
-
-// DecodeJSON decodes one dump or bare walk.
-func DecodeJSON(data []byte) (*native.Dump, error) {
-	d := &native.Dump{Schema: native.SchemaVersion, Format: native.FormatJSONL}
-	if err := json.Unmarshal(data, d); err != nil || d.Walks != nil {
-		return d, err
+	if r.stdin == nil {
+		r.stdin = os.Stdin
 	}
-	d.Walks = make([]native.Walk, 1)
-	return d, json.Unmarshal(data, &d.Walks[0])
-}
-
-// AppendJSON appends the dump as one line of JSON, without the newline.
-func AppendJSON(dst []byte, d *native.Dump) []byte {
-	line, _ := json.Marshal(d, json.Deterministic(true))
-	return append(dst, line...)
-}
-
-// Each reads the files in order.
-func (r *Reader) Each(ctx context.Context, files []string, h Handler) error {
-	for i, file := range files {
-		data, err := os.ReadFile(file)
-		if file == "-" {
-			data, err = io.ReadAll(r.options.Stdin)
-		}
-		dumps, errs := text.ReadAll(data, r.textFormats()...)
-		if len(dumps) == 0 && bytes.HasPrefix(data, []byte("{")) {
-			for line := range bytes.Lines(data) {
-				if d, err := DecodeJSON(line); err != nil {
-					errs = append(errs, err)
-				} else {
-					dumps = append(dumps, d)
-				}
-			}
-		}
-		if err != nil {
-			errs = append(errs, err)
-		}
-		var steps []func() error
-		for _, d := range dumps {
-			d.Schema, d.Source = native.SchemaVersion, file
-			if len(d.Walks) == 0 {
-				d.Walks = make([]native.Walk, 1)
-			}
-			if h.Dump != nil {
-				steps = append(steps, h.Dump(d))
-			}
-		}
-		for _, err := range errs {
-			if h.Error != nil {
-				steps = append(steps, func() error { return h.Error(&Error{Source: file, Err: err}) })
-			}
-		}
-		if h.File != nil {
-			steps = append(steps, func() error { return h.File(File{file, len(dumps), int64(len(data))}) })
-		}
-		if h.Done != nil {
-			steps = append(steps, func() error { return h.Done(i) })
-		}
-		for _, step := range append(steps, ctx.Err) {
-			if step == nil {
-				continue
-			}
-			if err := step(); err != nil {
-				return err
-			}
+	if len(o.Symbols) > 0 {
+		var err error
+		if r.jvmSymbols, err = symbols.Open(o.Symbols); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	r.formats = sync.OnceValue(func() *text.Set { return text.NewSet(guarded(r.textFormats())...) })
+	return r, nil
 }
+
+// Warnings returns what was wrong with the symbols that the dumps so far have
+// needed: sorted, each once, and the same for any number of jobs.
+func (r *Reader) Warnings() []string {
+	if r.jvmSymbols == nil {
+		return nil
+	}
+	return r.jvmSymbols.Warnings()
+}
+
+// DecodeJSON decodes one dump or bare walk, as on a line of JSON input.
+func DecodeJSON(data []byte) (*native.Dump, error) { return jsonl.Decode(data) }
+
+// AppendJSON appends the line that "triage parse" prints, without the newline.
+func AppendJSON(dst []byte, d *native.Dump) []byte { return jsonl.Append(dst, d) }

@@ -1,0 +1,132 @@
+// Package jsonl reads and writes the model as JSON.
+//
+// A record is a dump or a bare walk. [Decode] tries a tuned parser that knows
+// only the usual spellings, and leaves everything else, errors included, to a
+// general one. [Sniff] tells a file of records from other JSON, which
+// [Chunks] and [Documents] then cut up.
+package jsonl
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/text"
+)
+
+// MaxRecord is the size of the largest record. A larger one is reported and skipped.
+const MaxRecord = 256 << 20
+
+// maxRepeat keeps sums of repeat counts far from overflow.
+const maxRepeat = 1<<31 - 1
+
+var errLargeRecord = fmt.Errorf("the record is larger than %d MiB, the limit", MaxRecord>>20)
+
+// A record is a dump, and what its text said beyond the dump's own fields.
+type record struct {
+	dump native.Dump
+	// bare is the walk whose keys stand beside the dump's.
+	bare             [1]native.Walk
+	hasWalks, isBare bool
+}
+
+// Decode decodes one dump or bare walk. The dump shares no memory with data.
+func Decode(data []byte) (*native.Dump, error) {
+	if len(data) > MaxRecord {
+		return nil, errLargeRecord
+	}
+	objects := bytes.Count(data, []byte("{"))
+	if objects > limit.Frames {
+		return nil, fmt.Errorf("the record has more than %d frames and other objects, the limit", limit.Frames)
+	}
+	r, ok := decodeQuickly(data, objects)
+	if !ok {
+		var err error
+		if r, err = decodeGenerally(text.Repair(data)); err != nil {
+			return nil, err
+		}
+	}
+	return r.finish()
+}
+
+// finish checks the record as a whole, and fills in what it left out.
+func (r *record) finish() (*native.Dump, error) {
+	d := &r.dump
+	if r.hasWalks && r.isBare {
+		return nil, errors.New(`the record has both "walks" and keys of a walk; move those into a walk`)
+	}
+	if len(d.Walks) == 0 {
+		d.Walks = r.bare[:]
+	}
+	if err := checkSchema(d.Schema); err != nil {
+		return nil, err
+	}
+	d.Schema = native.SchemaVersion
+	if d.Format == "" {
+		d.Format = native.FormatJSONL
+	}
+	err := errors.Join(
+		checkName("format", d.Format, formats), checkName("runtime", d.Runtime, runtimes),
+		checkName("event", d.Event, events), checkName("symptom", d.Symptom, symptoms))
+	for i := 0; i < len(d.Walks) && err == nil; i++ {
+		err = checkName("result_source", d.Walks[i].ResultSource, resultSources)
+	}
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+	return d, nil
+}
+
+func checkSchema(schema int) error {
+	if schema < 0 || schema > native.SchemaVersion {
+		return fmt.Errorf("the record has schema %d, and this version of triage reads only schema %d; upgrade triage", schema, native.SchemaVersion)
+	}
+	return nil
+}
+
+var (
+	formats = []native.Format{
+		native.FormatJSONL, native.FormatJ9Core, native.FormatJavacore, native.FormatJ9Console, native.FormatJdmpview,
+		native.FormatHsErr, native.FormatJstack, native.FormatJavaException, native.FormatDotnetCrashReport,
+		native.FormatSOS, native.FormatDotnetStack, native.FormatDotnetException,
+	}
+	runtimes = []native.Runtime{native.RuntimeOpenJ9, native.RuntimeHotSpot, native.RuntimeJVM, native.RuntimeDotnet}
+	events   = []native.Event{native.EventCrash, native.EventAssertion, native.EventOOM, native.EventException, native.EventSnapshot}
+	symptoms = []native.Symptom{
+		native.SymptomBadStackSlot, native.SymptomMissingStackMap, native.SymptomInvalidJITReturn, native.SymptomStackOverflow,
+		native.SymptomFailFast, native.SymptomNativeMemory, native.SymptomUnhandled,
+	}
+	resultSources = []native.ResultSource{native.SourceWalked, native.SourcePrinted, native.SourceInferred}
+)
+
+// checkName refuses a misspelt name, which would leave rules silently false.
+func checkName[T ~string](key string, name T, names []T) error {
+	if name == "" || slices.Contains(names, name) {
+		return nil
+	}
+	list := make([]string, len(names))
+	for i, n := range names {
+		list[i] = string(n)
+	}
+	return fmt.Errorf("%.60q is no %s; write one of %s", name, key, strings.Join(list, ", "))
+}
+
+// NameFrame fills in a managed frame's class and method from its function, or
+// the function from them.
+func NameFrame(f *native.Frame) {
+	switch {
+	case f.Kind != native.KindManaged:
+	case f.Class == "" && f.Method == "":
+		dot := strings.LastIndexByte(f.Function, '.')
+		if dot > 0 && f.Function[dot-1] == '.' {
+			dot-- // .NET's constructors are named ".ctor" and ".cctor".
+		}
+		f.Class, f.Method = f.Function[:max(dot, 0)], f.Function[dot+1:]
+	case f.Function == "" && f.Class != "" && f.Method != "":
+		f.Function = f.Class + "." + f.Method
+	}
+}

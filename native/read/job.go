@@ -1,0 +1,181 @@
+package read
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/jsonl"
+	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/text"
+)
+
+// frameWeight is about how many bytes of memory a frame takes.
+const frameWeight = 200
+
+// A job is the reading of one path, with all that is nested in it.
+type job struct {
+	*Reader
+	ctx     context.Context
+	handler *Handler
+	queue   queue
+	budget  *budget
+}
+
+// A tally is a [File] in the making. Only steps touch it, so it needs no lock.
+type tally struct {
+	source string
+	dumps  int
+}
+
+func (j *job) inOrder(s step) { j.queue.add(0, func(emit func(step)) { emit(s) }) }
+
+func (j *job) errorStep(source string, line int, err error) step {
+	return func() error {
+		if j.handler.Error == nil {
+			return nil
+		}
+		return j.handler.Error(&Error{Source: source, Line: line, Err: withoutPath(err)})
+	}
+}
+
+func (j *job) fail(source string, line int, err error) { j.inOrder(j.errorStep(source, line, err)) }
+
+func (j *job) readPath(path string) {
+	in := input{source: path}
+	open := func() (io.ReadCloser, error) { return io.NopCloser(j.stdin), nil }
+	if path != stdinPath {
+		info, err := os.Stat(path)
+		if err != nil {
+			j.fail(path, 0, err)
+			return
+		}
+		if info.Mode().IsRegular() {
+			j.readFile(path, info.Size())
+			return
+		}
+		open = func() (io.ReadCloser, error) { return os.Open(path) }
+	}
+	// A pipe may block for good, and must not hold a core that an earlier file needs.
+	j.queue.awaitTurn()
+	in.live = newLiveStream(j.ctx, open, j.queue.flush)
+	defer in.live.close()
+	in.Reader, in.stored = in.live, func() int64 { return in.live.total }
+	j.budget = &budget{stored: in.stored}
+	j.readInput(in)
+}
+
+func (j *job) readFile(path string, size int64) {
+	file, err := os.Open(path)
+	if err != nil {
+		j.fail(path, 0, err)
+		return
+	}
+	defer file.Close()
+	in := input{Reader: &cancellable{j.ctx, file}, source: path, at: file, stored: func() int64 { return size }}
+	j.budget = &budget{stored: in.stored}
+	j.readInput(in)
+}
+
+// cancellable ends a long read when the context does.
+type cancellable struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c *cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.r.Read(p)
+}
+
+// found queues a dump that a reader returned.
+func (j *job) found(t *tally, d *native.Dump, line int) {
+	frames := 0
+	for i := range d.Walks {
+		n := countFrames(&d.Walks[i])
+		if n > limit.Frames {
+			j.fail(t.source, line, limit.ErrFrames)
+			return
+		}
+		frames += n + 2
+	}
+	j.queue.add(frames*frameWeight, func(emit func(step)) {
+		// The same names that JSON input gets, so that reading the output changes nothing.
+		for i := range d.Walks {
+			frames := d.Walks[i].Frames
+			for k := range frames {
+				jsonl.NameFrame(&frames[k])
+			}
+		}
+		j.deliver(t, d, line, emit)
+	})
+}
+
+func countFrames(w *native.Walk) int {
+	n := len(w.Frames)
+	for _, causes := range [][]native.Cause{w.Causes, w.Suppressed} {
+		for _, c := range causes {
+			n += len(c.Frames)
+		}
+	}
+	return n
+}
+
+// deliver completes a dump and hands it to the handler. It is part of a task.
+func (j *job) deliver(t *tally, d *native.Dump, line int, emit func(step)) {
+	d.Schema = native.SchemaVersion
+	// A dump that comes as JSON with a source of its own keeps that place.
+	if d.Source == "" {
+		d.Source = t.source
+		if d.Line == 0 {
+			d.Line = line
+		}
+	}
+	if len(d.Walks) == 0 {
+		d.Walks = []native.Walk{{ResultSource: native.SourceInferred}}
+	}
+	if j.jvmSymbols != nil {
+		if err := contain(func() error { j.jvmSymbols.Apply(d); return nil }); err != nil {
+			emit(j.errorStep(t.source, line, err))
+		}
+	}
+	var then step
+	if j.handler.Dump != nil {
+		then = j.handler.Dump(d)
+	}
+	emit(func() error {
+		t.dumps++
+		if then == nil {
+			return nil
+		}
+		return then()
+	})
+}
+
+// contain turns a panic in a reader into an error, so that the batch goes on.
+func contain(read func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, please report it with this input: %v", cause)
+		}
+	}()
+	return read()
+}
+
+// guarded makes a panic in a text reader cost one dump, not the rest of the file.
+func guarded(formats []text.Format) []text.Format {
+	for i, format := range formats {
+		formats[i].Read = func(in *text.Lines) (d *native.Dump, err error) {
+			err = contain(func() (err error) {
+				d, err = format.Read(in)
+				return err
+			})
+			return d, err
+		}
+	}
+	return formats
+}
