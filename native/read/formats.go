@@ -3,6 +3,8 @@ package read
 import (
 	"github.com/triage/triage/native/internal/dotnet"
 	"github.com/triage/triage/native/internal/hotspot/hserr"
+	"github.com/triage/triage/native/internal/jsonl"
+	"github.com/triage/triage/native/internal/jvm/exception"
 	"github.com/triage/triage/native/internal/jvm/threaddump"
 	"github.com/triage/triage/native/internal/openj9/console"
 	"github.com/triage/triage/native/internal/openj9/javacore"
@@ -13,10 +15,11 @@ import (
 // textFormats lists the text readers. Where two would begin at one line, the
 // earlier is asked first.
 func (r *Reader) textFormats() []text.Format {
-	var formats []text.Format
+	formats := []text.Format{jsonl.Format()}
 	formats = append(formats, javacore.Format(), jdmpview.Format(), console.Format())
 	formats = append(formats, hserr.Format())
 	formats = append(formats, threaddump.Formats()...)
 	formats = append(formats, dotnet.Formats(nil)...)
+	formats = append(formats, exception.Format())
 	return formats
 }

@@ -69,7 +69,12 @@ func isDecided(head []byte, live *liveStream) bool {
 		return true
 	}
 	// A JSON document says what it is only some lines down.
-	return string(bytes.Trim(head, "[{ \t\r\n")) != "" && live.paused()
+	const enoughLines = 16
+	first, _, _ := bytes.Cut(head, []byte("\n"))
+	if len(bytes.Trim(first, "[{ \t\r")) > 0 && bytes.Count(head, []byte("\n")) >= enoughLines {
+		return true
+	}
+	return len(bytes.Trim(head, "[{ \t\r\n")) > 0 && live.paused()
 }
 
 func (p *peeked) Read(b []byte) (int, error) {

@@ -20,6 +20,8 @@ type liveStream struct {
 	beforeWait func()
 	current    piece
 	total      int64
+	// silent says that nothing has come since the last pause.
+	silent bool
 }
 
 type piece struct {
@@ -77,10 +79,14 @@ func (s *liveStream) await(timeout <-chan time.Time) bool {
 }
 
 // paused waits for more to read, and reports whether the stream stayed silent.
-func (s *liveStream) paused() bool { return !s.await(time.After(pause)) }
+func (s *liveStream) paused() bool {
+	s.silent = s.silent && len(s.pieces) == 0 || !s.await(time.After(pause))
+	return s.silent
+}
 
 func (s *liveStream) Read(p []byte) (int, error) {
 	s.await(nil)
+	s.silent = false
 	n := copy(p, s.current.data)
 	s.current.data = s.current.data[n:]
 	s.total += int64(n)

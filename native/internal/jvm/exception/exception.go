@@ -1,0 +1,143 @@
+// Package exception reads Java exception traces out of any log.
+//
+// A trace is found by its first frame, since only frames have a shape of their
+// own. The header is then looked for above it, and causes and suppressed
+// exceptions are followed below.
+package exception
+
+import (
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/jvm"
+	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/text"
+)
+
+const (
+	// frameGap is how many other lines may stand between two frames, and
+	// messageGap how many a message may have.
+	frameGap   = 30
+	messageGap = 400
+	// minHeadless is how many frames make a trace without its header.
+	minHeadless = 3
+)
+
+// Format returns the reader of Java exception traces.
+func Format() text.Format {
+	return text.Format{
+		Name:    native.FormatJavaException,
+		Anchors: []string{"\tat ", " at ", "\nat "},
+		Begins:  begins,
+		Heads:   heads,
+		Read:    read,
+		Burst:   true,
+	}
+}
+
+// begins returns where the line's frame starts.
+func begins(line string) int {
+	const longestPrefix, attempts = 512, 4
+	for from, tried := 0, 0; tried < attempts; tried++ {
+		i := strings.Index(line[from:min(len(line), longestPrefix)], "at ")
+		if i < 0 {
+			break
+		}
+		at := from + i
+		from = at + len("at ")
+		if at > 0 && line[at-1] != ' ' && line[at-1] != '\t' {
+			continue
+		}
+		// Most lines that say "at" are prose, and are refused here at no cost.
+		rest := line[from:]
+		if end := strings.IndexAny(rest, " ("); end < 0 || !strings.Contains(rest[:end], ".") || !strings.Contains(rest, ")") {
+			continue
+		}
+		if _, ok := jvm.ParseFrame(rest); ok {
+			return at
+		}
+	}
+	return -1
+}
+
+func heads(line string) bool {
+	h, ok := parseHeader(line)
+	return ok && h.role == roleTop
+}
+
+func read(in *text.Lines) (*native.Dump, error) {
+	h, above := findHeader(in)
+	if above < 0 {
+		return nil, nil
+	}
+	t := trace{in: in, nodes: []*node{{header: h, parent: -1}}}
+	if above > 0 {
+		t.flat = indentOf(in.Text()) <= h.indent
+		in.ClaimBefore(above)
+	}
+	t.read()
+	frames := len(t.nodes[0].frames)
+	switch {
+	case t.printed > limit.Frames:
+		return nil, limit.ErrFrames
+	case above == 0 && frames < minHeadless && len(t.nodes) == 1:
+		return nil, nil
+	case above == 0:
+		t.problems = append(t.problems, "the line that names the exception is missing")
+	}
+	return t.dump(), nil
+}
+
+// dump turns the trace into the model.
+func (t *trace) dump() *native.Dump {
+	chain := t.chain()
+	t.restoreElided(chain)
+	top, root := chain[0], chain[len(chain)-1]
+	walk := native.Walk{
+		Thread:       t.in.Intern(t.nodes[0].thread),
+		Failing:      true,
+		ResultSource: native.SourceInferred,
+		Exception:    native.Exception{Type: t.in.Intern(top.class), Message: top.fullMessage()},
+		Frames:       top.frames,
+	}
+	for _, n := range chain[1:] {
+		walk.Causes = append(walk.Causes, t.cause(n))
+	}
+	for _, n := range t.nodes {
+		if n.suppressed {
+			walk.Suppressed = append(walk.Suppressed, t.cause(n))
+		}
+	}
+
+	d := &native.Dump{
+		Runtime:   native.RuntimeJVM,
+		Event:     native.EventException,
+		Message:   walk.Exception.Type,
+		Truncated: t.truncated,
+		Problems:  t.problems,
+		Walks:     []native.Walk{walk},
+	}
+	if first, _, _ := strings.Cut(walk.Exception.Message, "\n"); first != "" {
+		d.Message = strings.TrimPrefix(d.Message+": "+first, ": ")
+	}
+	if t.nodes[0].slashed {
+		d.Runtime = native.RuntimeOpenJ9
+	}
+	is := func(name string) bool {
+		return strings.HasSuffix(top.class, name) || strings.HasSuffix(root.class, name)
+	}
+	if is("OutOfMemoryError") {
+		d.Event = native.EventOOM
+	}
+	switch {
+	case is("java.lang.StackOverflowError"):
+		d.Symptom = native.SymptomStackOverflow
+	case t.nodes[0].unhandled:
+		d.Symptom = native.SymptomUnhandled
+	}
+	return d
+}
+
+func (t *trace) cause(n *node) native.Cause {
+	return native.Cause{Type: t.in.Intern(n.class), Message: n.fullMessage(), Frames: n.frames}
+}

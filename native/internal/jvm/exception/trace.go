@@ -1,0 +1,240 @@
+package exception
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/jvm"
+	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/text"
+)
+
+const (
+	// maxMessage is the length at which a message is cut.
+	maxMessage = 64 << 10
+	// maxExceptions is how many causes and suppressed exceptions of one trace are kept.
+	maxExceptions = 10_000
+	// Elided frames are restored up to freeRestored, plus restoredPerPrinted for
+	// each printed one: a line such as "... 1000 more" is short.
+	freeRestored       = 50_000
+	restoredPerPrinted = 8
+)
+
+// A node is one exception of a trace.
+type node struct {
+	header
+	more   []byte
+	frames []native.Frame
+	// parent is the exception that this one is the cause of, or was suppressed by.
+	parent int
+	// elided is how many frames it shares with its parent.
+	elided int
+	// suppressed marks a suppressed exception, and its causes.
+	suppressed bool
+	// ended says that the bottom of the stack has been reached.
+	ended bool
+}
+
+func (n *node) continueMessage(line string) {
+	if len(n.more) < maxMessage {
+		n.more = append(append(n.more, '\n'), line[:min(len(line), maxMessage)]...)
+	}
+}
+
+// fullMessage returns a copy of the message with its further lines.
+func (n *node) fullMessage() string {
+	message := strings.TrimSpace(n.message[:min(len(n.message), maxMessage+1)] + string(n.more))
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage], "") + "…"
+	}
+	return strings.Clone(message)
+}
+
+// A trace is the state of reading one, from its first frame on.
+type trace struct {
+	in     *text.Lines
+	parser jvm.Frames
+	nodes  []*node
+	// current is the node that frames go to.
+	current int
+	// flat says that the log has lost its indents.
+	flat bool
+	// strays counts the lines since the last one that was understood.
+	strays    int
+	printed   int
+	truncated bool
+	problems  []string
+}
+
+func (t *trace) read() {
+	in := t.in
+	in.SetGap(frameGap)
+	for more := true; more && t.printed <= limit.Frames; more = in.Next() {
+		line := strings.TrimSpace(in.Text())
+		if line == "" && len(t.nodes[t.current].frames) > 0 {
+			continue
+		}
+		if !t.take(line) {
+			t.truncated = false
+			return
+		}
+	}
+	last := t.nodes[t.current]
+	t.truncated = in.AtEOF() && (t.truncated || len(last.frames) == 0 && last.elided == 0 && !last.ended && len(t.nodes[0].frames) > 0)
+}
+
+// take reads one line, and reports whether the trace may go on.
+func (t *trace) take(line string) bool {
+	n := t.nodes[t.current]
+	rest, isFrame := cutFrame(line)
+	if isFrame {
+		if f, ok := t.parse(rest); ok {
+			// After the bottom of a stack and other text, a frame is another trace's.
+			if n.ended && t.strays > 0 || n.elided > 0 {
+				return false
+			}
+			n.frames = append(n.frames, f)
+			n.ended = f.Type == native.FrameThreadStart || f.Method == "main"
+			t.printed++
+			t.claim(frameGap)
+			return true
+		}
+	}
+	t.truncated = isFrame && !strings.Contains(rest, ")") && !strings.Contains(rest, " ")
+	if count, ok := parseElision(line); ok {
+		if n.elided == 0 {
+			n.elided, n.ended = count, true
+			t.claim(frameGap)
+		}
+		return true
+	}
+	inMessage := len(n.frames) == 0 && !n.ended
+	h, isHeader := parseHeader(t.in.Text())
+	switch {
+	case isHeader && h.role != roleTop:
+		t.add(h)
+		return true
+	case isHeader && inMessage && n.class == "" && n.message == "" && !h.unhandled:
+		n.class, n.message = h.class, h.message // It was put on the line after its caption.
+	case isHeader && (!inMessage || h.unhandled || text.IsLogRecord(line)), isThreadLine(line):
+		return false
+	case n.suppressed && (line == "Original Stack Trace:" || line == "Stack trace:"):
+		// Reactor moves most of an exception's frames into a suppressed one.
+		n.ended, t.current = true, n.parent
+	case inMessage && !text.IsLogRecord(line):
+		n.continueMessage(t.in.Text())
+		return !t.in.Foreign()
+	default:
+		t.strays++
+		return !t.in.Foreign()
+	}
+	t.claim(messageGap)
+	return true
+}
+
+func (t *trace) claim(gap int) {
+	t.in.Claim()
+	t.in.SetGap(gap)
+	t.strays, t.truncated = 0, false
+}
+
+// parse remembers frames only in a stack deep enough to be a recursion.
+func (t *trace) parse(s string) (native.Frame, bool) {
+	const deep = 200
+	if t.printed < deep {
+		return jvm.ParseFrame(s)
+	}
+	return t.parser.Parse(s)
+}
+
+// add starts a cause or a suppressed exception.
+func (t *trace) add(h header) {
+	t.claim(messageGap)
+	// The parent is the latest exception that is not indented deeper than its child allows.
+	parent := t.current
+	for n := t.nodes[parent]; n.suppressed; n = t.nodes[parent] {
+		if !t.flat && (n.indent < h.indent || n.indent == h.indent && h.role != roleSuppressed) {
+			break
+		}
+		parent = n.parent
+	}
+	if strings.Contains(h.message, "[CIRCULAR REFERENCE") && h.class == "" {
+		t.nodes[t.current].ended = true
+		return
+	}
+	if len(t.nodes) == maxExceptions {
+		// The last is replaced, so that the root cause is still the real one.
+		t.problem(fmt.Sprintf("the trace has more than %d exceptions; some were left out", maxExceptions))
+		if parent == len(t.nodes)-1 {
+			parent = t.nodes[parent].parent
+		}
+		t.nodes = t.nodes[:len(t.nodes)-1]
+	}
+	t.current = len(t.nodes)
+	t.nodes = append(t.nodes, &node{header: h, parent: parent, suppressed: h.role == roleSuppressed || t.nodes[parent].suppressed})
+}
+
+func (t *trace) problem(text string) {
+	if !slices.Contains(t.problems, text) {
+		t.problems = append(t.problems, text)
+	}
+}
+
+// chain returns the exception that was thrown and its causes, root cause last.
+func (t *trace) chain() []*node {
+	var chain []*node
+	for _, n := range t.nodes {
+		if len(n.frames) == 0 && n.elided == 0 {
+			n.more = nil // With no frames below them, the lines were the log's.
+		}
+		if !n.suppressed {
+			chain = append(chain, n)
+		}
+	}
+	if chain[len(chain)-1].role == roleWrapper {
+		slices.Reverse(chain)
+	}
+	return chain
+}
+
+// restoreElided gives each exception the frames that it shares with its parent.
+func (t *trace) restoreElided(chain []*node) {
+	allowance := min(freeRestored+restoredPerPrinted*t.printed, limit.Frames-t.printed)
+	restore := func(n, parent *node) {
+		shared := parent.frames[max(0, len(parent.frames)-n.elided):]
+		if len(shared) > allowance {
+			t.problem("too many frames were elided to restore them all")
+			return
+		}
+		n.frames, allowance = append(n.frames, shared...), allowance-len(shared)
+	}
+	for i := 1; i < len(chain); i++ {
+		restore(chain[i], chain[i-1])
+	}
+	for _, n := range t.nodes {
+		if n.suppressed {
+			restore(n, t.nodes[n.parent])
+		}
+	}
+}
+
+// cutFrame returns what follows the "at" of a line that may be a frame.
+func cutFrame(line string) (string, bool) {
+	return strings.CutPrefix(strings.TrimLeft(line, " \t"), "at ")
+}
+
+// parseElision reads "... 12 more", or a logger's wording of it.
+func parseElision(line string) (int, bool) {
+	rest, ok := strings.CutPrefix(line, "...")
+	if !ok {
+		if rest, ok = strings.CutPrefix(line, "…"); !ok {
+			return 0, false
+		}
+	}
+	number, words, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	count, err := strconv.Atoi(number)
+	return count, err == nil && count >= 0 && (strings.HasPrefix(words, "more") || strings.HasPrefix(words, "common frames omitted"))
+}
