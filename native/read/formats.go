@@ -19,7 +19,7 @@ func (r *Reader) textFormats() []text.Format {
 	formats = append(formats, javacore.Format(), jdmpview.Format(), console.Format())
 	formats = append(formats, hserr.Format())
 	formats = append(formats, threaddump.Formats()...)
-	formats = append(formats, dotnet.Formats(nil)...)
+	formats = append(formats, dotnet.Formats(r.dotnetSymbols)...)
 	formats = append(formats, exception.Format())
 	return formats
 }

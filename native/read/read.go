@@ -10,9 +10,11 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/dotnet"
 	"github.com/triage/triage/native/internal/jsonl"
 	"github.com/triage/triage/native/internal/jvm/symbols"
 	"github.com/triage/triage/native/internal/text"
@@ -30,10 +32,11 @@ type Options struct {
 
 // A Reader reads dumps. It is safe for concurrent use.
 type Reader struct {
-	jobs       int
-	stdin      io.Reader
-	jvmSymbols *symbols.Index
-	formats    func() *text.Set
+	jobs          int
+	stdin         io.Reader
+	jvmSymbols    *symbols.Index
+	dotnetSymbols *dotnet.Symbols
+	formats       func() *text.Set
 }
 
 // A Handler receives what [Reader.Each] reads. Any member may be nil. All but
@@ -91,6 +94,9 @@ func New(o Options) (*Reader, error) {
 		if r.jvmSymbols, err = symbols.Open(o.Symbols); err != nil {
 			return nil, err
 		}
+		if r.dotnetSymbols, err = dotnet.OpenSymbols(o.Symbols); err != nil {
+			return nil, err
+		}
 	}
 	r.formats = sync.OnceValue(func() *text.Set { return text.NewSet(guarded(r.textFormats())...) })
 	return r, nil
@@ -102,7 +108,9 @@ func (r *Reader) Warnings() []string {
 	if r.jvmSymbols == nil {
 		return nil
 	}
-	return r.jvmSymbols.Warnings()
+	warnings := slices.Concat(r.jvmSymbols.Warnings(), r.dotnetSymbols.Warnings())
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
 }
 
 // DecodeJSON decodes one dump or bare walk, as on a line of JSON input.
