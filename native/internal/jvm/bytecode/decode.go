@@ -129,7 +129,8 @@ func Decode(code []byte, dialect Dialect) (instructions []Instruction, end int) 
 		d.order = binary.LittleEndian
 	}
 	for d.at < len(code) {
-		in := Instruction{PC: d.at, op: opcode(d.u8()), local: -1}
+		in := Instruction{PC: d.at, local: -1}
+		in.op = opcode(d.u8())
 		if d.rom && in.op > opJsrW {
 			d.romOperands(&in)
 		} else {

@@ -71,6 +71,9 @@ func (f *finder) markHandler(handler int) {
 	}
 	end := f.nextUse[handler]
 	switch {
+	case end > 0 && f.opsAt(end, opAload, opThrow, opAstore, opAload, opIfNonNull) && f.nextUse[end] == end+3:
+		// ecj's try-with-resources: the next handler adds to this one's exception.
+		return
 	case end > 0 && f.opsAt(end, opAload, opThrow):
 		f.mark(handler, end+2)
 	case end > 0 && f.opsAt(end, opAload):
