@@ -230,7 +230,7 @@ func (p *printer) exampleStack(indent int, w *native.Walk, rows int) {
 	if wait := waiting(w); wait != "" {
 		p.line(indent+2, part{termtext.Yellow, wait})
 	}
-	p.walk(indent, w, p.fold(w.Frames), rows)
+	p.walk(indent, w, p.fold(w), rows)
 	p.paragraph()
 }
 

@@ -33,11 +33,11 @@ type pageStack struct {
 
 // A pageFold says that Len frames from index At recur or are hidden, or that frames are left out there.
 type pageFold struct {
-	At      int  `json:"at"`
-	Len     int  `json:"len"`
-	Times   int  `json:"times,omitzero"`
-	Hidden  bool `json:"hidden,omitzero"`
-	LeftOut int  `json:"leftOut,omitzero"`
+	At      int    `json:"at"`
+	Len     int    `json:"len"`
+	Times   int    `json:"times,omitzero"`
+	Hidden  string `json:"hidden,omitzero"`
+	LeftOut int    `json:"leftOut,omitzero"`
 }
 
 type pageFrame struct {
@@ -53,18 +53,18 @@ func (p *page) walk(w *native.Walk) pageWalk {
 	out := pageWalk{
 		Name: pageLine(threadName(w)), State: pageLine(threadState(w)), Waiting: pageLine(waiting(w)),
 		Verdict: pageLines(verdict(w)), Failed: failed(w),
-		Stacks: []pageStack{p.stack("", native.Cause{Type: w.Exception.Type, Message: w.Exception.Message, Frames: w.Frames})},
+		Stacks: []pageStack{p.stack("", w)},
 	}
 	skipped := max(len(w.Causes)-maxPageCauses, 0)
 	if skipped > 0 {
 		out.Stacks = append(out.Stacks, pageStack{Relation: count(skipped, "cause") + " left out"})
 	}
 	for _, cause := range w.Causes[skipped:] {
-		out.Stacks = append(out.Stacks, p.stack("Caused by", cause))
+		out.Stacks = append(out.Stacks, p.stack("Caused by", thrown(cause)))
 	}
 	suppressed, more := head(w.Suppressed, maxPageCauses)
 	for _, cause := range suppressed {
-		out.Stacks = append(out.Stacks, p.stack("Suppressed", cause))
+		out.Stacks = append(out.Stacks, p.stack("Suppressed", thrown(cause)))
 	}
 	if more > 0 {
 		out.Stacks = append(out.Stacks, pageStack{Relation: count(more, "suppressed exception") + " left out"})
@@ -72,9 +72,13 @@ func (p *page) walk(w *native.Walk) pageWalk {
 	return out
 }
 
-func (p *page) stack(relation string, cause native.Cause) pageStack {
-	out := pageStack{Relation: relation, Exception: pageLines(join(": ", cause.Type, cause.Message))}
-	spans := p.folder.Spans(cause.Frames)
+func thrown(cause native.Cause) *native.Walk {
+	return &native.Walk{Exception: native.Exception{Type: cause.Type, Message: cause.Message}, Frames: cause.Frames}
+}
+
+func (p *page) stack(relation string, w *native.Walk) pageStack {
+	out := pageStack{Relation: relation, Exception: pageLines(join(": ", w.Exception.Type, w.Exception.Message))}
+	spans := p.folder.WalkSpans(w)
 	leftOut := 0
 	for i, span := range spans {
 		if len(out.Frames) >= maxInnerFrames && i < len(spans)-maxOuterSpans {
@@ -84,9 +88,9 @@ func (p *page) stack(relation string, cause native.Cause) pageStack {
 		if leftOut > 0 {
 			out.Folds, leftOut = append(out.Folds, pageFold{At: len(out.Frames), LeftOut: leftOut}), 0
 		}
-		frames, more := head(cause.Frames[span.Start:span.Start+span.Len], maxInnerFrames)
+		frames, more := head(w.Frames[span.Start:span.Start+span.Len], maxInnerFrames)
 		if span.Hidden || span.Times > 1 {
-			out.Folds = append(out.Folds, pageFold{At: len(out.Frames), Len: len(frames), Times: span.Times, Hidden: span.Hidden})
+			out.Folds = append(out.Folds, pageFold{At: len(out.Frames), Len: len(frames), Times: span.Times, Hidden: when(span.Hidden, foldedAway(span))})
 		}
 		for j := range frames {
 			f := &frames[j]

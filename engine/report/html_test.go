@@ -189,7 +189,7 @@ func TestPageKeepsBothEndsOfALongStack(t *testing.T) {
 		frames = append(frames, native.Frame{Function: "f", File: "F", Line: i + 1})
 	}
 	p := newPage(newCatalog(&engine.Report{}), Options{})
-	s := p.stack("", native.Cause{Frames: frames})
+	s := p.stack("", &native.Walk{Frames: frames})
 	if len(s.Folds) != 1 || len(s.Frames)+s.Folds[0].LeftOut != len(frames) || p.Frames[s.Frames[len(s.Frames)-1]].Where != "F:10000" {
 		t.Errorf("%d frames, with folds %+v", len(s.Frames), s.Folds)
 	}

@@ -108,7 +108,7 @@ func (s *show) section(noun string, want func(*native.Walk) bool) {
 			walks = append(walks, i)
 		}
 	}
-	if len(walks) > 0 && noun != "" {
+	if len(walks) > 0 && noun != "" && len(s.dump.Walks) > 1 {
 		s.heading(noun + when(len(walks) > 1, "s ("+number(len(walks))+")"))
 	}
 	s.stacks(walks)
@@ -124,10 +124,10 @@ func (s *show) stacks(walks []int) {
 	for _, b := range s.bunches(walks) {
 		first := b.walks[0]
 		s.paragraph()
-		if len(b.walks) == 1 {
-			s.threadLine(2, first)
-		} else {
+		if len(b.walks) > 1 {
 			s.bunchLines(b)
+		} else if len(s.dump.Walks) > 1 || first.Thread+first.ID+first.State != "" {
+			s.threadLine(2, first)
 		}
 		if wait := b.waiting(); wait != "" {
 			s.line(4, part{termtext.Yellow, wait})
@@ -147,7 +147,7 @@ func (s *show) bunches(walks []int) []*bunch {
 	for _, i := range walks {
 		w := &s.dump.Walks[i]
 		s.done[i] = true
-		folded := s.fold(w.Frames)
+		folded := s.fold(w)
 		key = s.folder.AppendShape(key[:0], w.Frames, folded.spans)
 		key = fmt.Appendf(key, "%q %q %q", verdict(w), w.Exception, w.BlockedBy)
 		if len(w.Causes)+len(w.Suppressed) > 0 {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"math"
-	"strings"
 
 	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
@@ -30,8 +29,15 @@ type stack struct {
 	broken bool
 }
 
-func (p *printer) fold(frames []native.Frame) stack {
-	return stack{frames: frames, spans: p.folder.Spans(frames)}
+func (p *printer) fold(w *native.Walk) stack {
+	return stack{frames: w.Frames, spans: p.folder.WalkSpans(w)}
+}
+
+func foldedAway(span fold.Span) string {
+	if span.Parked {
+		return count(span.Len, "native frame")
+	}
+	return count(span.Len, "hidden frame")
 }
 
 // threadLine introduces a walk.
@@ -95,7 +101,7 @@ func (p *printer) cause(indent int, relation string, cause native.Cause, enclosi
 	for e := len(enclosing); rows == allRows && own > 1 && e > 0 && p.folder.Same(&cause.Frames[own-1], &enclosing[e-1]); e-- {
 		own--
 	}
-	p.stack(indent+2, p.fold(cause.Frames[:own]), rows)
+	p.stack(indent+2, p.fold(&native.Walk{Frames: cause.Frames[:own]}), rows)
 	if shared := len(cause.Frames) - own; shared > 0 {
 		p.line(indent+2, dim("... "+count(shared, "more frame")+", as above"))
 	}
@@ -104,6 +110,7 @@ func (p *printer) cause(indent int, relation string, cause native.Cause, enclosi
 // stack prints the first rows and, of the rest, what a reader would miss: the
 // first application frames, cleanup code, and the last good frame.
 func (p *printer) stack(indent int, s stack, rows int) {
+	shortened := rows != allRows
 	skipped, appFrames, cleanupFrames := 0, 0, 0
 	noteSkipped := func() {
 		if skipped > 0 {
@@ -115,6 +122,9 @@ func (p *printer) stack(indent int, s stack, rows int) {
 		frames := s.frames[span.Start : span.Start+span.Len]
 		last := i == len(s.spans)-1
 		pinned := last && (s.broken || skipped == 0 && span.Len == 1)
+		if span.Hidden && shortened && len(s.spans) > 1 && (!last || !s.broken) {
+			continue
+		}
 		if frames[0].InApp {
 			appFrames++
 			pinned = pinned || appFrames <= maxPinned
@@ -130,16 +140,19 @@ func (p *printer) stack(indent int, s stack, rows int) {
 		noteSkipped()
 		switch {
 		case span.Hidden && (!last || !s.broken):
-			p.line(indent, dim("... "+count(span.Len, "hidden frame")))
+			p.line(indent, dim("... "+foldedAway(span)))
 		case span.Hidden:
 			skipped = span.Len - 1
 			noteSkipped()
-			p.frame(indent, "", &frames[span.Len-1], false, true)
+			p.frame(indent, &frames[span.Len-1], row{lastGood: true})
+		case span.Times > 1 && span.Len == 1:
+			p.frame(indent, &frames[0], row{times: s.times(i), lastGood: last && s.broken})
+			rows--
 		case span.Times > 1:
 			p.cycle(indent, frames, s.times(i), max(rows, outerRows), last && s.broken)
 			rows -= span.Len
 		default:
-			p.frame(indent, "", &frames[0], s.deepest == nil, last && s.broken)
+			p.frame(indent, &frames[0], row{alone: s.deepest == nil, lastGood: last && s.broken})
 			rows--
 		}
 	}
@@ -158,16 +171,21 @@ func (p *printer) cycle(indent int, frames []native.Frame, times string, rows in
 	p.line(indent, part{termtext.Magenta, "+ " + times + ":"})
 	shown, more := head(frames, rows)
 	for i := range shown {
-		p.frame(indent, "| ", &shown[i], false, endsWalk && i == len(frames)-1)
+		p.frame(indent, &shown[i], row{gutter: "| ", lastGood: endsWalk && i == len(frames)-1})
 	}
 	if more > 0 {
 		p.line(indent, part{termtext.Magenta, "| "}, dim("... "+count(more, "more frame")))
 	}
 }
 
-// frame prints one row. A row that stands for several frames is not alone, and
-// does not say whether it was compiled.
-func (p *printer) frame(indent int, gutter string, f *native.Frame, alone, lastGood bool) {
+// A row is what is printed around a frame.
+type row struct {
+	gutter, times string
+	// alone says that the row stands for one frame, and so can tell whether it was compiled.
+	alone, lastGood bool
+}
+
+func (p *printer) frame(indent int, f *native.Frame, r row) {
 	name := plain(frameName(f))
 	switch {
 	case f.Hidden:
@@ -179,12 +197,12 @@ func (p *printer) frame(indent int, gutter string, f *native.Frame, alone, lastG
 	if isCleanup(f) {
 		typeName.style = termtext.Yellow
 	}
-	mode := join(", ", when(alone || f.Kind != native.KindManaged, frameMode(f)), when(f.Hidden, "hidden"))
-	where := frameWhere(f)
-	// "native" beside a library's name says nothing new.
-	if f.Kind == native.KindNative && f.Module != "" && f.File == "" {
-		mode = strings.TrimPrefix(strings.TrimPrefix(mode, "native"), ", ")
+	mode := frameMode(f)
+	// Beside a library's name, "native" says nothing new.
+	if f.Kind == native.KindManaged && !r.alone || f.Kind == native.KindNative && f.Module != "" && f.File == "" {
+		mode = ""
 	}
-	p.line(indent, part{termtext.Magenta, gutter}, name, dim(around(" (", where, ")")), typeName,
-		dim(around("  ", mode, "")), alert(when(lastGood, "  <- last good frame")))
+	p.line(indent, part{termtext.Magenta, r.gutter}, name, dim(around(" (", frameWhere(f), ")")), typeName,
+		dim(around("  ", join(", ", mode, when(f.Hidden, "hidden")), "")),
+		part{termtext.Magenta, around("  ", r.times, "")}, alert(when(r.lastGood, "  <- last good frame")))
 }

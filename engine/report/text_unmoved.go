@@ -27,7 +27,7 @@ func stills(folder *fold.Folder, threads []engine.Unmoved) []*still {
 	for i := range threads {
 		u := &threads[i]
 		key := fmt.Appendf(nil, "%q %d %d %q %q", u.Source, u.Line, u.Snapshots, u.Walk.State, u.Walk.BlockedBy)
-		key = folder.AppendShape(key, u.Walk.Frames, folder.Spans(u.Walk.Frames))
+		key = folder.AppendShape(key, u.Walk.Frames, folder.WalkSpans(&u.Walk))
 		s := byKey[string(key)]
 		if s == nil {
 			s = &still{Unmoved: u}
@@ -76,7 +76,7 @@ func (p *printer) unmoved(threads []engine.Unmoved) {
 		if s.Walk.BlockedBy != "" {
 			p.line(4, part{termtext.Yellow, waiting(&s.Walk)})
 		}
-		p.stack(4, p.fold(s.Walk.Frames), p.limit(outerRows))
+		p.stack(4, p.fold(&s.Walk), p.limit(outerRows))
 	}
 	p.paragraph()
 	p.more(2, left)

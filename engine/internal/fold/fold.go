@@ -4,6 +4,7 @@ package fold
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/triage/triage/native"
 )
@@ -20,8 +21,9 @@ const (
 // A Span stands for frames[Start:Start+Len], which occur Times in a row.
 type Span struct {
 	Start, Len, Times int
-	// Hidden says that all the frames are hidden ones, to be shown as a count.
-	Hidden bool
+	// Hidden says that the frames are to be shown as a count. They are hidden
+	// ones or, if Parked is set too, the native code in which a thread waits.
+	Hidden, Parked bool
 }
 
 // A Folder folds the stacks of one dump or report. The zero value is ready to use.
@@ -102,18 +104,39 @@ func (f *Folder) Spans(frames []native.Frame) []Span {
 	return spans
 }
 
+// WalkSpans is Spans for a thread's own stack. It also folds the native frames
+// above the managed ones of a thread that only waits: they are always the VM's.
+func (f *Folder) WalkSpans(w *native.Walk) []Span {
+	waits := w.State == "WAITING" || w.State == "TIMED_WAITING" || w.State == "BLOCKED"
+	parked := 0
+	if waits && !w.Failing && !f.KeepHidden {
+		parked = slices.IndexFunc(w.Frames, func(frame native.Frame) bool { return frame.Kind == native.KindManaged })
+	}
+	if parked < minSaving+1 {
+		return f.Spans(w.Frames)
+	}
+	spans := []Span{{Len: parked, Times: 1, Hidden: true, Parked: true}}
+	for _, span := range f.Spans(w.Frames[parked:]) {
+		span.Start += parked
+		spans = append(spans, span)
+	}
+	return spans
+}
+
 // AppendShape appends a key that is equal for stacks that differ in nothing but
-// the depth of their recursion.
+// hidden frames and the depth of their recursion.
 func (f *Folder) AppendShape(key []byte, frames []native.Frame, spans []Span) []byte {
-	key = binary.AppendUvarint(key, uint64(len(spans)))
 	for _, span := range spans {
+		if span.Hidden {
+			continue
+		}
 		key = binary.AppendUvarint(key, uint64(span.Len))
 		key = append(key, byte(min(span.Times, 2)))
 		for i := range span.Len {
 			key = binary.AppendUvarint(key, uint64(f.id(&frames[span.Start+i])))
 		}
 	}
-	return key
+	return append(key, 0)
 }
 
 // nextOccurrences gives, for each index, the next one with the same id, or 0.

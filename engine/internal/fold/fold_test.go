@@ -86,10 +86,31 @@ func TestUnfoldingGivesTheStackBack(t *testing.T) {
 	}
 }
 
-func TestShapeIgnoresOnlyDepth(t *testing.T) {
+func TestShapeIgnoresDepth(t *testing.T) {
 	var f Folder
 	shape := func(s string) string { return string(f.AppendShape(nil, stack(s), f.Spans(stack(s)))) }
 	if shape("xaaay") != shape("xaaaaaay") || shape("xaaay") == shape("xay") || shape("xaaay") == shape("xbbby") {
 		t.Error("shapes must be equal for two depths of one recursion, and for nothing else")
+	}
+}
+
+func TestOnlyAWaitingThreadsNativeTopIsFolded(t *testing.T) {
+	frames := stack(".nopab")
+	for i := range 4 {
+		frames[i].Kind = native.KindNative
+	}
+	for _, c := range []struct {
+		walk native.Walk
+		want int
+	}{
+		{native.Walk{State: "WAITING", Frames: frames}, 3},
+		{native.Walk{State: "WAITING", Frames: frames[:4]}, 4},
+		{native.Walk{State: "WAITING", Frames: frames, Failing: true}, 6},
+		{native.Walk{State: "RUNNABLE", Frames: frames}, 6},
+	} {
+		spans := new(Folder).WalkSpans(&c.walk)
+		if last := spans[len(spans)-1]; len(spans) != c.want || last.Start != len(c.walk.Frames)-1 {
+			t.Errorf("%+v gives %+v, want %d spans", c.walk, spans, c.want)
+		}
 	}
 }

@@ -35,7 +35,7 @@ function stackRows({frames, folds = []}, broken) {
     rows.push(...range(next, at));
     next = at + len;
     if (leftOut) rows.push(el("div.aside", `${count(leftOut, "frame")} left out; “triage show” prints them`));
-    else if (hidden) rows.push(disclosure("details", count(len, "hidden frame"), () => el("div", range(at, at + len)), broken && next === frames.length));
+    else if (hidden) rows.push(disclosure("details", hidden, () => el("div", range(at, at + len)), broken && next === frames.length));
     else rows.push(el("div.cycle", el("div.aside", `${number(times)} times`), range(at, next)));
   }
   return rows.concat(range(next));
