@@ -144,7 +144,7 @@ func TestShardVersion1(t *testing.T) {
 		t.Fatal(err)
 	}
 	r, err := mustNew(t, Options{NoBundled: true}).Merge(t.Context(), shards, RunOptions{Threads: true})
-	if err != nil || len(r.Groups) != 1 || r.Groups[0].Count != 2 || r.Groups[0].Example == nil || r.Threads.Flame.Walks != 2 {
+	if err != nil || len(r.Groups) != 2 || len(r.Threads.Locks) != 1 || r.Groups[0].Example == nil || r.Threads.Flame.Walks != 2 {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// These benchmarks time the whole process beside a yardstick; docs/performance.md has the command.
+
+const withExamples = "triage run --no-bundled -r $SHARED/examples "
+
+func BenchmarkSystemDumps(b *testing.B) {
+	s := newBench(b)
+	s.needs("zstd", "md5sum")
+	for _, name := range []string{"jit-snapshot", "crowd"} {
+		s.shell("zstd -qd $SHARED/corpus/openj9/" + name + "/core.dmp.zst -o $SCRATCH/" + name)
+		s.race(name, []string{withExamples + name, "md5sum " + name}, against)
+	}
+}
+
+func BenchmarkText(b *testing.B) {
+	s := newBench(b)
+	s.needs("zstd", "md5sum", "taskset")
+	s.shell("zstd -qd $SHARED/corpus/openj9/crowd/javacore.txt.zst -o $SCRATCH/javacore")
+	if err := writeLargeLog(filepath.Join(s.scratch, "log")); err != nil {
+		b.Fatal(err)
+	}
+	for _, name := range []string{"javacore", "log"} {
+		s.race(name, []string{"taskset -c 0 " + withExamples + name, "taskset -c 0 md5sum " + name}, against)
+	}
+}
+
+// writeLargeLog writes 1 GB of a server's log, with two exception traces in every 100 MB.
+func writeLargeLog(path string) error {
+	traces, err := os.ReadFile("../../testdata/demo/orders.log")
+	if err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	messages := []string{
+		"INFO  [http-%d] com.example.orders.OrderHandler - accepted order for customer at store 12 (3 items)",
+		"DEBUG [pool-2-thread-%d] org.hibernate.SQL - select o.id, o.total from orders o where o.state = ?",
+		`WARN  [scheduler-%d] com.example.stock.Sync - "restock" took 1840 ms, retrying at the next tick`,
+		"INFO  [http-%d] access - GET /api/v2/basket?id=8f14e45f 200 1432 bytes",
+	}
+	w := bufio.NewWriter(file)
+	for part := range 10 {
+		for size, i := 0, part; size < 100_000_000; i++ {
+			n, _ := fmt.Fprintf(w, "2026-03-02T09:%02d:%02d.%03dZ "+messages[i%len(messages)]+"\n", i/60000%60, i/1000%60, i%1000, i%16)
+			size += n
+		}
+		_, _ = w.Write(traces) // Flush reports the first error.
+	}
+	return errors.Join(w.Flush(), file.Close())
+}
+
+func BenchmarkCrashReports(b *testing.B) {
+	s := newBench(b)
+	s.needs("jq")
+	s.shell(`mkdir $SCRATCH/reports; n=0
+		while [ $n -lt 2000 ]; do for report in $SHARED/corpus/dotnet/reports/*/*.crashreport.json; do
+			[ $n -lt 2000 ] || break; cp $report $SCRATCH/reports/$n.json; n=$((n+1))
+		done; done`)
+	s.race("2000", []string{"triage run --symbols $SHARED/corpus/dotnet/bin reports", "jq -c .payload.threads reports/*.json"}, against)
+}
+
+func BenchmarkRules(b *testing.B) {
+	s := newBench(b)
+	s.needs("python3", "jq", "taskset")
+	s.shell("cd $SCRATCH; $SHARED/workload .; $SHARED/workload large 200000; head -n 1 walks.jsonl > tiny.jsonl")
+	for _, format := range []string{"text", "jsonl"} {
+		run := "triage run --no-bundled -f " + format
+		thousand := run + " -r rules-1000.yaml "
+		s.race(format+"/1000-rules-against-jq", []string{thousand + "walks.jsonl", "jq -c -f filter.jq walks.jsonl"}, against)
+		s.race(format+"/1000-rules-against-10", []string{thousand + "walks.jsonl", run + " -r rules-10.yaml walks.jsonl"}, against)
+		s.race(format+"/script-against-rule", []string{
+			run + " -r $SHARED/examples/corrupt.star walks.jsonl", run + " -r $SHARED/examples/corrupt.yaml walks.jsonl"}, against)
+		s.race(format+"/one-core-against-two", []string{"taskset -c 0 " + thousand + "large/walks.jsonl", thousand + "large/walks.jsonl"}, against)
+		s.race(format+"/ten-times-the-walks", []string{thousand + "large/walks.jsonl", thousand + "walks.jsonl"}, against)
+	}
+	s.race("bundled-too", []string{"triage run -r rules-1000.yaml walks.jsonl", "jq -c -f filter.jq walks.jsonl"}, against)
+	s.race("start-up", []string{"triage run tiny.jsonl"}, against)
+}
+
+// BenchmarkOPA gives OPA 200 walks, less the time that it takes for none, since all 20,000 would take minutes.
+func BenchmarkOPA(b *testing.B) {
+	const walks, sample = 20000, 200
+	s := newBench(b)
+	s.needs("python3", "jq", "opa")
+	s.shell(fmt.Sprintf("cd $SCRATCH; $SHARED/workload .; head -n %d walks.jsonl | jq -s . > sample.json; echo [] > none.json\n", sample) +
+		`printf 'package batch\n\nall := [w | some walk in input; w := data.main.warn with input as walk]\n' > batch.rego`)
+	opa := "opa eval -d rules-1000.rego -d batch.rego data.batch.all -i "
+	s.race("a-walk", []string{"triage run --no-bundled -r rules-1000.yaml walks.jsonl", opa + "sample.json", opa + "none.json"}, func(b *testing.B, laps []lap) {
+		ours, theirs := laps[0].seconds/walks, (laps[1].seconds-laps[2].seconds)/sample
+		b.ReportMetric(ours*1e6, "µs/walk")
+		b.ReportMetric(theirs*1e6, "opa-µs/walk")
+		b.ReportMetric(theirs/ours, "x-faster")
+	})
+}
