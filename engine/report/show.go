@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/locks"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
@@ -170,12 +171,15 @@ func (b *bunch) weight() int { return len(b.walks) * min(len(b.stack.frames), 1)
 func (b *bunch) add(w *native.Walk, s stack) {
 	b.walks = append(b.walks, w)
 	if b.stack.deepest == nil {
-		b.stack.deepest = make([]int, len(s.spans))
+		b.stack.deepest = make([]int, len(b.stack.spans))
 	}
-	for i, span := range s.spans {
-		least := &b.stack.spans[i].Times
-		b.stack.deepest[i] = max(b.stack.deepest[i], *least, span.Times)
-		*least = min(*least, span.Times)
+	// The stacks agree only in the spans that are not hidden.
+	theirs := slices.DeleteFunc(s.spans, func(span fold.Span) bool { return span.Hidden })
+	for i := range b.stack.spans {
+		if ours := &b.stack.spans[i]; !ours.Hidden {
+			b.stack.deepest[i] = max(b.stack.deepest[i], ours.Times, theirs[0].Times)
+			ours.Times, theirs = min(ours.Times, theirs[0].Times), theirs[1:]
+		}
 	}
 }
 

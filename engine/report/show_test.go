@@ -81,6 +81,16 @@ func TestShowMarksTheLastGoodFrameEvenIfFolded(t *testing.T) {
 	}
 }
 
+func TestShowJoinsStacksThatDifferInHiddenFrames(t *testing.T) {
+	plain, wrapped := recursive("a", 4), recursive("b", 9)
+	wrapped.Frames = slices.Insert(wrapped.Frames, 0, native.Frame{Function: "handler", Hidden: true})
+	for _, walks := range [][]native.Walk{{plain, wrapped}, {wrapped, plain}} {
+		if out := shown(t, &native.Dump{Walks: walks}, Options{}); !strings.Contains(out, "+ 4 to 9 times:") {
+			t.Errorf("got\n%s", out)
+		}
+	}
+}
+
 func chainOf(threads int) *native.Dump {
 	d := &native.Dump{}
 	for i := range threads {
