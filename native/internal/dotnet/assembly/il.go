@@ -19,9 +19,9 @@ const (
 type Call struct {
 	Kind   CallKind
 	Offset int
-	// Resume is the offset after the call, and after a pop or store of its
-	// result, which need no machine code.
-	Resume int
+	// End is the offset after the call. Resume is also after what can follow it without
+	// any machine code: a pop, or the end of a finally block that the JIT has copied.
+	End, Resume int
 	// Leaves says that the instruction at Resume leaves a protected block.
 	Leaves bool
 	// Name is the called method's own name, without its class.
@@ -32,11 +32,10 @@ type Call struct {
 
 // The opcodes that are told apart (ECMA-335 III.1.2.1). Those of two bytes start with 0xfe.
 const (
-	opStloc0, opStloc3, opStlocS   = 0x0a, 0x0d, 0x13
 	opPop, opCall, opCalli         = 0x26, 0x28, 0x29
 	opSwitch, opCallvirt, opNewobj = 0x45, 0x6f, 0x73
-	opThrow, opLeave, opLeaveS     = 0x7a, 0xdd, 0xde
-	opPrefix, opStloc, opRethrow   = 0xfe, 0xfe0e, 0xfe1a
+	opThrow, opEndfinally, opLeave = 0x7a, 0xdc, 0xdd
+	opLeaveS, opPrefix, opRethrow  = 0xde, 0xfe, 0xfe1a
 )
 
 func operandSize(op int) int {
@@ -89,11 +88,11 @@ func (m *Methods) calls(code []byte) ([]Call, error) {
 			switch last := &calls[n-1]; {
 			case op == opLeave, op == opLeaveS:
 				last.Leaves = true
-			case last.Kind != Throw && (op == opPop || op >= opStloc0 && op <= opStloc3 || op == opStlocS || op == opStloc):
+			case last.Kind != Throw && (op == opPop || op == opEndfinally):
 				last.Resume = next
 			}
 		}
-		switch call := (Call{Offset: at, Resume: next}); op {
+		switch call := (Call{Offset: at, End: next, Resume: next}); op {
 		case opCall, opCallvirt, opNewobj:
 			call.Name, call.Row = m.target(le.Uint32(code[at+1:]))
 			calls = append(calls, call)

@@ -160,14 +160,14 @@ func (s *search) near(offset int) *assembly.Call {
 	own := m.Calls[first:max(first, m.callFrom(statement.End))]
 	before := m.Calls[max(0, first-1):first]
 	// Optimised code maps the address after a statement's last call to the next statement.
-	adjacent := len(before) > 0 && before[0].Resume == offset
+	adjacent := len(before) > 0 && before[0].End <= offset && offset <= before[0].Resume
 
 	for _, matches := range [...]test{s.isCallee, s.inlinesCallee} {
 		here, _ := s.last(own, matches)
 		previous, _ := s.last(before, matches)
 		// Had it been this statement's last call, the next statement would have been
 		// reported, unless the end of a protected block is in between.
-		if here != nil && (previous == nil || !adjacent || here.Resume < statement.End || here.Leaves) {
+		if here != nil && (previous == nil || !adjacent || here.Resume != statement.End || here.Leaves) {
 			return here
 		}
 		if previous != nil {

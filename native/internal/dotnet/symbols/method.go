@@ -67,7 +67,7 @@ func (m *method) statementAt(offset int) assembly.Range {
 	at := m.pointAt(offset)
 	if at < 0 {
 		if next := m.callFrom(offset); next < len(m.Calls) {
-			statement.End = m.Calls[next].Resume
+			statement.End = m.Calls[next].End
 		}
 		return statement
 	}
