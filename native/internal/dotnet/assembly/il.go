@@ -20,7 +20,8 @@ type Call struct {
 	Kind   CallKind
 	Offset int
 	// End is the offset after the call. Resume is also after what can follow it without
-	// any machine code: a pop, or the end of a finally block that the JIT has copied.
+	// any machine code: a pop, the store of a new object, which exists before its constructor
+	// runs, or the end of a finally block that the JIT has copied.
 	End, Resume int
 	// Leaves says that the instruction at Resume leaves a protected block.
 	Leaves bool
@@ -88,7 +89,7 @@ func (m *Methods) calls(code []byte) ([]Call, error) {
 			switch last := &calls[n-1]; {
 			case op == opLeave, op == opLeaveS:
 				last.Leaves = true
-			case last.Kind != Throw && (op == opPop || op == opEndfinally):
+			case last.Kind != Throw && (op == opPop || op == opEndfinally) || code[last.Offset] == opNewobj && storesLocal(op):
 				last.Resume = next
 			}
 		}
@@ -107,3 +108,5 @@ func (m *Methods) calls(code []byte) ([]Call, error) {
 	}
 	return calls, nil
 }
+
+func storesLocal(op int) bool { return op >= 0x0a && op <= 0x0d || op == 0x13 || op == 0xfe0e }

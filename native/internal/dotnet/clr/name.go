@@ -199,7 +199,7 @@ func sourceName(segment string, depth int) (name string, stateMachine bool) {
 		return owner, true
 	case kind == "b", kind == "m":
 		// In "b__5_0", 5 is the owner's place in its class, which any new member shifts.
-		return owner + "$lambda" + detail[strings.IndexByte(detail, '_')+1:], false
+		return owner + "$lambda$" + detail[strings.IndexByte(detail, '_')+1:], false
 	case kind == "g":
 		local, _, _ := strings.Cut(detail, "|")
 		return owner + "$" + local, false
