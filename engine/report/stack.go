@@ -42,7 +42,7 @@ func foldedAway(span fold.Span) string {
 
 // threadLine introduces a walk.
 func (p *printer) threadLine(indent int, w *native.Walk) {
-	p.line(indent, bold(threadName(w)), plain(around("  ", threadState(w), "")), dim(around("  ", when(w.Thread != "", w.ID), "")))
+	p.line(indent, bold(threadName(w)), plain(around("  ", threadState(w), "")), dim(around("  id ", when(w.Thread != "", w.ID), "")))
 }
 
 func threadState(w *native.Walk) string {

@@ -166,7 +166,7 @@ func withValues(facts []engine.Fact) []engine.Fact {
 // ownMessage returns the dump's message, unless the walk's exception or the assertion repeats it.
 func ownMessage(d *native.Dump, w *native.Walk) string {
 	e := w.Exception
-	return when(d.Message != d.Assertion && d.Message != e.Message && d.Message != join(": ", e.Type, e.Message), d.Message)
+	return when(!strings.Contains(d.Assertion, d.Message) && d.Message != e.Message && d.Message != join(": ", e.Type, e.Message), d.Message)
 }
 
 func readSummary(s *engine.Summary) string {

@@ -40,7 +40,7 @@ Dump       j9-core, openj9 0.60.0, linux/amd64, pid 42
 Event      crash, SIGSEGV at 0x8 in libshop.so
 VM state   0x00040000 (JNI)
 
-"checkout-1"  TIMED_WAITING  0x1f00
+"checkout-1"  TIMED_WAITING  id 0x1f00
   java.lang.Thread.sleep (Thread.java:509)
   shop.Cart.release (Cart.java:80)  inlined
   shop.Cart.close (Cart.java:41)  [FINALLY]  compiled
