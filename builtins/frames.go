@@ -114,6 +114,9 @@ const (
 	maxCycle = 1000
 )
 
+// A run is a stretch of frames that repeats with a period.
+type run struct{ end, period int }
+
 // recursion returns one round of the cycle that covers the most frames.
 func recursion(frames []native.Frame) []native.Frame {
 	start, period, covered := foldedCycle(frames)
@@ -121,14 +124,15 @@ func recursion(frames []native.Frame) []native.Frame {
 		a, b := &frames[i], &frames[j]
 		return a.Function == b.Function && (a.Function != "" || a.Address == b.Address)
 	}
-	unfolded := false
+	// known holds the run that each frame is in, so that no run is followed
+	// again for every multiple of its period.
+	var known []run
 	for p := 1; p <= maxCycle && p*minRounds <= len(frames) && covered <= len(frames)/2; p++ {
 		// In a run of minRounds rounds, this many frames in a row equal the one a
 		// round later, so probing at that stride misses no run.
 		stride := p * (minRounds - 1)
 		for i := stride - 1; i+p < len(frames); i += stride {
-			insideBest := unfolded && p%period == 0 && i >= start && i+p < start+covered
-			if insideBest || !same(i, i+p) {
+			if known != nil && i+p < known[i].end && p%known[i].period == 0 || !same(i, i+p) {
 				continue
 			}
 			from := i
@@ -138,8 +142,18 @@ func recursion(frames []native.Frame) []native.Frame {
 			for i+p < len(frames) && same(i, i+p) {
 				i++
 			}
-			if length := i + p - from; length >= p*minRounds && length > covered {
-				start, period, covered, unfolded = from, p, length, true
+			end := i + p
+			if end-from < p*minRounds {
+				continue
+			}
+			if end-from > covered {
+				start, period, covered = from, p, end-from
+			}
+			if known == nil {
+				known = make([]run, len(frames))
+			}
+			for j := from; j < end; j++ {
+				known[j] = run{end, p}
 			}
 		}
 	}

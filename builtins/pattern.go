@@ -104,6 +104,7 @@ func compilePattern(text string) (*Pattern, error) {
 		piece      strings.Builder
 		expression strings.Builder // the same glob, for the rare one with a ?
 		anyOne     bool
+		start      int // of the current alternative
 	)
 	endPiece := func(operator string) {
 		current = append(current, piece.String())
@@ -118,6 +119,11 @@ func compilePattern(text string) (*Pattern, error) {
 			endPiece(".")
 			anyOne = true
 		case '|':
+			// "a.(b|c)" would be the two globs "a.(b" and "c)".
+			if strings.Count(text[start:i], "(") > strings.Count(text[start:i], ")") {
+				return nil, notAGlob(text)
+			}
+			start = i
 			endPiece("|")
 			p.alternatives, current = append(p.alternatives, current), nil
 		case '\\':
@@ -141,7 +147,7 @@ func compilePattern(text string) (*Pattern, error) {
 
 // notAGlob refuses what would otherwise be a glob that matches nothing.
 func notAGlob(text string) error {
-	return fmt.Errorf(`the glob %.80q reads like a regular expression; start it with %q to make it one, or write \\ for a backslash`, text, regexpPrefix)
+	return fmt.Errorf(`the glob %.80q reads like a regular expression; start it with %q to make it one (a glob has only *, ? and | between whole names)`, text, regexpPrefix)
 }
 
 func compileRegexp(text string) (*regexp.Regexp, error) {

@@ -14,8 +14,8 @@ const (
 		matches max mean median min nil none not now one or reduce repeat replace reverse round sort sortBy split
 		splitAfter startsWith string sum take timezone toBase64 toJSON toPairs trim trimPrefix trimSuffix true type uniq
 		upper values`
-	scriptWords = `False None True as assert async await bool break bytes chr class continue def del dict dir dumps elif
-		enumerate except fail finally finding for from getattr global hasattr hash import is json lambda list load
+	scriptWords = `False None True as assert async await batch bool break bytes chr class continue def del dict dir dumps elif
+		enumerate except fail finally finding for from getattr global hasattr hash help import is lambda list load
 		nonlocal ord pass print raise range read_dump read_dumps repr return reversed set sorted str struct summarize
 		triage triage_dump try tuple while with yield zip`
 )
