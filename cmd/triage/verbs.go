@@ -35,9 +35,9 @@ func verbs() []verb {
 
 		// explain
 
-		// repl
+		replVerb(),
 
-		// doc
+		docVerb(),
 
 		completionVerb(),
 

@@ -68,7 +68,7 @@ func (r *runner) explain(err error) error {
 	e := errorAt(calls[0].Pos, cause)
 	for i, call := range calls {
 		switch {
-		case len(calls) == 1 && call.Name == "<toplevel>":
+		case len(calls) == 1 && (call.Name == "<toplevel>" || call.Name == "<expr>"):
 		case i < backtraceEnds || i >= len(calls)-backtraceEnds:
 			e.Backtrace = append(e.Backtrace, fmt.Sprintf("in %s at %s", call.Name, call.Pos))
 		case i == backtraceEnds:

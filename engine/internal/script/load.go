@@ -62,7 +62,7 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 	// The checks and the compiler each resolve a tree, which can be done only once.
 	checked, err := dialect().Parse(src.display, text, 0)
 	if err != nil {
-		l.errs = append(l.errs, explainSyntax(err, text))
+		l.errs = append(l.errs, explainSyntax(err, text, 1))
 		return nil
 	}
 	mistakes := check(l.env, checked, names, len(l.loading) == 1 && !IsTest(src.name))

@@ -170,7 +170,7 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := dialect().Parse("a.star", text, 0)
 		if err != nil {
-			_ = explainSyntax(err, []byte(text)).Error()
+			_ = explainSyntax(err, []byte(text), 1).Error()
 			return
 		}
 		if len(check(e, file, e.names, true)) > 0 {

@@ -9,14 +9,14 @@ import (
 )
 
 // explainSyntax adds what to write to a syntax error that comes from a habit of Python or of rules.
-func explainSyntax(err error, text []byte) error {
+func explainSyntax(err error, text []byte, firstLine int) error {
 	failure, ok := errors.AsType[syntax.Error](err)
 	if !ok {
 		return err
 	}
 	var line []byte
-	if lines := bytes.Split(text, []byte("\n")); failure.Pos.Line >= 1 && int(failure.Pos.Line) <= len(lines) {
-		line = lines[failure.Pos.Line-1]
+	if lines, i := bytes.Split(text, []byte("\n")), int(failure.Pos.Line)-firstLine; i >= 0 && i < len(lines) {
+		line = lines[i]
 	}
 	// Text in quotes and comments is not to blame.
 	line = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|#.*`).ReplaceAllFunc(line, func(found []byte) []byte {
