@@ -35,7 +35,7 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 			continue
 		}
 		level := "notice"
-		if c.fails(g) {
+		if fails(r, g) {
 			level = "error"
 		} else if g.Severity >= rules.Warning {
 			level = "warning"

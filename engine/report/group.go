@@ -39,8 +39,8 @@ func newCatalog(r *engine.Report) *catalog {
 }
 
 // fails reports whether one of the group's findings closes the gate.
-func (c *catalog) fails(g *engine.Group) bool {
-	return slices.ContainsFunc(g.Findings, func(i int) bool { return c.Findings[i].Fails(c.Summary.FailOn) })
+func fails(r *engine.Report, g *engine.Group) bool {
+	return slices.ContainsFunc(g.Findings, func(i int) bool { return r.Findings[i].Fails(r.Summary.FailOn) })
 }
 
 // lead returns the group's most severe rule.
@@ -220,7 +220,7 @@ func (p *printer) example(indent int, g *engine.Group) {
 }
 
 func (p *printer) exampleStack(indent int, w *native.Walk, rows int) {
-	if len(w.Frames)+len(w.Causes) == 0 && verdict(w)+waiting(w)+w.Exception.Type == "" {
+	if w.Top() == nil && len(w.Causes) == 0 && verdict(w)+waiting(w)+w.Exception.Type == "" {
 		return
 	}
 	p.paragraph()

@@ -82,7 +82,7 @@ func layOut(walks []native.Walk) *pageGraph {
 
 // place adds a thread and those behind it. It returns the node's index, or -1 if the drawing is full.
 func (g *pageGraph) place(n *locks.Node, column, holder int) int {
-	detail := "root blocker of " + count(n.Blocks, "thread")
+	detail := "root blocker"
 	if n.Holder != nil {
 		detail = "waits for " + awaited(&g.walks[n.Walk])
 	}

@@ -40,7 +40,7 @@ func (c *catalog) junitCase(g *engine.Group) junit.Case {
 		out.File, out.Line = g.Sightings[0].Source, g.Sightings[0].Line
 	}
 	switch {
-	case c.fails(g):
+	case fails(c.Report, g):
 		out.Outcome = junit.Failed
 		out.Message = string(g.Status) + ", " + count(g.Count, "sighting") + around(": ", firstLine(rule.Message), "")
 	case g.Status == engine.StatusKnown:

@@ -103,6 +103,9 @@ func TestOnlyTheGateMakesFailures(t *testing.T) {
 		r.Summary.FailOn = gate
 		failures := strings.Count(written(t, JUnit, r, Options{}), "<failure ")
 		annotations := strings.Count(written(t, GitHub, r, Options{}), "::error ")
+		if want > 0 && !strings.Contains(written(t, Text, r, Options{}), "Failed: "+count(want, "group")) {
+			t.Errorf("gate %d: the text does not count %d groups", gate, want)
+		}
 		if failures != want || annotations != want {
 			t.Errorf("gate %d: %d JUnit failures and %d error annotations, want %d", gate, failures, annotations, want)
 		}

@@ -190,7 +190,13 @@ func gateSummary(r *engine.Report) string {
 	case len(r.Errors) > 0:
 		return "Incomplete: " + count(len(r.Errors), "error") + " kept the job from being done in full."
 	case s.Failing > 0:
-		return fmt.Sprintf("Failed: %s at or above %s.", count(s.Failing, "new finding"), s.FailOn)
+		failing := 0
+		for i := range r.Groups {
+			if fails(r, &r.Groups[i]) {
+				failing++
+			}
+		}
+		return fmt.Sprintf("Failed: %s with something new at or above %s.", count(failing, "group"), s.FailOn)
 	case s.FailOn == 0:
 		return "Passed: no severity is set to fail the run."
 	}

@@ -10,7 +10,7 @@ function flameTree() {
     const parent = path[depth - 1];
     const before = parent?.children.at(-1);
     const start = before ? before.start + before.walks : parent?.start ?? 0;
-    path[depth] = {name: depth ? report.flame.names[name] : "all threads", walks, depth, start, parent, children: []};
+    path[depth] = {name: depth ? report.flame.names[name] : "all threads that have frames", walks, depth, start, parent, children: []};
     parent?.children.push(path[depth]);
   }
   return path[0];
