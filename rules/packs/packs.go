@@ -7,5 +7,5 @@ import "embed"
 // (*_test.star), all at its root. Loading them in name order puts the more
 // specific rule first.
 //
-//go:embed *.yaml
+//go:embed *.yaml *.star
 var FS embed.FS

@@ -1,0 +1,140 @@
+"""Rules that weigh a dump's threads against one another. Each passes over them once."""
+
+# How many threads make a crowd.
+CROWD = 5
+
+# How many frames count as near the top of a stack.
+NEAR_TOP = 8
+
+# How far a chain of lock owners is followed in search of a deadlock.
+LONGEST_CHAIN = 64
+
+def triage_dump(dump):
+    if dump.format == "jdmpview":
+        return stack_maps(dump) + class_initialisation(dump) + many_waiters(dump)
+    if len(dump.walks) < 2:
+        return None
+    if dump.runtime == "dotnet":
+        return no_managed_thread(dump) + many_dotnet_waiters(dump) + starvation(dump)
+    return class_initialisation(dump) + many_waiters(dump)
+
+def stack_maps(dump):
+    return [
+        finding(
+            "j9-missing-jit-stack-map",
+            "jdmpview found no GC map for a compiled frame",
+            walk = walk,
+            advice = "Unless the VM printed JVMCDRT000E too, the thread may just have been running when the dump was " +
+                     "taken. If it did, send the method and the system dump to the JIT's maintainers.",
+        )
+        for walk in dump.walks
+        if "Unable to locate JIT stack map" in walk.reason
+    ]
+
+def awaits_class(walk):
+    return "ClassInitializationLock" in walk.lock or "Class initialization monitor" in walk.lock
+
+def class_initialisation(dump):
+    waiting = [walk for walk in dump.walks if walk.lock and awaits_class(walk)]
+    if not waiting:
+        return []
+    initialising = [walk for walk in dump.walks if has_frame(walk.frames, "*.<clinit>")]
+
+    # A thread that waits inside an initialiser needs a second one to wait for.
+    if len(initialising) == 1 and len(waiting) == 1 and has_frame(waiting[0].frames, "*.<clinit>"):
+        return []
+    if not initialising:
+        return []
+    owners = {walk.blocked_by: True for walk in waiting}
+    owner = ([walk for walk in initialising if walk.thread in owners] or initialising)[0]
+    return [finding(
+        "hang-class-initialisation",
+        "%s for a class, while %s is in %s" % (
+            "1 thread waits" if len(waiting) == 1 else "%d threads wait" % len(waiting),
+            owner.thread,
+            find_frame(owner.frames, "*.<clinit>").function,
+        ),
+        walk = owner,
+        advice = "Static initialisers may be waiting for each other, which the VM does not call a deadlock; HotSpot " +
+                 "even lists the waiters as RUNNABLE. Take a second dump to see whether they have moved.",
+    )]
+
+def many_waiters(dump):
+    # An idle pool waits too, but for a lock that nobody holds.
+    queues = {}
+    for walk in dump.walks:
+        if (walk.blocked_by or walk.lock and walk.state == "BLOCKED") and not awaits_class(walk):
+            queues.setdefault(walk.lock or walk.blocked_by, []).append(walk)
+    crowds = [queue for queue in queues.values() if len(queue) >= CROWD]
+    if not crowds:
+        return []
+    by_name = {walk.thread: walk for walk in dump.walks if walk.thread}
+    return [
+        finding(
+            "hang-many-waiters-one-owner",
+            "%d threads wait for %s, held by %s" % (len(queue), queue[0].lock or "a lock", queue[0].blocked_by or "an unknown thread"),
+            walk = by_name.get(queue[0].blocked_by, queue[0]),
+            advice = "The waiters are only victims. Read the stack of the thread that holds the lock, to see why it is slow to let go.",
+        )
+        for queue in crowds
+        if not behind_deadlock(queue[0], by_name)
+    ]
+
+def behind_deadlock(walk, by_name):
+    for _ in range(LONGEST_CHAIN):
+        if walk.deadlocked:
+            return True
+        if walk.blocked_by not in by_name:
+            break
+        walk = by_name[walk.blocked_by]
+    return False
+
+def many_dotnet_waiters(dump):
+    stacks = {}
+    for walk in dump.walks:
+        top = top_frames(walk.frames, NEAR_TOP)
+        if has_frame(top, "System.Threading.Monitor.Enter*|System.Threading.Monitor.ReliableEnter*"):
+            stacks.setdefault(tuple([frame.function for frame in top]), []).append(walk)
+    return [
+        finding(
+            "hang-many-waiters-one-owner",
+            "%d threads wait to enter a lock in %s" % (len(queue), caller(queue[0].frames, "System.Threading.Monitor.*").function),
+            walk = queue[0],
+            advice = "The waiters are only victims. SOS's syncblk names the thread that holds the lock; read its stack.",
+        )
+        for queue in stacks.values()
+        if len(queue) >= CROWD
+    ]
+
+def starvation(dump):
+    places = {}
+    for walk in dump.walks:
+        blocked = has_frame(top_frames(walk.frames, NEAR_TOP), "*.InternalWaitCore|*.GetResultCore|*.SpinThenBlockingWait")
+        if blocked and has_frame(walk.frames, "*.ThreadPoolWorkQueue.Dispatch"):
+            places.setdefault(first_app_frame(walk.frames).function, []).append(walk)
+    total = 0
+    for walks in places.values():
+        total += len(walks)
+    if total < CROWD:
+        return []
+    place, walks = max(places.items(), key = lambda item: len(item[1]))
+    return [finding(
+        "hang-dotnet-threadpool-starvation",
+        "%d pool threads are blocked on tasks, %d of them in %s" % (total, len(walks), place or "the framework"),
+        walk = walks[0],
+        advice = "Await the task there, in place of .Result or .Wait(). A growing thread count and queue length in " +
+                 "dotnet-counters confirm that the pool is starved.",
+    )]
+
+def no_managed_thread(dump):
+    if dump.format != "sos":
+        return []
+    for walk in dump.walks:
+        if walk.result != FRAME_NOT_FOUND:
+            return []
+    return [finding(
+        "dotnet-sos-walk-failed",
+        "SOS found managed frames on none of %d threads" % len(dump.walks),
+        severity = "info",
+        advice = "That is routine for some threads, but not for all. Check that the dump is whole and that SOS matches its runtime.",
+    )]
