@@ -127,7 +127,7 @@ rules:
   - id: j9-out-of-memory
     scope: dump
     severity: error
-    when: dump.event == "oom" && dump.runtime == "openj9"
+    when: dump.event == "oom" && dump.runtime == "openj9" && dump.format != "java-exception"
     message: '{{ dump.message != "" ? dump.message : "the VM ran out of memory" }}'
     advice: >-
       {{ glob(dump.message, "*native memory*|*Direct buffer*|*create a thread*")

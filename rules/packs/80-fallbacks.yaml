@@ -48,7 +48,8 @@ rules:
     severity: error
     fallback: true
     when: dump.event == "oom"
-    message: '{{ dump.focus.root_cause.type != "" ? dump.focus.root_cause.type + ": " + dump.focus.root_cause.message : dump.message != "" ? dump.message : "out of memory" }}'
+    message: >-
+      {{ dump.focus.root_cause }}{{ dump.focus.root_cause.type != "" ? "" : dump.message != "" ? dump.message : "out of memory" }}
     advice: The stack shows who asked last, not who holds the memory. A heap dump shows that.
     tests:
       - match: {event: oom, walks: [{}]}
@@ -59,7 +60,7 @@ rules:
     severity: error
     fallback: true
     when: dump.event == "exception" && dump.symptom == "unhandled"
-    message: "unhandled {{ dump.focus.root_cause }}"
+    message: 'unhandled {{ dump.focus.root_cause }}{{ dump.focus.root_cause.type == "" ? "exception" : "" }}'
     advice: Nothing caught it, so it ended its thread or the process. Start at the root cause's first application frame.
     tests:
       - match: {event: exception, symptom: unhandled, walks: [{exception: {type: Wrapper}, causes: [{type: Closed, message: cart 7}]}]}
