@@ -35,8 +35,13 @@ type Report struct {
 // Describe returns nil for a dump that stands alone: a bare walk, or an exception that a process logged and outlived.
 func Describe(d *native.Dump) *Report {
 	switch d.Format {
-	case "", native.FormatJSONL, native.FormatJavaException:
+	case "", native.FormatJSONL:
 		return nil
+	case native.FormatJavaException:
+		// The VM dumps for an OutOfMemoryError, and then prints it.
+		if d.Event != native.EventOOM {
+			return nil
+		}
 	case native.FormatDotnetException:
 		if d.Event == native.EventException && d.Symptom == "" {
 			return nil

@@ -43,7 +43,8 @@ func Join(reports []Report) []int {
 	})
 	j.link(func(r *Report) []key { return fileKeys(r.folder, r) }, j.namesTheOther)
 	j.link(func(r *Report) []key { return []key{{folder: r.folder, name: Stem(r.name)}} }, func(a, b int) bool {
-		return reports[a].name != reports[b].name && j.complement(a, b) && j.lacksPID(a, b)
+		// In one log, only the trace of an OutOfMemoryError repeats what the VM has said.
+		return (reports[a].name != reports[b].name || reports[a].OOM && reports[b].OOM) && j.complement(a, b) && j.lacksPID(a, b)
 	})
 	j.link(func(r *Report) []key { return fileKeys("", r) }, j.namesTheOther)
 	j.link(func(r *Report) []key { return pidKey("", r) }, func(a, b int) bool {

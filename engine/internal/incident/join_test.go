@@ -44,6 +44,8 @@ func TestJoin(t *testing.T) {
 			[]file{{"a/r", report, 0, "", "", "E @ f < g"}, {"a/s", stderr, 0, "", "", "E @ f < h"}}, []int{0, 0}},
 		"alone in a folder, but unlike": {
 			[]file{{"a/r", report, 0, "", "", "E @ f"}, {"a/s", stderr, 0, "", "", "F @ g"}}, []int{0, 1}},
+		"two formats in one log, with nothing to tie them": {
+			[]file{{"a/log", console, 0, "", "", ""}, {"a/log", javacore, 0, "", "", ""}}, []int{0, 1}},
 		"two failures in one log": {
 			[]file{{"a/log", stderr, 0, "", "", "E @ f"}, {"a/log", stderr, 0, "", "", "E @ f"}}, []int{0, 1}},
 	}

@@ -23,7 +23,7 @@ func (p picker) crashKey(d *native.Dump, w *native.Walk) key {
 		// The method being compiled only triggered the bug.
 		return byFrames("compiler crash", p.natives(w.Frames, compilerDepth, isNotPlumbing))
 	case d.CompiledMethod != "":
-		return byFrames(strings.TrimSpace(signal+" in compiled code "+d.Arch), []string{managedName(d.CompiledMethod)})
+		return byFrames(strings.TrimSpace(signal+" in compiled code "+d.Arch), p.compiledSite(d, w))
 	case d.Runtime == native.RuntimeDotnet:
 		// Its native frames are mostly nameless, and those of the dump writer.
 		return byFrames(signal, p.stack(w.Frames, managedDepth))
@@ -33,6 +33,18 @@ func (p picker) crashKey(d *native.Dump, w *native.Walk) key {
 	}
 	managed := p.managed(w.Frames, managedDepth)
 	return byFrames(signal, slices.Concat(p.faultSite(d, w, managed != nil), managed))
+}
+
+// compiledSite names the method, and its callers if it is the runtime's: many bugs end in Unsafe.getLong.
+func (p picker) compiledSite(d *native.Dump, w *native.Walk) []string {
+	names := []string{managedName(d.CompiledMethod)}
+	if defaultOwner(d.CompiledMethod) == platform {
+		return append(names, p.owned(w.Frames, application, managedDepth)...)
+	}
+	if i := slices.IndexFunc(w.Frames, func(f native.Frame) bool { return f.Function == d.CompiledMethod }); i >= 0 {
+		return p.add(nil, names[0], &w.Frames[i])
+	}
+	return names
 }
 
 // faultSite names the native code that faulted. Under managed callers it leaves
@@ -58,12 +70,27 @@ func (p picker) faultSite(d *native.Dump, w *native.Walk, hasManaged bool) []str
 
 func isJNIEntry(function string) bool { return strings.HasPrefix(function, "Java_") }
 
-func (p picker) vmFrames(w *native.Walk) []string { return p.natives(w.Frames, vmDepth, isNotPlumbing) }
+// vmFrames names the VM's own frames, as far as the call from managed code.
+func (p picker) vmFrames(w *native.Walk) []string {
+	frames := w.Frames
+	if i := slices.IndexFunc(frames, func(f native.Frame) bool { return !f.Hidden && callsManagedCode(f.Function) }); i >= 0 {
+		frames = frames[:i]
+	}
+	names := p.natives(frames, vmDepth, isNotPlumbing)
+	if len(names) == 1 && !slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Kind == native.KindManaged }) {
+		// One function of the VM is too little, so callers without symbols count too.
+		return p.nativesOrPlaces(frames, vmDepth, true, isNotPlumbing)
+	}
+	return names
+}
+
+func callsManagedCode(function string) bool {
+	return hasAnyPrefix(function, "JavaCalls::", "VM_BytecodeInterpreter", "bytecodeLoop", "c_cInterpreter", "runCallInMethod", "runJavaThread")
+}
 
 // isNotPlumbing rejects the frames that lie under all of a VM's code, which alone are no evidence.
 func isNotPlumbing(f *native.Frame) bool {
-	return !hasSymbol(f) || !hasAnyPrefix(f.Function, "omrsig_protect", "j9sig_protect", "thread_wrapper", "ffi_call",
-		"bytecodeLoop", "VM_BytecodeInterpreter", "c_cInterpreter", "runCallInMethod", "runJavaThread", "javaProtectedThreadProc",
+	return !hasSymbol(f) || !hasAnyPrefix(f.Function, "omrsig_protect", "j9sig_protect", "thread_wrapper", "ffi_call", "javaProtectedThreadProc",
 		"javaThreadProc", "gpProtectAndRun", "signalProtectAndRunGlue", "gpCheckCallin", "JavaMain", "ThreadJavaMain",
-		"JavaCalls::", "Thread::call_run", "thread_native_entry", "java_start", "JavaThread::run", "JavaThread::thread_main_inner")
+		"Thread::call_run", "thread_native_entry", "java_start", "JavaThread::run", "JavaThread::thread_main_inner")
 }

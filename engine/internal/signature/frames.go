@@ -105,8 +105,11 @@ func hasSymbol(f *native.Frame) bool {
 // operating system's libraries. If the innermost has no symbol, the names further
 // out say little, so places in the module stand in: they hold for one build only.
 func (p picker) natives(frames []native.Frame, depth int, want func(*native.Frame) bool) []string {
+	return p.nativesOrPlaces(frames, depth, false, want)
+}
+
+func (p picker) nativesOrPlaces(frames []native.Frame, depth int, stripped bool, want func(*native.Frame) bool) []string {
 	var names []string
-	stripped := false
 	for i := 0; i < len(frames) && len(names) < depth; i++ {
 		f := &frames[i]
 		if f.Kind != native.KindNative || p.ruledOut(f) != "" || kindOfModule(f.Module) == systemModule || !want(f) {

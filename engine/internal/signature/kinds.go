@@ -113,6 +113,10 @@ func (p picker) slotKey(d *native.Dump, w *native.Walk) key {
 // every OS, and by frames only where the text says nothing.
 func (p picker) assertionKey(d *native.Dump, w *native.Walk) key {
 	file, text := splitAssertion(cmp.Or(d.Assertion, d.Message))
+	if d.Attrs["assertion_source"] == "jit" && !strings.Contains(d.Assertion, d.Message) && d.Assertion != "" {
+		// The JIT prints its message on a line of its own.
+		text += ": " + d.Message
+	}
 	head := strings.TrimSpace("assertion " + file + withoutValues(text))
 	if isTelling(text) {
 		return key{head: head}
