@@ -61,7 +61,7 @@ func pickDump(ctx context.Context, c *console, f *engineFlags, arg string) (*nat
 	case err != nil:
 		return nil, err
 	case picked == nil:
-		return nil, fmt.Errorf("%s: there is no dump there to compare", arg)
+		return nil, fmt.Errorf("%s: there is no dump there", arg)
 	case count > 1 && line == 0:
 		c.say(fmt.Sprintf("triage: %s holds %d dumps; taking the first. Write FILE:LINE for another", path, count))
 	}

@@ -29,11 +29,11 @@ func verbs() []verb {
 
 		// init
 
-		// check
+		checkVerb(),
 
-		// test
+		testVerb(),
 
-		// explain
+		explainVerb(),
 
 		replVerb(),
 

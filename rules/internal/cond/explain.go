@@ -112,7 +112,7 @@ func (x *Explainer) nearness(n *node, want bool) float64 {
 
 // likeness is half the share of wanted's runs of three bytes that text has too.
 func likeness(wanted, text string) float64 {
-	const run, longest = 3, 200
+	const run, longest, least = 3, 200, 0.4
 	wanted, text = wanted[:min(len(wanted), longest)], text[:min(len(text), 4*longest)]
 	shared := 0
 	for i := 0; i+run <= len(wanted); i++ {
@@ -120,7 +120,10 @@ func likeness(wanted, text string) float64 {
 			shared++
 		}
 	}
-	return float64(shared) / float64(2*max(1, len(wanted)-run+1))
+	if share := float64(shared) / float64(max(1, len(wanted)-run+1)); share >= least {
+		return share / 2
+	}
+	return 0
 }
 
 // bestItem returns the first item of a loop whose test is nearest to want, or an index of -1.

@@ -99,6 +99,9 @@ func show(t typ, v any) string {
 		return strconv.Quote(cut(v.(string), shownBytes))
 	case t.kind == listKind:
 		all := items(v)
+		if t.elem.kind == recordKind && len(all) > shownItems {
+			return fmt.Sprintf("%d %ss", len(all), t.elem)
+		}
 		return "[" + joined(len(all), shownItems, func(i int) string { return show(*t.elem, all[i]) }) + "]"
 	}
 	return cmp.Or(cut(format(t, v), shownBytes), "an empty "+t.String())

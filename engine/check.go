@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/script"
+	"github.com/triage/triage/rules"
+)
+
+// Checked is what [Check] found.
+type Checked struct {
+	// Rules and Scripts count those that loaded.
+	Rules, Scripts int
+	// Each error and warning starts "file:line:column:", as far as those are known.
+	Errors, Warnings []error
+}
+
+// Check loads o's own rules, scripts and scripts' tests without running them. A
+// project file among the paths is checked as one.
+func Check(o Options) Checked {
+	lib, err := builtins.Standard().With(o.Builtins...)
+	if err != nil {
+		return Checked{Errors: []error{err}}
+	}
+	var c Checked
+	paths := slices.DeleteFunc(slices.Clone(o.Rules), func(path string) bool {
+		if filepath.Base(path) != projectFileName {
+			return false
+		}
+		if _, err := LoadProject(path); err != nil {
+			c.Errors = append(c.Errors, err)
+		}
+		return true
+	})
+	files, findErrs := findRuleFiles(paths)
+	p, loadErrs := loadPack(lib, files, inlineRules(o.Conditions))
+	c.Rules, c.Scripts, c.Errors = len(p.set.Rules()), len(p.scripts), slices.Concat(c.Errors, findErrs, loadErrs)
+	for _, file := range files {
+		if script.IsTest(file.name) {
+			c.Errors = append(c.Errors, script.CheckTests(lib, file.tree, file.name, file.display)...)
+		}
+	}
+	// A broken script is reported again through each test that loads it.
+	seen := map[string]bool{}
+	c.Errors = slices.DeleteFunc(c.Errors, func(err error) bool {
+		defer func() { seen[err.Error()] = true }()
+		return seen[err.Error()]
+	})
+	for _, warning := range p.set.Check() {
+		c.Warnings = append(c.Warnings, warning)
+	}
+	for _, rule := range p.set.Rules() {
+		for _, test := range rule.Tests {
+			if path := besideFile(rule.File, test.File); test.File != "" && !isGlob(test.File) && !exists(path) {
+				c.Warnings = append(c.Warnings, rules.Problem{File: rule.File, Line: test.Line, Warning: true,
+					Message: rule.ID + ": the test's file " + path + " does not exist; write its path relative to the rule file"})
+			}
+		}
+	}
+	return c
+}

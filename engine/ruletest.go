@@ -1,0 +1,239 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/engine/internal/script"
+	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/read"
+	"github.com/triage/triage/rules"
+)
+
+// A TestReport is the outcome of [Engine.Test].
+type TestReport struct {
+	Results []TestResult
+}
+
+// A TestOutcome says how a test ended.
+type TestOutcome uint8
+
+// The outcomes.
+const (
+	TestPassed TestOutcome = iota
+	TestFailed
+	// TestBroken is a test that could not be run, as when its input is missing.
+	TestBroken
+	// TestMissing stands for a rule or script that has no test.
+	TestMissing
+)
+
+// A TestResult is one test of a rule, or one test function of a script.
+type TestResult struct {
+	// Subject is a rule's id, or a script's file name.
+	Subject, Name string
+	File          string
+	Line          int
+	Outcome       TestOutcome
+	// Detail says what differed. Its first line is a summary.
+	Detail string
+}
+
+// Count returns how many results have an outcome.
+func (r *TestReport) Count(outcome TestOutcome) int {
+	count := 0
+	for _, result := range r.Results {
+		if result.Outcome == outcome {
+			count++
+		}
+	}
+	return count
+}
+
+// Test runs the tests inside the rule files and in *_test.star. Inputs are
+// signed as in a run, so rules see in_app and signature. The error is ctx's.
+func (e *Engine) Test(ctx context.Context) (*TestReport, error) {
+	report := &TestReport{}
+	for _, p := range e.packs {
+		t := tester{Engine: e, pack: p, signer: e.signer, report: report}
+		if p.bundled {
+			// The bundled tests know nothing of the user's packages.
+			t.signer = signature.Signer{}
+		}
+		for _, rule := range p.set.Rules() {
+			t.rule(ctx, rule)
+		}
+		t.scripts(ctx)
+	}
+	return report, ctx.Err()
+}
+
+type tester struct {
+	*Engine
+	pack   *pack
+	signer signature.Signer
+	report *TestReport
+}
+
+func (t *tester) add(result TestResult) { t.report.Results = append(t.report.Results, result) }
+
+func (t *tester) rule(ctx context.Context, rule *rules.Rule) {
+	if len(rule.Tests) == 0 {
+		t.add(TestResult{Subject: rule.ID, Name: "has tests", File: rule.File, Line: rule.Line, Outcome: TestMissing,
+			Detail: `the rule has no tests; add "tests:" with a "- match:" and a "- no_match:"`})
+	}
+	for i, test := range rule.Tests {
+		result := TestResult{Subject: rule.ID, Name: test.Name, File: rule.File, Line: test.Line}
+		if result.Name == "" {
+			result.Name = fmt.Sprintf("test %d (%s)", i+1, map[bool]string{true: "match", false: "no_match"}[test.Match])
+		}
+		if dumps, err := t.input(ctx, rule, test); err != nil {
+			result.Outcome, result.Detail = TestBroken, err.Error()
+		} else if result.Detail = judge(rule, test, dumps); result.Detail != "" {
+			result.Outcome = TestFailed
+		}
+		t.add(result)
+	}
+}
+
+func (t *tester) input(ctx context.Context, rule *rules.Rule, test rules.Test) ([]*native.Dump, error) {
+	if test.File != "" {
+		return t.read(ctx, rule.File, test.File, test.Symbols)
+	}
+	d, err := read.DecodeJSON(test.JSON)
+	if err != nil {
+		return nil, fmt.Errorf("the test's input cannot be read: %w", err)
+	}
+	t.signer.Sign(d)
+	return []*native.Dump{d}, nil
+}
+
+// besideFile resolves a path that was written, with slashes, in a file.
+func besideFile(file, written string) string {
+	if written = filepath.FromSlash(written); filepath.IsAbs(written) {
+		return written
+	}
+	return filepath.Join(filepath.Dir(file), written)
+}
+
+func isGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }
+
+// read returns the signed dumps at a path that a test in the file from wrote.
+func (t *tester) read(ctx context.Context, from, written string, symbols []string) ([]*native.Dump, error) {
+	reading := Engine{signer: t.signer, options: Options{Jobs: 1, Symbols: slices.Clone(t.options.Symbols)}}
+	for _, s := range symbols {
+		reading.options.Symbols = append(reading.options.Symbols, besideFile(from, s))
+	}
+	target := besideFile(from, written)
+	if target == "-" {
+		target = "./-"
+	}
+	var dumps []*native.Dump
+	_, err := reading.Read(ctx, []string{target}, read.Handler{
+		Dump:  func(d *native.Dump) func() error { return func() error { dumps = append(dumps, d); return nil } },
+		Error: func(problem *read.Error) error { return problem },
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w; write the path relative to %s", err, filepath.Base(from))
+	case err == nil && len(dumps) == 0:
+		// Otherwise a no_match would pass on any file at all.
+		return nil, fmt.Errorf("%s holds no dump", target)
+	}
+	return dumps, err
+}
+
+// judge returns what differed, or "".
+func judge(rule *rules.Rule, test rules.Test, dumps []*native.Dump) string {
+	var messages []string
+	search := nearest{rule: rule, thread: test.Thread}
+	for _, d := range dumps {
+		for _, hit := range rule.Match(d) {
+			if test.Thread != "" && hit.Walk >= 0 && d.Walks[hit.Walk].Thread != test.Thread {
+				continue
+			}
+			if hit.Err != nil {
+				return "the rule failed to run: " + hit.Err.Error()
+			}
+			messages = append(messages, hit.Message)
+		}
+	}
+	hasThread := slices.ContainsFunc(dumps, func(d *native.Dump) bool {
+		return slices.ContainsFunc(d.Walks, func(w native.Walk) bool { return w.Thread == test.Thread })
+	})
+	switch matched := len(messages) > 0; {
+	case test.Thread != "" && !hasThread:
+		return fmt.Sprintf("the input has no thread named %q", test.Thread)
+	case matched != test.Match:
+	case matched && !slices.ContainsFunc(messages, func(m string) bool { return strings.Contains(m, test.Message) }):
+		return fmt.Sprintf("the rule matched, but with another message\n  got:  %q\n  want: %q, or text that contains it", messages[0], test.Message)
+	default:
+		return ""
+	}
+	for _, d := range dumps {
+		search.offer(d, rule.Explain(d, test.Thread))
+	}
+	summary := "expected no match, but the rule matched"
+	if test.Match {
+		summary = "expected a match, but the rule did not match"
+	}
+	if search.best == nil {
+		return summary
+	}
+	if test.File != "" || len(search.dump.Walks) > 1 {
+		summary += "\non " + describeWalk(search.dump, search.best.Walk) + ":"
+	}
+	return summary + "\n" + strings.Join(partLines(search.best.Parts, false), "\n")
+}
+
+func (t *tester) scripts(ctx context.Context) {
+	var tests []ruleFile
+	for _, file := range t.pack.files {
+		if script.IsTest(file.name) {
+			tests = append(tests, file)
+		}
+	}
+	for _, s := range t.pack.scripts {
+		// A script that was named alone brings the tests that lie beside it.
+		own := s.file
+		own.name, own.display = testNameOf(own.name), testNameOf(own.display)
+		if !slices.ContainsFunc(tests, func(f ruleFile) bool { return f.display == own.display }) && own.read() == nil {
+			tests = append(tests, own)
+		}
+		if name := path.Base(s.file.name); !slices.ContainsFunc(tests, func(f ruleFile) bool { return strings.Contains(string(f.text), name) }) {
+			t.add(TestResult{Subject: name, Name: "has tests", File: s.file.display, Line: 1, Outcome: TestMissing,
+				Detail: "no test loads the script; write " + path.Base(own.name)})
+		}
+	}
+	for _, file := range tests {
+		t.script(ctx, file)
+	}
+}
+
+func testNameOf(script string) string { return strings.TrimSuffix(script, ".star") + "_test.star" }
+
+func (t *tester) script(ctx context.Context, file ruleFile) {
+	results, errs := script.RunTests(ctx, t.lib, file.tree, file.name, file.display, script.TestOptions{
+		Prepare: t.signer.Sign,
+		Read:    func(written string) ([]*native.Dump, error) { return t.read(ctx, file.display, written, nil) },
+		Print:   t.options.Print,
+	})
+	subject := path.Base(file.name)
+	if len(errs) > 0 {
+		t.add(TestResult{Subject: subject, Name: "loads", File: file.display, Line: 1, Outcome: TestBroken, Detail: errors.Join(errs...).Error()})
+	}
+	for _, r := range results {
+		result := TestResult{Subject: subject, Name: r.Name, File: r.File, Line: r.Line, Detail: r.Failure}
+		if r.Failure != "" {
+			result.Outcome = TestFailed
+		}
+		t.add(result)
+	}
+}
