@@ -27,7 +27,7 @@ func verbs() []verb {
 
 		linesVerb(),
 
-		// init
+		initVerb(),
 
 		checkVerb(),
 

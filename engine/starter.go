@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/engine/internal/draft"
+	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
+)
+
+// starterFolder is where a new project keeps its rules.
+const starterFolder = "rules"
+
+// A newFile is one that must not exist yet.
+type newFile struct {
+	path string
+	text []byte
+}
+
+// Init writes a starter rule file, script and test below dir, and a project file
+// unless dir has one. It returns their paths. If any of the others exists, it
+// writes nothing.
+func Init(dir string) ([]string, error) {
+	const embedded = "starter/" + starterFolder
+	entries, err := fs.ReadDir(draft.Starter, embedded)
+	files := newProject(dir)
+	for _, entry := range entries {
+		text, readErr := fs.ReadFile(draft.Starter, embedded+"/"+entry.Name())
+		files, err = append(files, newFile{filepath.Join(dir, starterFolder, entry.Name()), text}), errors.Join(err, readErr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return createAll(files, "to start afresh, name another folder")
+}
+
+func newProject(dir string) []newFile {
+	path := filepath.Join(dir, projectFileName)
+	if text, err := fs.ReadFile(draft.Starter, "starter/project.yaml"); err == nil && !exists(path) {
+		return []newFile{{path, text}}
+	}
+	return nil
+}
+
+// createAll writes all of the files or none.
+func createAll(files []newFile, cure string) (written []string, err error) {
+	for _, f := range files {
+		if exists(f.path) {
+			return nil, Problem{Source: f.path, Message: "the file exists already, so nothing was written; " + cure}
+		}
+	}
+	for _, f := range files {
+		if err := f.create(); err != nil {
+			for _, path := range written {
+				_ = os.Remove(path)
+			}
+			return nil, pathProblem(f.path, err)
+		}
+		written = append(written, f.path)
+	}
+	return written, nil
+}
+
+func (f newFile) create() error {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(f.text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(f.path)
+	}
+	return err
+}
+
+// DraftOptions says what to draft. Each member may be empty.
+type DraftOptions struct {
+	// ID is the rule's id, and Issue what it is known as.
+	ID, Issue string
+	// Thread picks the walk. The default is the failing one, or else one that is deadlocked or corrupt.
+	Thread string
+}
+
+// A Draft is a rule file with one known-issue rule.
+type Draft struct {
+	ID   string
+	Text []byte
+	// Thin says that the failure gave too little to tell it from all unrelated ones.
+	Thin bool
+}
+
+// Draft writes a known-issue rule for the failure in a dump from [Engine.Read].
+// The rule matches that dump, and its tests pass.
+func (e *Engine) Draft(d *native.Dump, o DraftOptions) (*Draft, error) {
+	fail := func(format string, args ...any) (*Draft, error) {
+		return nil, Problem{d.Source, d.Line, fmt.Sprintf(format, args...)}
+	}
+	index := pickWalk(d, o.Thread)
+	if index < 0 {
+		return fail("no thread is named %q; \"triage show\" lists them", o.Thread)
+	}
+	w := &d.Walks[index]
+	if o.Thread == "" && !signature.IsFailure(w) {
+		if index = slices.IndexFunc(d.Walks, func(w native.Walk) bool { return signature.IsFailure(&w) }); index < 0 && len(d.Walks) > 1 {
+			return fail("no thread is failing, deadlocked or corrupt; name the one that you mean with --thread")
+		}
+		index = max(index, 0)
+		w = &d.Walks[index]
+	}
+	failure := draft.Failure{Dump: d, Walk: w, Choices: e.signer.Explain(d, w)}
+	if o.ID == "" {
+		o.ID = draft.ID(failure)
+	}
+	text, err := draft.Rule(failure, o.ID, o.Issue)
+	if err != nil {
+		return fail("%v", err)
+	}
+	set, problems := rules.Load(e.lib, rules.Source{Name: "draft", Text: text})
+	if len(problems) > 0 {
+		return fail("cannot draft a rule: %s", problems[0].Message)
+	}
+	rule := set.Rules()[0]
+	t := tester{Engine: e, signer: e.signer, report: &TestReport{}}
+	t.rule(context.Background(), rule)
+	if t.report.Count(TestPassed) < len(rule.Tests) || !slices.ContainsFunc(rule.Match(d), func(h rules.Hit) bool { return h.Walk == index && h.Err == nil }) {
+		return fail("cannot draft a rule that fits this failure; \"triage explain\" shows the frames that identify it")
+	}
+	return &Draft{ID: o.ID, Text: text, Thin: w.Fingerprint == ""}, nil
+}
+
+// Save writes the draft among the rules of the project that dir is in, or starts
+// a project in dir. It returns the paths written, the draft's last.
+func (d *Draft) Save(dir string) ([]string, error) {
+	folder, files := filepath.Join(dir, starterFolder), newProject(dir)
+	if path := FindProject(dir); path != "" {
+		project, err := LoadProject(path)
+		if err != nil {
+			return nil, err
+		}
+		isFolder := func(path string) bool {
+			info, err := os.Stat(path)
+			return err == nil && info.IsDir()
+		}
+		if files = nil; slices.ContainsFunc(project.Options.Rules, isFolder) {
+			folder = project.Options.Rules[slices.IndexFunc(project.Options.Rules, isFolder)]
+		}
+	}
+	name := strings.NewReplacer("/", "-", ":", "-").Replace(strings.TrimLeft(d.ID, ".")) + ".yaml"
+	return createAll(append(files, newFile{filepath.Join(folder, name), d.Text}), "if this is another bug, give it another --id")
+}
