@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"os"
+	"regexp"
 	"testing"
 
 	"github.com/triage/triage/builtins"
@@ -66,4 +67,34 @@ func TestCheckTests(t *testing.T) {
 	wantErrors(t, checkText("def tset_a(): pass"), "a_test.star:1:1: the file defines no test")
 	wantErrors(t, checkText("def test_a(): walk().thraed"), "did you mean thread?")
 	wantErrors(t, checkText("D = read_dump('x.log')\ndef test_a(): fail('not run')"))
+}
+
+// TestManual loads each Starlark block of the manual, as the file that its first line names.
+func TestManual(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/scripts.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var files []string
+	for _, block := range regexp.MustCompile("(?s)```python\n# (\\S+)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		files = append(files, block[1:]...)
+	}
+	ran := 0
+	for name := range tree(files...) {
+		if !IsTest(name) {
+			_, errs := Load(builtins.Standard(), tree(files...), name, name)
+			wantErrors(t, errs)
+			continue
+		}
+		results, errs := RunTests(t.Context(), builtins.Standard(), tree(files...), name, name, TestOptions{})
+		wantErrors(t, errs)
+		for _, r := range results {
+			if ran++; r.Failure != "" {
+				t.Error(r.Failure)
+			}
+		}
+	}
+	if ran == 0 {
+		t.Error("the manual shows no test")
+	}
 }
