@@ -3,6 +3,7 @@ package console
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
@@ -14,7 +15,8 @@ const (
 	// labelGap is how many lines can come between two of an entry's labelled ones.
 	labelGap = 6
 	// maxLabel is the most bytes in a label such as "Exception Info".
-	maxLabel = 64
+	maxLabel  = 64
+	wideColon = "\uff1a"
 )
 
 // findEventLog returns where a line of an Event Log entry starts, or -1.
@@ -27,8 +29,11 @@ func findEventLog(line string) int {
 			return at
 		}
 	}
+	if at := strings.Index(line, "Exception Info: "); at >= 0 && isExceptionInfo(line[at:]) {
+		return at
+	}
 	label, ok := strings.CutSuffix(strings.TrimRight(line, " "), frameworkVersion)
-	if label = strings.TrimRight(label, " "); !ok || !strings.HasSuffix(label, ":") {
+	if label = strings.TrimRight(label, " "); !ok || !strings.HasSuffix(label, ":") && !strings.HasSuffix(label, wideColon) {
 		return -1
 	}
 	// A translated label is up to three words.
@@ -48,18 +53,19 @@ func findEventLog(line string) int {
 }
 
 func cutLabel(line string) (label, value string, ok bool) {
-	label, value, ok = strings.Cut(line[:min(len(line), maxLabel)], ":")
-	if !ok {
+	at := strings.IndexAny(line[:min(len(line), maxLabel)], ":"+wideColon)
+	if at < 0 {
 		return "", "", false
 	}
-	return label, strings.TrimSpace(line[len(label)+1:]), true
+	_, size := utf8.DecodeRuneInString(line[at:])
+	return line[:at], strings.TrimSpace(line[at+size:]), true
 }
 
 // exceptionInfo reads "Exception Info: Type: message", whatever the label's language.
 func exceptionInfo(line string) (header, bool) {
 	label, value, _ := cutLabel(line)
 	h, ok := parseHeader(value)
-	return h, ok && (label == "Exception Info" || h.namedException() && !strings.Contains(label, "."))
+	return h, ok && (label == "Exception Info" && h.qualified() || h.namedException() && !strings.Contains(label, "."))
 }
 
 func isExceptionInfo(line string) bool {
@@ -72,7 +78,7 @@ func isExceptionInfo(line string) bool {
 func (r *reader) readEventLog(line string) bool {
 	d := r.dump
 	r.announced, r.inEventLog, d.OS = true, true, "windows"
-	if above, ok := r.in.Before(1); ok && !strings.HasPrefix(line, "Description") {
+	if above, ok := r.in.Before(1); ok {
 		if _, application, ok := cutLabel(above); ok && strings.HasSuffix(strings.ToLower(application), ".exe") {
 			clr.SetAttr(d, "process_name", application)
 			r.in.ClaimBefore(1)
@@ -82,6 +88,9 @@ func (r *reader) readEventLog(line string) bool {
 	for lines := 0; ; lines++ {
 		if r.takeVersion(line) {
 			r.in.Claim()
+		} else if isExceptionInfo(line) {
+			r.in.Back()
+			return r.readExceptionInfo()
 		} else if _, description, ok := cutLabel(line); ok && isDescription(line, description) {
 			r.in.Claim()
 			return r.readEntry(r.in.Intern(clip(description)))

@@ -220,6 +220,10 @@ func (r *reader) readFailFastException(w *native.Walk) {
 		return
 	}
 	line := strings.TrimSpace(r.in.Text())
+	// The Event Log labels it with the description of an unhandled exception.
+	if r.inEventLog && strings.HasPrefix(line, "Description: ") {
+		r.in.Claim()
+	}
 	h, at := findHeader(line, (*header).certain)
 	if at != 0 && (at < 0 || !r.inEventLog) {
 		r.in.Back()

@@ -57,7 +57,7 @@ func (r *reader) takeException(line string) bool {
 		e.Message = r.in.Intern(clip(value))
 	case "InnerException":
 		// "System.IO.IOException, Use printexception 00007F… to see more."
-		name, advice, _ := strings.Cut(value, ", Use ")
+		name, advice, _ := strings.Cut(strings.Replace(value, ", use ", ", Use ", 1), ", Use ")
 		e.innerType = clr.TypeName(r.in.Intern(name))
 		advice = strings.TrimSuffix(strings.TrimSuffix(advice, "."), " to see more")
 		e.innerAddress, _ = platform.ParseHex(advice[strings.LastIndexByte(advice, ' ')+1:])

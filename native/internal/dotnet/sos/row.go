@@ -36,7 +36,7 @@ func cutAddress(s string) (address uint64, rest string, ok bool) {
 	if end < 0 {
 		end = len(s)
 	}
-	if digits := len(strings.TrimPrefix(s[:end], "0x")); digits != 8 && digits != 16 && digits != 17 {
+	if digits := len(strings.TrimPrefix(s[:end], "0x")); digits < 8 || digits > len("00000000`00000000") {
 		return 0, s, false
 	}
 	address, ok = platform.ParseHex(s[:end])
@@ -53,7 +53,7 @@ func (r row) frame(intern func(string) string, managed bool) native.Frame {
 func siteFrame(site string, intern func(string) string, managed bool) native.Frame {
 	if rest, ok := strings.CutPrefix(site, "["); ok {
 		label, method, _ := strings.Cut(rest, "]")
-		if class, _, _ := strings.Cut(label, ":"); strings.Contains(class, "Frame") || class == "IL Stub or LCG" {
+		if class, _, _ := strings.Cut(strings.TrimPrefix(label, "FRAME: "), ":"); strings.Contains(class, "Frame") || class == "IL Stub or LCG" {
 			return recordFrame(intern(class), strings.TrimSpace(method), intern)
 		}
 		return corDebugFrame(site, intern)
