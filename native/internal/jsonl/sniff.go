@@ -107,6 +107,9 @@ func isRecord(b []byte) bool {
 		switch {
 		case depth == 1 && isKey:
 			key, inAList = token.String(), false
+			if key == "payload" && length == 1 {
+				return false // a .NET crash report, of which there can be thousands
+			}
 			if _, found := slices.BinarySearch(knownKeys(), key); found {
 				known++
 			} else {

@@ -130,6 +130,24 @@ func (in *Lines) Claim() {
 	in.unclaimed = 0
 }
 
+// ClaimWhile claims the following lines for as long as accept takes them, at a
+// fraction of the cost of Next and Claim. It is only a short cut: it may stop at
+// any line, and Next goes on from there. accept must not use in, except to Intern.
+func (in *Lines) ClaimWhile(accept func(text string) bool) {
+	c := in.at.cursor
+	if len(in.prefix.fields) > 0 || in.back || in.eof || in.tooLong || c.marks == nil {
+		return
+	}
+	for next := c; next.forward() && c.marks[next.index].owner == 0 && accept(trimBlanks(next.line(), in.prefix.pad)); c = next {
+		c.marks[next.index].owner = in.serial
+	}
+	if taken := c.index - in.at.index; taken > 0 {
+		c.claimed += taken
+		in.lines, in.bytes = in.lines+taken, in.bytes+c.end-in.at.end-taken
+		in.at, in.unclaimed = in.view(c), 0
+	}
+}
+
 func (in *Lines) claim(l line) {
 	l.claim(in.serial)
 	if l.writer != in.own && strings.TrimSpace(l.content) != "" {

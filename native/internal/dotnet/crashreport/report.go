@@ -3,10 +3,10 @@
 package crashreport
 
 import (
-	"fmt"
 	"math"
-	"strconv"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
@@ -23,12 +23,14 @@ const (
 
 // Format returns the reader. index may be nil.
 func Format(index *symbols.Index) text.Format {
+	stacks := &sync.Pool{New: func() any { return new(stack) }}
 	return text.Format{
 		Name:    native.FormatDotnetCrashReport,
 		Anchors: []string{payloadKey},
 		Begins:  begins,
 		Read: func(in *text.Lines) (*native.Dump, error) {
-			r := reader{scanner: scanner{in: in, rest: in.Text()}, index: index}
+			r := reader{scanner: scanner{in: in, rest: in.Text()}, index: index, stack: stacks.Get().(*stack)}
+			defer stacks.Put(r.stack)
 			return r.read(), nil
 		},
 	}
@@ -71,8 +73,7 @@ type reader struct {
 	oldSchema     bool
 	exceptionType string
 	threads       []thread
-	// sites has an entry for each frame of the thread that is being read.
-	sites []symbols.Site
+	*stack
 }
 
 func (r *reader) read() *native.Dump {
@@ -138,7 +139,8 @@ func (r *reader) readPayload() bool {
 		case t.key == "process_name":
 			clr.SetAttr(r.dump, "process_name", unescape(t.value))
 		case t.key == "threads" && t.kind == tokenOpen:
-			r.recognised = true
+			const usualThreads = 8
+			r.recognised, r.dump.Walks, r.threads = true, slices.Grow(r.dump.Walks, usualThreads), slices.Grow(r.threads, usualThreads)
 			for t, ok := r.member(); ok; t, ok = r.member() {
 				if t.kind == tokenOpen {
 					r.readThread()
@@ -183,11 +185,11 @@ func (r *reader) readParameters() {
 func (r *reader) readThread() {
 	w := native.Walk{ResultSource: native.SourceInferred}
 	var th thread
-	r.sites = r.sites[:0]
+	r.frames, r.sites = r.frames[:0], r.sites[:0]
 	for t, ok := r.member(); ok; t, ok = r.member() {
 		if t.kind == tokenOpen && (t.key == "stack_frames" || t.key == "unmanaged_frames") {
 			r.oldSchema = t.key == "unmanaged_frames"
-			r.readFrames(&w, false)
+			r.readFrames(false)
 			continue
 		}
 		switch t.key {
@@ -206,105 +208,12 @@ func (r *reader) readThread() {
 	if r.done {
 		w.Reason = "the report ends inside this thread"
 	}
+	if len(r.frames) > 0 {
+		w.Frames = slices.Clone(r.frames)
+	}
 	th.hideMachinery(&w)
 	th.locate(&w, r.sites, r.index)
 	r.dump.Walks, r.threads = append(r.dump.Walks, w), append(r.threads, th)
-}
-
-// A record is one element of a list of frames.
-type record struct {
-	managed, hasOffset   bool
-	name, module         string
-	address, base        uint64
-	imageOffset, repeats uint64
-	site                 symbols.Site
-}
-
-func (r *reader) readFrames(w *native.Walk, inGroup bool) {
-	for t, ok := r.member(); ok; t, ok = r.member() {
-		if t.kind == tokenOpen {
-			r.readRecord(w, inGroup)
-		}
-	}
-}
-
-func (r *reader) readRecord(w *native.Walk, inGroup bool) {
-	var rec record
-	group := -1
-	for t, ok := r.member(); ok; t, ok = r.member() {
-		switch {
-		case t.kind == tokenScalar:
-			r.readField(&rec, t)
-		case t.key == "repeated_frames" && !inGroup:
-			group = len(w.Frames)
-			r.readFrames(w, true)
-		default:
-			r.skip(t)
-		}
-	}
-	if group >= 0 {
-		for i := group; i < len(w.Frames) && rec.repeats > 1; i++ {
-			w.Frames[i].Repeat = int(min(rec.repeats, math.MaxInt32))
-		}
-		return
-	}
-	// Half a record is worth keeping only for its name.
-	if r.done && rec.name == "" {
-		return
-	}
-	if r.dump.OS == "" && !rec.managed {
-		r.dump.OS = systemOf(rec.module)
-	}
-	if w.Frames == nil {
-		const usualDepth = 12
-		w.Frames = make([]native.Frame, 0, usualDepth)
-	}
-	if w.Frames = r.budget.Append(r.dump, w.Frames, rec.frame()); len(w.Frames) > len(r.sites) {
-		rec.site.Module, rec.site.Callee.Name = rec.module, rec.name
-		r.sites = append(r.sites, rec.site)
-	}
-}
-
-func (r *reader) readField(rec *record, t token) {
-	switch t.key {
-	case "is_managed":
-		rec.managed = t.value == "true"
-	case "method_name", "unmanaged_name":
-		rec.name = r.in.Intern(unescape(t.value))
-	case "filename", "native_module":
-		rec.module = r.in.Intern(unescape(t.value))
-	case "native_address":
-		rec.address = r.number(t)
-	case "module_address":
-		rec.base = r.number(t)
-	case "native_image_offset":
-		rec.imageOffset = r.number(t)
-	case "repeated":
-		rec.repeats = r.number(t)
-	case "token":
-		rec.site.Token = uint32(r.number(t))
-	case "il_offset":
-		rec.site.Offset, rec.hasOffset = uint32(r.number(t)), true
-	case "guid":
-		if r.index != nil {
-			rec.site.MVID = r.in.Intern(strings.ToLower(strings.ReplaceAll(t.value, "-", "")))
-		}
-	}
-}
-
-// number reads "0x1a", which is how createdump writes every number, or a decimal.
-func (r *reader) number(t token) uint64 {
-	digits, base := t.value, 10
-	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
-	}
-	n, err := strconv.ParseUint(digits, base, 64)
-	if err != nil {
-		clr.AddProblem(r.dump, fmt.Sprintf("line %d: %s is %.40q, which is no number", r.in.Number(), t.key, t.value))
-		// No offset or token has this value, so none gives a wrong line.
-		return uint64(symbols.NoMapping)
-	}
-	return n
 }
 
 func systemOf(module string) string {

@@ -40,9 +40,13 @@ func (s *scanner) next() token {
 	for {
 		line := skipSeparators(s.rest)
 		if line == "" {
-			if !s.nextLine() {
+			if line = s.nextLine(); line == "" {
 				return token{}
 			}
+			if key, value, ok := cutMember(line); ok {
+				return token{tokenScalar, key, value}
+			}
+			s.rest = line
 			continue
 		}
 		switch line[0] {
@@ -73,8 +77,9 @@ func (s *scanner) next() token {
 	}
 }
 
-// nextLine moves to the next line that can be part of this report.
-func (s *scanner) nextLine() bool {
+// nextLine returns the next line that can be part of this report, or "" at its end.
+func (s *scanner) nextLine() string {
+	s.rest = ""
 	for !s.done && s.in.Next() {
 		line := skipSpace(s.in.Text())
 		if opensReport(line) {
@@ -83,12 +88,11 @@ func (s *scanner) nextLine() bool {
 		}
 		if isReportLine(line) {
 			s.in.Claim()
-			s.rest = line
-			return true
+			return line
 		}
 	}
-	s.rest, s.done = "", true
-	return false
+	s.done = true
+	return ""
 }
 
 func opensReport(line string) bool {
@@ -111,6 +115,22 @@ func isReportLine(line string) bool {
 		}
 	}
 	return line != ""
+}
+
+// cutMember reads a line that is one member as createdump writes it: `"key": "value",`.
+func cutMember(line string) (key, value string, ok bool) {
+	end := len(line) - 1
+	if end > 0 && line[end] == ',' {
+		end--
+	}
+	if end < 1 || line[0] != '"' || line[end] != '"' {
+		return "", "", false
+	}
+	at := 1 + strings.IndexByte(line[1:], '"')
+	if value, ok = strings.CutPrefix(line[at:end], `": "`); !ok {
+		value, ok = strings.CutPrefix(line[at:end], `" : "`)
+	}
+	return line[1:at], value, ok && strings.IndexByte(value, '"') < 0
 }
 
 func skipSpace(s string) string {

@@ -37,14 +37,14 @@ func (rec *record) frame() native.Frame {
 		if f.Function == "" && f.Module != "" && offset <= math.MaxInt32 {
 			f.Offset = int(offset)
 		}
-	case rec.name == "" && rec.site.Token&0xffffff == 0:
+	case rec.name == "" && rec.token&0xffffff == 0:
 		f = native.Frame{Kind: native.KindRuntime, Type: native.FrameUnknownStub, Hidden: true}
 	default:
 		// A stub claims the DLL of the method that it serves, but is not in it.
 		if f = clr.Frame(rec.name); f.Kind == native.KindManaged {
 			f.Module = rec.module
-			if rec.hasOffset && rec.site.Offset <= math.MaxInt32 {
-				f.PC, f.HasPC = int(rec.site.Offset), true
+			if rec.hasOffset && rec.offset <= math.MaxInt32 {
+				f.PC, f.HasPC = int(rec.offset), true
 			}
 		}
 	}
