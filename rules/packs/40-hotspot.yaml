@@ -23,10 +23,10 @@ rules:
       && (!is_system_module(dump.module)
         || glob(dump.module, "libjvm.*|jvm.dll")
           && any(dump.focus.frames, .kind == "native" && .module != "" && !is_system_module(.module))
-          && find(dump.focus.frames, .kind != "native" || !is_system_module(.module)).kind == "native")
+          && find(dump.focus.frames, .kind != "native" || !is_system_module(.module))?.kind == "native")
     message: >-
       {{ dump.signal }} {{ is_system_module(dump.module) ? "in a call to the VM from "
-      + find(dump.focus.frames, .module != "" && !is_system_module(.module)).module : "in " + dump.module }}
+      + find(dump.focus.frames, .module != "" && !is_system_module(.module))?.module : "in " + dump.module }}
     advice: That library is not part of the JDK, so ask its maintainers first. Rerunning with -Xcheck:jni catches most misuse of JNI earlier.
     tests:
       - match: {runtime: hotspot, event: crash, module: libcart.so, walks: [{}]}

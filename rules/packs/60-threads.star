@@ -10,13 +10,17 @@ NEAR_TOP = 8
 LONGEST_CHAIN = 64
 
 def triage_dump(dump):
-    if dump.format == "jdmpview":
-        return stack_maps(dump) + class_initialisation(dump) + many_waiters(dump)
-    if len(dump.walks) < 2:
+    if len(dump.walks) < 2 and dump.format != "jdmpview":
         return None
     if dump.runtime == "dotnet":
+        if len(dump.walks) < CROWD:
+            return no_managed_thread(dump)
         return no_managed_thread(dump) + many_dotnet_waiters(dump) + starvation(dump)
-    return class_initialisation(dump) + many_waiters(dump)
+    found = stack_maps(dump) if dump.format == "jdmpview" else []
+    blocked = [walk for walk in dump.walks if walk.lock or walk.blocked_by]
+    if blocked:
+        found += class_initialisation(dump, blocked) + many_waiters(dump, blocked)
+    return found
 
 def stack_maps(dump):
     return [
@@ -34,8 +38,8 @@ def stack_maps(dump):
 def awaits_class(walk):
     return "ClassInitializationLock" in walk.lock or "Class initialization monitor" in walk.lock
 
-def class_initialisation(dump):
-    waiting = [walk for walk in dump.walks if walk.lock and awaits_class(walk)]
+def class_initialisation(dump, blocked):
+    waiting = [walk for walk in blocked if awaits_class(walk)]
     if not waiting:
         return []
     initialising = [walk for walk in dump.walks if has_frame(walk.frames, "*.<clinit>")]
@@ -59,11 +63,11 @@ def class_initialisation(dump):
                  "even lists the waiters as RUNNABLE. Take a second dump to see whether they have moved.",
     )]
 
-def many_waiters(dump):
+def many_waiters(dump, blocked):
     # An idle pool waits too, but for a lock that nobody holds.
     queues = {}
-    for walk in dump.walks:
-        if (walk.blocked_by or walk.lock and walk.state == "BLOCKED") and not awaits_class(walk):
+    for walk in blocked:
+        if (walk.blocked_by or walk.state == "BLOCKED") and not awaits_class(walk):
             queues.setdefault(walk.lock or walk.blocked_by, []).append(walk)
     crowds = [queue for queue in queues.values() if len(queue) >= CROWD]
     if not crowds:

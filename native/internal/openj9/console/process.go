@@ -11,6 +11,8 @@ import (
 const (
 	// lookAhead is how far below a report's first line its time and process id are sought.
 	lookAhead = 150
+	// reportsAhead ends the search early in a log that is nothing but reports.
+	reportsAhead = 8
 	// doubledWithin is how many lines apart two threads that crash together begin their reports.
 	doubledWithin = 3
 	// Threads of one process fail within moments, but take turns to write their dumps.
@@ -69,7 +71,7 @@ func isFatal(event native.Event) bool {
 
 // sameProcess looks below the current line for the first evidence of whose report this is.
 func (r *reader) sameProcess() bool {
-	sameBuild, likely := false, false
+	sameBuild, likely, reports := false, false, 0
 	for _, line := range r.in.Ahead(lookAhead) {
 		if _, target, ok := strings.Cut(line, "Target="); ok && r.dump.Attrs["vm_build"] != "" {
 			if sameBuild = strings.HasPrefix(target, r.dump.Attrs["vm_build"]); !sameBuild {
@@ -78,6 +80,11 @@ func (r *reader) sameProcess() bool {
 		}
 		kind, at := findHead(line)
 		line = strings.TrimSpace(line[at:])
+		if kind == vmAssertionHead || kind == eventHead || kind == crashHead {
+			if reports++; reports > reportsAhead {
+				break
+			}
+		}
 		switch kind {
 		case vmAssertionHead:
 			if now, ok := clock(line); ok && r.firstClock.known {
