@@ -2,6 +2,7 @@ package sysdump
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/native/internal/jvm"
@@ -55,7 +56,7 @@ func readTrigger(vm *j9vm.VM) (event dumpevent.Event, thread j9vm.Address, file 
 		if vm.Follow(at, owner) == vm.JavaVM {
 			event.Name, thread = eventName(vm, vm.Get(at, flags)), vm.Follow(at, onThread)
 			if event.Name != "" && (thread == 0 || vm.Follow(thread, threadOwner) == vm.JavaVM) && !vm.Failed() {
-				file = findPath(vm.Bytes(sp, int(at-sp)))
+				file = findPath(vm, segment.Start, sp)
 				readException(vm, &event, vm.Follow(at, data), thread)
 				vm.Report("the dump's event")
 				return event, thread, file
@@ -84,14 +85,18 @@ func readException(vm *j9vm.VM, event *dumpevent.Event, data, thread j9vm.Addres
 	}
 }
 
-// findPath returns the path in the agent's message, if the stack also holds it
-// as a string of its own. The message alone could be left from an earlier dump.
-func findPath(stack []byte) string {
-	for rest, found := stack, true; found; {
-		_, rest, found = bytes.Cut(rest, []byte("System dump using '"))
-		path, _, closed := bytes.Cut(rest[:min(len(rest), 4096)], []byte("' "))
-		if closed && len(path) > 0 && bytes.IndexByte(path, 0) < 0 && bytes.Contains(stack, append(bytes.Clone(path), 0)) {
-			return jvm.ModifiedUTF8(path)
+// findPath returns the dump's own path, or "". The agent has just printed it, in
+// quotes in every language, and both the message and a copy of the path are
+// still there below the stack pointer.
+func findPath(vm *j9vm.VM, floor, sp j9vm.Address) string {
+	const reach = 8 << 10
+	from := sp - min(sp-floor, reach)
+	spent := vm.Bytes(from, int(sp-from))
+	// The path only helps to join a process's files, so its lack is no problem.
+	_ = vm.TakeError()
+	for quoted := range bytes.SplitSeq(spent, []byte("'")) {
+		if len(quoted) > 1 && quoted[0] == '/' && bytes.IndexByte(quoted, 0) < 0 && bytes.Contains(spent, slices.Concat(quoted, []byte{0})) {
+			return jvm.ModifiedUTF8(quoted)
 		}
 	}
 	return ""

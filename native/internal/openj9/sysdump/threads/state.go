@@ -23,7 +23,8 @@ const (
 
 // A stateLayout reads the flags of a J9VMThread and of the OS thread under it.
 type stateLayout struct {
-	flags, inNative, osFlags                          blob.Field
+	component, collector                              uint64
+	flags, inNative, osFlags, activity                blob.Field
 	blocked, waiting, parked, sleeping, timed, access uint64
 	osBlocked, osParked, osSleeping, osTimed          uint64
 }
@@ -32,6 +33,9 @@ func newStateLayout(l *blob.Layout) stateLayout {
 	return stateLayout{
 		flags:      l.Struct("J9VMThread").Field("publicFlags"),
 		inNative:   l.Struct("J9VMThread").Optional("inNative"),
+		activity:   l.Struct("OMR_VMThread").Field("vmState"),
+		component:  l.Constant("J9VMSTATE_MAJOR"),
+		collector:  l.Constant("J9VMSTATE_GC"),
 		osFlags:    l.Struct("J9Thread").Optional("flags"),
 		blocked:    l.Constant("J9_PUBLIC_FLAGS_THREAD_BLOCKED"),
 		waiting:    l.Constant("J9_PUBLIC_FLAGS_THREAD_WAITING"),
@@ -72,7 +76,9 @@ func (r *reader) readState(t *thread) (running bool) {
 		t.walk.State = stateTimedWaiting
 	case osFlags&s.osParked == 0:
 		t.walk.State = stateRunnable
-		return flags&s.access != 0 && vm.Get(t.vmThread, s.inNative) == 0
+		// A thread that has gone into the collector keeps its access, but has saved its state.
+		return flags&s.access != 0 && vm.Get(t.vmThread, s.inNative) == 0 &&
+			vm.Get(vm.Follow(t.vmThread, r.omrThread), s.activity)&s.component != s.collector
 	}
 	if t.wait != noWait {
 		t.awaited = vm.Follow(t.vmThread, r.awaitedObject)

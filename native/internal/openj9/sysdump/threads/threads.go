@@ -211,7 +211,7 @@ func (r *reader) finish() *List {
 		r.vm.Summary("%d of the %d walks stopped at memory that is missing from the dump", incomplete, len(r.threads))
 	}
 	// One block for all frames spares the collector a pass over them for each doubling.
-	frames := make([]native.Frame, total)
+	frames := allocateFrames(total)
 	list := &List{Walks: make([]native.Walk, len(r.threads)), Threads: make([]j9vm.Address, len(r.threads))}
 	for i := range r.threads {
 		t, w := &r.threads[i], &list.Walks[i]

@@ -1,0 +1,26 @@
+package threads
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/triage/triage/native"
+)
+
+// allocateFrames asks for huge pages under a large block. Faulting it in 4 KiB
+// at a time would otherwise take longer than walking the stacks did.
+func allocateFrames(count int) []native.Frame {
+	const worthwhile = 4 << 20
+	frames := make([]native.Frame, count)
+	size := count * int(unsafe.Sizeof(native.Frame{}))
+	if size < worthwhile {
+		return frames
+	}
+	start := unsafe.Pointer(&frames[0])
+	toPage := int(-uintptr(start) % uintptr(os.Getpagesize()))
+	// It is only advice.
+	_ = unix.Madvise(unsafe.Slice((*byte)(start), size)[toPage:], unix.MADV_HUGEPAGE)
+	return frames
+}
