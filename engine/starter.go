@@ -118,7 +118,7 @@ func (e *Engine) Draft(d *native.Dump, o DraftOptions) (*Draft, error) {
 		index = max(index, 0)
 		w = &d.Walks[index]
 	}
-	failure := draft.Failure{Dump: d, Walk: w, Choices: e.signer.Explain(d, w)}
+	failure := draft.Failure{Dump: d, Walk: w, Signer: &e.signer}
 	if o.ID == "" {
 		o.ID = draft.ID(failure)
 	}

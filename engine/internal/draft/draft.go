@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -15,15 +14,15 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// A Failure is a signed walk, and what its signature made of each frame.
+// A Failure is a walk, and the signer that signed it.
 type Failure struct {
-	Dump    *native.Dump
-	Walk    *native.Walk
-	Choices []signature.Choice
+	Dump   *native.Dump
+	Walk   *native.Walk
+	Signer *signature.Signer
 }
 
-// Placeholder stands for the issue until the user has one.
-const Placeholder = "TODO"
+// placeholder stands for the issue until the user has one.
+const placeholder = "TODO"
 
 // A drafter builds a condition and, beside it, the smallest input that meets it.
 type drafter struct {
@@ -36,12 +35,20 @@ type drafter struct {
 	spoil func()
 }
 
-// Rule returns a rule file with one rule that matches the failure.
-func Rule(f Failure, id, issue string) ([]byte, error) {
+func newDrafter(f Failure) *drafter {
 	d := &drafter{Failure: f, example: native.Dump{Walks: make([]native.Walk, 1)}}
 	d.walk = &d.example.Walks[0]
+	return d
+}
+
+// Rule returns a rule file with one rule that matches the failure.
+func Rule(f Failure, id, issue string) ([]byte, error) {
+	d := newDrafter(f)
 	d.kind()
-	d.frames()
+	ofKind := len(d.tests)
+	if d.frames(); d.walk.Deadlocked {
+		d.partners(ofKind)
+	}
 	if f.Walk.Fingerprint == "" || d.spoil == nil {
 		d.circumstances()
 	}
@@ -57,7 +64,7 @@ func Rule(f Failure, id, issue string) ([]byte, error) {
 	if issue == "" {
 		b.WriteString("    # Put the issue's address here. A rule with an issue marks what it matches as known.\n")
 	}
-	fmt.Fprintf(&b, "    issue: %s\n", scalar(cmp.Or(issue, Placeholder)))
+	fmt.Fprintf(&b, "    issue: %s\n", scalar(cmp.Or(issue, placeholder)))
 	b.WriteString("    # Once a release of the runtime has the fix, name it: a match at or past it is a regression.\n    # fixed_in: 1.2.3\n")
 	fmt.Fprintf(&b, "    when: |\n      %s\n", strings.Join(d.tests, " &&\n      "))
 	fmt.Fprintf(&b, "    message: %s\n", scalar(strings.ReplaceAll(summary(f.Walk.Signature), "{", `{{ "{" }}`)))
@@ -151,11 +158,15 @@ const other = "some.Other.name"
 func (d *drafter) kind() {
 	dump, w := d.Dump, d.Walk
 	root := w.RootCause()
+	// A process that stops itself is reported with one exception here and another there, or none.
+	bySymptom := w.Failing && (dump.Symptom == native.SymptomFailFast || dump.Symptom == native.SymptomStackOverflow)
 	switch {
-	case w.Failing && root.Type == "":
+	case root.Type != "" && !bySymptom:
+		equal(d, "root_cause.type", root.Type, &d.walk.Exception.Type)
+	case w.Failing:
 		d.require("failing")
 		d.walk.Failing = true
-	case w.Failing || root.Type != "":
+		d.event()
 	case w.Deadlocked:
 		d.require("deadlocked")
 		d.walk.Deadlocked = true
@@ -165,11 +176,10 @@ func (d *drafter) kind() {
 	default:
 		equal(d, "state", w.State, &d.walk.State)
 	}
-	equal(d, "root_cause.type", root.Type, &d.walk.Exception.Type)
-	if !w.Failing || root.Type != "" {
-		return
-	}
-	switch {
+}
+
+func (d *drafter) event() {
+	switch dump := d.Dump; {
 	case dump.Symptom != "" && dump.Symptom != native.SymptomUnhandled:
 		equal(d, "dump.symptom", dump.Symptom, &d.example.Symptom)
 		if dump.Symptom == native.SymptomNativeMemory {
@@ -182,15 +192,38 @@ func (d *drafter) kind() {
 	case !equal(d, "dump.signal", dump.Signal, &d.example.Signal):
 		equal(d, "dump.event", dump.Event, &d.example.Event)
 	}
-	d.telling("dump.compiled_method", dump.CompiledMethod, &d.example.CompiledMethod)
+	d.telling("dump.compiled_method", d.Dump.CompiledMethod, &d.example.CompiledMethod)
 }
+
+// partners widens the tests from first on to the other threads of a deadlock,
+// which would otherwise each stay a new finding.
+func (d *drafter) partners(first int) {
+	sides := []string{strings.Join(d.tests[first:], " &&\n        ")}
+	for i := range d.Dump.Walks {
+		w := &d.Dump.Walks[i]
+		if !w.Deadlocked || w.Signature != d.Walk.Signature {
+			continue
+		}
+		partner := newDrafter(Failure{d.Dump, w, d.Signer})
+		partner.frames()
+		if side := strings.Join(partner.tests, " &&\n        "); side != "" && !slices.Contains(sides, side) && len(sides) < maxSides {
+			sides = append(sides, side)
+		}
+	}
+	if len(sides) > 1 && sides[0] != "" {
+		d.tests = append(d.tests[:first], "(\n        "+strings.Join(sides, "\n        ||\n        ")+"\n      )")
+	}
+}
+
+// maxSides bounds how many different stacks of one deadlock a rule names.
+const maxSides = 100
 
 // circumstances requires whatever else the report offers, for want of anything better.
 func (d *drafter) circumstances() {
 	dump, has := d.Dump, func(name string) bool {
 		return slices.ContainsFunc(d.tests, func(test string) bool { return strings.Contains(test, name) })
 	}
-	if root := d.Walk.RootCause(); root.Type != "" {
+	if root := d.Walk.RootCause(); has("root_cause.type") {
 		d.similar("root_cause.message", root.Message, &d.walk.Exception.Message)
 		if d.spoil == nil {
 			d.spoil = func() { d.walk.Exception.Type = other }
@@ -210,118 +243,6 @@ func (d *drafter) circumstances() {
 	d.telling("dump.module", dump.Module, &d.example.Module)
 	d.telling("dump.vm_state", dump.VMState, &d.example.VMState)
 	d.telling("dump.compiling", dump.Compiling, &d.example.Compiling)
-}
-
-// frames requires the frames that the signature kept, in order, with the first at its place.
-func (d *drafter) frames() {
-	isKept := map[*native.Frame]bool{}
-	for _, choice := range d.Choices {
-		isKept[choice.Frame] = choice.Kept && choice.Frame.Function != ""
-	}
-	keptOf := func(frames []native.Frame) (kept []int) {
-		for i := range frames {
-			if isKept[&frames[i]] {
-				kept = append(kept, i)
-			}
-		}
-		return kept
-	}
-	w := d.Walk
-	root := w.RootCause().Frames
-	for i := len(w.Causes) - 1; i >= 0; i-- {
-		frames := w.Frames
-		if i > 0 {
-			frames = w.Causes[i-1].Frames
-		}
-		if kept := keptOf(frames); kept != nil {
-			// The application's frames are in a wrapper, as when a pool thread threw.
-			d.walk.Causes = []native.Cause{{Type: d.walk.Exception.Type}}
-			d.walk.Exception.Type = valid(w.Exception.Type)
-			if i == 0 {
-				d.inOrder("frames", frames, kept, &d.walk.Frames)
-			} else {
-				d.walk.Causes = slices.Insert(d.walk.Causes, 0, native.Cause{Type: valid(w.Causes[i-1].Type)})
-				d.inOrder(".frames", frames, kept, &d.walk.Causes[0].Frames)
-				d.tests[len(d.tests)-1] = "any(causes, " + d.tests[len(d.tests)-1] + ")"
-			}
-			if kept := keptOf(root); kept != nil {
-				d.inOrder("root_cause.frames", root, kept, &d.walk.Causes[len(d.walk.Causes)-1].Frames)
-			}
-			return
-		}
-	}
-	list, kept := "frames", keptOf(root)
-	if w.RootCause().Type != "" || len(w.Causes) > 0 {
-		list = "root_cause.frames"
-	}
-	switch {
-	case kept == nil:
-	case strings.HasPrefix(w.Signature, "stack overflow"):
-		d.cycle(list, root, kept)
-	default:
-		d.anchor(list, root, kept[0])
-		d.inOrder(list, root, kept, &d.walk.Frames)
-	}
-}
-
-// anchor keeps the rule from a different failure further up the same stack.
-func (d *drafter) anchor(list string, frames []native.Frame, first int) {
-	above := 0
-	for _, f := range frames[:first] {
-		if !f.Hidden {
-			above++
-		}
-	}
-	f := &frames[first]
-	pattern := namePattern(f.Function)
-	switch isFirstOwn := f.InApp && !slices.ContainsFunc(frames[:first], func(f native.Frame) bool { return f.InApp && !f.Hidden }); {
-	case f.Hidden:
-	case isFirstOwn && pattern == f.Function:
-		d.require("first_app_frame(%s).function == %q", list, f.Function)
-	case isFirstOwn:
-		d.require("glob(first_app_frame(%s).function, %q)", list, pattern)
-	default:
-		// Another build may inline less, or show more of its own frames.
-		const slack = 3
-		d.require("has_frame(top_frames(%s, %d), %q)", list, above+slack, pattern)
-	}
-}
-
-func (d *drafter) inOrder(list string, frames []native.Frame, kept []int, example *[]native.Frame) {
-	patterns := make([]string, len(kept))
-	for i, at := range kept {
-		patterns[i] = strconv.Quote(namePattern(frames[at].Function))
-		*example = append(*example, exampleFrame(&frames[at]))
-	}
-	switch anchored := len(d.tests) > 0 && strings.Contains(d.tests[len(d.tests)-1], "("+list); {
-	case len(kept) > 1:
-		d.require("in_order(%s,\n        %s)", list, strings.Join(patterns, ",\n        "))
-	case !anchored:
-		d.require("has_frame(%s, %s)", list, patterns[0])
-	}
-	d.spoil = func() { (*example)[0].Function = other }
-}
-
-// cycle requires each frame of a recursion, since the stack may run out at any of them.
-func (d *drafter) cycle(list string, frames []native.Frame, kept []int) {
-	const most = 8
-	seen := map[string]bool{}
-	for _, at := range kept {
-		if pattern := namePattern(frames[at].Function); !seen[pattern] && len(seen) < most {
-			seen[pattern] = true
-			d.require("has_frame(%s, %q)", list, pattern)
-			d.walk.Frames = append(d.walk.Frames, exampleFrame(&frames[at]))
-		}
-	}
-	d.spoil = func() { d.walk.Frames[0].Function = other }
-}
-
-func exampleFrame(f *native.Frame) native.Frame {
-	example := native.Frame{Function: valid(f.Function), Kind: f.Kind}
-	if f.Kind == native.KindNative {
-		example.Module = valid(f.Module)
-	}
-	return example
 }
 
 // valid replaces the bytes that neither YAML nor a condition can spell.

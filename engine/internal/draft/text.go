@@ -67,7 +67,15 @@ func masked(text string, varying *regexp.Regexp) string {
 }
 
 // namePattern returns a glob for a function in any build.
-func namePattern(function string) string { return masked(function, counters()) }
+func namePattern(function string) string {
+	// OpenJ9's compiler classes move between these namespaces.
+	for _, namespace := range [...]string{"OMR::", "J9::", "TR::", "TR_"} {
+		if rest, ok := strings.CutPrefix(function, namespace); ok && strings.Contains(rest, "::") {
+			return "*" + masked(rest, counters())
+		}
+	}
+	return masked(function, counters())
+}
 
 // wordsPattern returns a glob for a message with any values in it, from any build folder.
 func wordsPattern(message string) string {

@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/read"
+	"github.com/triage/triage/rules"
+)
+
+// draftedRule checks what every draft promises, and returns its rule.
+func draftedRule(t *testing.T, e *Engine, d *native.Dump) *rules.Rule {
+	t.Helper()
+	draft, err := e.Draft(d, DraftOptions{})
+	if err != nil {
+		t.Errorf("%v (%s)", err, subjectWalk(d).Signature)
+		return nil
+	}
+	set, problems := rules.Load(e.lib, rules.Source{Name: "draft.yaml", Text: draft.Text})
+	if len(problems) > 0 {
+		t.Fatalf("%v\n%s", problems, draft.Text)
+	}
+	return set.Rules()[0]
+}
+
+func TestDraftsOfTheCorpusMatchTheirBugAlone(t *testing.T) {
+	var paths []string
+	for _, name := range []string{"reported", "planted", "hotspot", "dotnet/reports/net8-debug", "openj9/interp-segv/javacore.txt", "openj9/oom/javacore.txt"} {
+		paths = append(paths, filepath.Join("../../shared/corpus", name))
+	}
+	if _, err := os.Stat(paths[0]); err != nil {
+		t.Skip("the corpus is absent")
+	}
+	if os.Getenv("ALL") != "" {
+		paths = []string{"../../shared/corpus/**/*.{txt,log,json,jsonl,log.zst}", "../../shared/corpus/public"}
+	}
+	e, err := New(Options{NoBundled: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var failures []*native.Dump
+	_, err = e.Read(t.Context(), paths, read.Handler{Dump: func(d *native.Dump) func() error {
+		return func() error {
+			if signature.IsFailure(subjectWalk(d)) {
+				failures = append(failures, d)
+			}
+			return nil
+		}
+	}})
+	if err != nil || len(failures) == 0 {
+		t.Fatalf("read %d failures: %v", len(failures), err)
+	}
+	drafted := map[string]bool{}
+	for _, d := range failures {
+		own := subjectWalk(d)
+		if drafted[own.Signature] {
+			continue
+		}
+		drafted[own.Signature] = true
+		rule := draftedRule(t, e, d)
+		if rule == nil {
+			continue
+		}
+		seen := map[string]bool{}
+		for _, other := range failures {
+			w := subjectWalk(other)
+			matches := slices.ContainsFunc(rule.Match(other), func(h rules.Hit) bool { return &other.Walks[h.Walk] == w })
+			if same := w.Fingerprint == own.Fingerprint; w.Fingerprint != "" && matches != same && !seen[w.Signature] {
+				seen[w.Signature] = true
+				t.Errorf("the rule from %s:%d (%s): matches is %v for %s:%d (%s)", d.Source, d.Line, own.Signature, matches, other.Source, other.Line, w.Signature)
+			}
+		}
+	}
+	t.Log(len(failures), len(drafted))
+}
+
+func FuzzDraftFitsAnyText(f *testing.F) {
+	for _, text := range []string{`a.B.c`, `re:x`, `^x`, `a"b\c*?|`, "{{ x }}}", "a\nb: #c", "\xff\u2028\ufeff\x00", "null", "a.B$1.lambda$x$2", `C:\a\b.cpp:12: x == 0x1f`, "- a", "~", "true", "1e3"} {
+		for kind := range uint8(5) {
+			f.Add(text, kind)
+		}
+	}
+	e, err := New(Options{NoBundled: true})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string, kind uint8) {
+		stack := []native.Frame{{Function: text}, {Function: "shop.Cart.add"}}
+		d := &[]native.Dump{
+			{Walks: []native.Walk{{Failing: true, Exception: native.Exception{Type: text, Message: text}, Frames: stack}}},
+			{Event: native.EventAssertion, Assertion: "broken " + text, Walks: []native.Walk{{Failing: true}}},
+			{Event: native.EventCrash, Signal: "SIGSEGV", Module: text, CompiledMethod: text, Walks: []native.Walk{{Failing: true, Frames: stack}}},
+			{Walks: []native.Walk{{Result: native.ResultStackCorrupt, Reason: text, Frames: stack}}},
+			{Walks: []native.Walk{{Exception: native.Exception{Type: "Wrapper"}, Frames: stack, Causes: []native.Cause{{Type: "E" + text}}}}},
+		}[kind%5]
+		e.signer.Sign(d)
+		draftedRule(t, e, d)
+	})
+}
