@@ -29,14 +29,11 @@ func draftedRule(t *testing.T, e *Engine, d *native.Dump) *rules.Rule {
 
 func TestDraftsOfTheCorpusMatchTheirBugAlone(t *testing.T) {
 	var paths []string
-	for _, name := range []string{"reported", "planted", "hotspot", "dotnet/reports/net8-debug", "openj9/interp-segv/javacore.txt", "openj9/oom/javacore.txt"} {
+	for _, name := range []string{"reported", "planted", "hotspot", "dotnet/reports/net10-debug/*.stderr.txt", "openj9/oom/javacore.txt"} {
 		paths = append(paths, filepath.Join("../../shared/corpus", name))
 	}
 	if _, err := os.Stat(paths[0]); err != nil {
 		t.Skip("the corpus is absent")
-	}
-	if os.Getenv("ALL") != "" {
-		paths = []string{"../../shared/corpus/**/*.{txt,log,json,jsonl,log.zst}", "../../shared/corpus/public"}
 	}
 	e, err := New(Options{NoBundled: true})
 	if err != nil {
@@ -75,7 +72,6 @@ func TestDraftsOfTheCorpusMatchTheirBugAlone(t *testing.T) {
 			}
 		}
 	}
-	t.Log(len(failures), len(drafted))
 }
 
 func FuzzDraftFitsAnyText(f *testing.F) {

@@ -192,13 +192,20 @@ func (d *drafter) event() {
 	case !equal(d, "dump.signal", dump.Signal, &d.example.Signal):
 		equal(d, "dump.event", dump.Event, &d.example.Event)
 	}
+	if strings.Contains(d.Walk.Signature, "!+0x") {
+		// The faulting frame has no name, and its offset changes with each build.
+		equal(d, "dump.module", d.Dump.Module, &d.example.Module)
+	}
 	d.telling("dump.compiled_method", d.Dump.CompiledMethod, &d.example.CompiledMethod)
 }
 
 // partners widens the tests from first on to the other threads of a deadlock,
 // which would otherwise each stay a new finding.
 func (d *drafter) partners(first int) {
-	sides := []string{strings.Join(d.tests[first:], " &&\n        ")}
+	indented := func(tests []string) string {
+		return strings.ReplaceAll(strings.Join(tests, " &&\n      "), "\n", "\n  ")
+	}
+	sides := []string{indented(d.tests[first:])}
 	for i := range d.Dump.Walks {
 		w := &d.Dump.Walks[i]
 		if !w.Deadlocked || w.Signature != d.Walk.Signature {
@@ -206,7 +213,7 @@ func (d *drafter) partners(first int) {
 		}
 		partner := newDrafter(Failure{d.Dump, w, d.Signer})
 		partner.frames()
-		if side := strings.Join(partner.tests, " &&\n        "); side != "" && !slices.Contains(sides, side) && len(sides) < maxSides {
+		if side := indented(partner.tests); side != "" && !slices.Contains(sides, side) && len(sides) < maxSides {
 			sides = append(sides, side)
 		}
 	}
@@ -240,7 +247,9 @@ func (d *drafter) circumstances() {
 	if !has("dump.message") && dump.Assertion == "" && dump.Signal == "" {
 		d.similar("dump.message", dump.Message, &d.example.Message)
 	}
-	d.telling("dump.module", dump.Module, &d.example.Module)
+	if !has("dump.module") {
+		d.telling("dump.module", dump.Module, &d.example.Module)
+	}
 	d.telling("dump.vm_state", dump.VMState, &d.example.VMState)
 	d.telling("dump.compiling", dump.Compiling, &d.example.Compiling)
 }
