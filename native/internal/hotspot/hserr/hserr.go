@@ -7,6 +7,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/jvm"
+	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -113,6 +114,9 @@ func read(in *text.Lines) (*native.Dump, error) {
 		if r.line(line) {
 			in.Claim()
 		}
+		if r.section == inStack && len(r.threads.open.frames) > limit.Frames {
+			return nil, limit.ErrFrames
+		}
 		if line == "END." {
 			break
 		}
@@ -160,7 +164,7 @@ func (r *reader) line(line string) bool {
 		return r.threads.list(line) || isBulk(line)
 	case inEnvironment:
 		// No other reader may see these: they hold passwords.
-		return line != "" && !r.in.Foreign() || strings.Contains(line, "=")
+		return strings.Contains(line, "=")
 	}
 	return isBulk(line)
 }

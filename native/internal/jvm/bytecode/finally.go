@@ -69,7 +69,7 @@ func (f *finder) markHandler(handler int) {
 		f.unlocks(start) || f.opsAt(start, opJsr) || f.closesResource(handler) {
 		return
 	}
-	end := f.nextUse[handler]
+	end, protected := f.nextUse[handler], newRanges(f.protects[handler])
 	switch {
 	case end > 0 && f.opsAt(end, opAload, opThrow, opAstore, opAload, opIfNonNull) && f.nextUse[end] == end+3:
 		// ecj's try-with-resources: the next handler adds to this one's exception.
@@ -79,11 +79,15 @@ func (f *finder) markHandler(handler int) {
 	case end > 0 && f.opsAt(end, opAload):
 		// No finally block can see the exception: this is a catch of everything.
 		return
+	case f.opsAt(handler, opPop):
+		// ecj writes such a block once, and the try block jumps to it.
+		end = f.flowEnd(start, protected.spans[0].start)
+		f.mark(handler, end)
 	default:
-		end = f.flowEnd(start)
+		end = f.flowEnd(start, start)
 		f.mark(handler, end)
 	}
-	f.markCopies(span{start, end}, newRanges(f.protects[handler]))
+	f.markCopies(span{start, end}, protected)
 }
 
 func (f *finder) markSubroutine(entry int) {
@@ -95,7 +99,7 @@ func (f *finder) markSubroutine(entry int) {
 		end = use + 1
 	}
 	if end == 0 {
-		end = f.flowEnd(entry + 1)
+		end = f.flowEnd(entry+1, entry)
 	}
 	f.mark(entry, end)
 }
@@ -130,10 +134,14 @@ func (f *finder) closesTwice(at int) bool {
 }
 
 // flowEnd finds the end of a block that never reaches its closing brace: the
-// first place that control neither falls into nor jumps to from the block alone.
-func (f *finder) flowEnd(start int) int {
+// first place that is reached from before the block, or not at all. The
+// instructions from sharedFrom on may jump to its start.
+func (f *finder) flowEnd(start, sharedFrom int) int {
+	if f.firstSource[start] < sharedFrom {
+		return start
+	}
 	for at := start; at < len(f.code) && f.spend(1); at++ {
-		if source := f.firstSource[at+1]; f.code[at].endsFlow() && (source < start || source == noSource) {
+		if source := f.firstSource[at+1]; source < start || source == noSource && f.code[at].endsFlow() {
 			return at + 1
 		}
 	}

@@ -80,12 +80,15 @@ func parseHeader(line string) (*thread, bool) {
 }
 
 func startsFacts(s string) bool {
+	if strings.HasPrefix(s, "#") {
+		s = strings.TrimLeft(s, "#0123456789[] ")
+	}
 	for _, prefix := range [...]string{"daemon ", "prio=", "os_prio=", "cpu=", "tid=", "Id=", "- Thread t@"} {
 		if strings.HasPrefix(s, prefix) {
 			return true
 		}
 	}
-	return strings.HasPrefix(s, "#") && startsWithDigit(s[1:])
+	return false
 }
 
 // readFacts reads what follows the name, and sets the style if it is a header after all.

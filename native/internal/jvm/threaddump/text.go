@@ -1,13 +1,13 @@
 package threaddump
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/openj9/release"
-	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -25,15 +25,19 @@ type reader struct {
 	parser jvm.Frames
 
 	threads []*thread
+	style   style
 	seen    map[[2]string]bool
 	// current is the thread that frames and locks belong to, or nil between threads.
 	current *thread
 	// frames is the buffer that current's frames grow in.
-	frames          []native.Frame
-	inSynchronizers bool
+	frames []native.Frame
+	// stackEnded says that only current's list of synchronizers can still come.
+	stackEnded, inSynchronizers bool
+	// listsSynchronizers counts the threads that have such a list.
+	listsSynchronizers int
 	// afterBlank says that the line before was empty, and doubleSpaced that this means nothing.
 	afterBlank, doubleSpaced bool
-	// bareName is a line of just a name, which is a header if a state follows.
+	// bareName is the name on a line that is a header if a state follows.
 	bareName *string
 
 	summary summary
@@ -50,26 +54,7 @@ type reader struct {
 func readText(in *text.Lines) (*native.Dump, error) {
 	r := reader{in: in, dump: newDump(), seen: map[[2]string]bool{}}
 	in.SetGap(unmarkedGap)
-	first := strings.TrimSpace(in.Text())
-	switch {
-	case bannerStart(first) == 0:
-		r.hasBanner = true
-		readBanner(r.dump, first)
-		readPreamble(r.dump, in)
-	case strings.HasPrefix(first, stateLabel):
-		above, _ := in.Before(1)
-		if r.line(strings.TrimSpace(above)); r.bareName != nil {
-			in.ClaimBefore(1)
-		} else if r.current == nil {
-			r.begin(&thread{})
-		}
-		r.line(first)
-	default:
-		if strings.HasPrefix(first, "#") {
-			readPreamble(r.dump, in)
-		}
-		r.line(first)
-	}
+	r.firstLine(strings.TrimSpace(in.Text()))
 	for in.Next() {
 		line := strings.TrimSpace(in.Text())
 		if line == "" {
@@ -82,6 +67,9 @@ func readText(in *text.Lines) (*native.Dump, error) {
 		}
 		if verdict == ours {
 			in.Claim()
+		}
+		if len(r.frames) > limit.Frames {
+			return nil, limit.ErrFrames
 		}
 		r.afterBlank = false
 	}
@@ -98,43 +86,106 @@ const (
 	another
 )
 
+// firstLine reads the line that gave the dump away, and what belongs to it above.
+func (r *reader) firstLine(line string) {
+	switch {
+	case bannerStart(line) == 0:
+		r.hasBanner = true
+		readBanner(r.dump, line)
+		readPreamble(r.dump, r.in)
+		return
+	case strings.HasPrefix(line, stateLabel):
+		for n, header := range above(r.in) {
+			if r.bareName = leadingName(header); r.bareName != nil {
+				r.in.ClaimBefore(n)
+			}
+			if header != "" {
+				break
+			}
+		}
+	case strings.HasPrefix(line, "#"):
+		readPreamble(r.dump, r.in)
+	default:
+		// OpenJ9's jcmd prints its version text with no banner.
+		for n, header := range above(r.in) {
+			if strings.HasPrefix(header, "JRE ") && r.dump.Runtime == native.RuntimeOpenJ9 || strings.Contains(header, "  - ") {
+				if readOpenJ9Version(r.dump, header) {
+					r.in.ClaimBefore(n)
+				}
+			}
+		}
+	}
+	r.line(line)
+}
+
+// leadingName returns the quoted name that a line starts with, or nil.
+func leadingName(line string) *string {
+	if name, ok := quoted(line); ok && line[0] == '"' {
+		return new(strings.Clone(name))
+	}
+	return nil
+}
+
 func (r *reader) line(line string) verdict {
-	bareName := r.bareName
-	r.bareName = nil
 	if r.current != nil && r.stackLine(line) {
 		// Within a stack, only a medium that doubles line ends puts an empty line.
 		r.doubleSpaced = r.doubleSpaced || r.afterBlank && len(r.frames) > 0 && !r.inSynchronizers
-		r.cutShort = false
+		r.cutShort, r.bareName = false, nil
 		return ours
 	}
 	if t, ok := parseHeader(line); ok {
 		return r.begin(t)
 	}
 	if state, ok := strings.CutPrefix(line, stateLabel); ok {
-		if bareName != nil && r.begin(&thread{Walk: native.Walk{Thread: *bareName}, style: styleVisualVM}) == another {
-			return another
-		}
-		if r.sawStates = true; r.current != nil && isState(firstWord(state)) {
-			r.current.State = r.in.Intern(firstWord(state))
-		}
-		return ours
+		return r.stateLine(firstWord(state))
 	}
 	if bannerStart(line) >= 0 || beginsJSON(line) >= 0 {
 		return another
 	}
 	if r.summaryLine(line) || r.dumpLine(line) {
+		r.cutShort = false
 		return ours
 	}
-	if name, ok := quoted(line); ok && len(name)+len(`""`) == len(line) {
-		r.bareName = new(strings.Clone(name))
-		return ours
+	if name := leadingName(line); name != nil {
+		r.bareName = name
 	}
-	r.cutShort = strings.HasPrefix(line, "at ") || strings.HasPrefix(line, `"`) && r.afterBlank
+	r.cutShort = r.isFragment(line)
 	// Frames that follow other text, or the first line of an exception, are not this thread's.
-	if r.afterBlank && !r.doubleSpaced || !r.cutShort && r.in.Foreign() {
-		r.endThread()
+	if r.afterBlank && !r.doubleSpaced || r.in.Foreign() {
+		r.stackEnded = true
 	}
 	return unknown
+}
+
+// isFragment says whether a line that could not be read may be the first part of one that could.
+func (r *reader) isFragment(line string) bool {
+	switch {
+	case r.afterBlank && !r.doubleSpaced:
+		return line[0] == '"' || line[0] == '#' && strings.Contains(line, ` "`)
+	case r.current == nil || r.stackEnded:
+		return false
+	case strings.HasPrefix(line, "at "), strings.HasPrefix(line, "- "), strings.HasPrefix("at ", line), strings.HasPrefix(stateLabel, line):
+		return true
+	}
+	return r.current.style == styleJcmd && strings.Contains(line, ".") && !strings.Contains(line, " ")
+}
+
+// stateLine also starts a thread whose header was only a name, or is of no known form.
+func (r *reader) stateLine(state string) verdict {
+	if r.bareName != nil || r.current == nil || len(r.frames) > 0 {
+		t := &thread{}
+		if r.bareName != nil {
+			t.Thread = *r.bareName
+		}
+		if r.begin(t) == another {
+			return another
+		}
+	}
+	r.sawStates, r.cutShort = true, !isState(state)
+	if isState(state) {
+		r.current.State = r.in.Intern(state)
+	}
+	return ours
 }
 
 // stackLine reads the lines that belong to the current thread.
@@ -145,18 +196,20 @@ func (r *reader) stackLine(line string) bool {
 	}
 	if rest, ok := strings.CutPrefix(line, "- "); ok {
 		t.Frames = r.frames
-		return t.lockLine(strings.TrimLeft(rest, " \t"), r.inSynchronizers)
+		return (r.inSynchronizers || !r.stackEnded) && t.lockLine(strings.TrimLeft(rest, " \t"), r.inSynchronizers)
 	}
 	switch {
-	case strings.HasPrefix(line, "Locked ownable synchronizers"), strings.HasPrefix(line, "Number of locked synchronizers"),
-		strings.HasPrefix(line, "Locked synchronizers"):
-		r.inSynchronizers = true
+	case strings.HasPrefix(line, "Locked ownable synchronizers"), strings.HasPrefix(line, "Locked synchronizers"):
+		r.listsSynchronizers++
+		fallthrough
+	case strings.HasPrefix(line, "Number of locked synchronizers"):
+		r.stackEnded, r.inSynchronizers = true, true
 	case strings.HasPrefix(line, "Carrying virtual thread"):
 		t.State = stateWaiting
 	case strings.HasPrefix(line, "Mounted virtual thread"):
 		name, _ := quoted(line)
 		r.begin(&thread{Walk: native.Walk{Thread: name, ID: line[strings.LastIndexByte(line, '#')+1:], Virtual: true}, style: styleVM})
-	case line == "...":
+	case line == "..." && !r.stackEnded:
 		t.Reason = "only the top of the stack was printed"
 	case line == "No compile task", strings.HasPrefix(line, "Compiling:"):
 	default:
@@ -166,11 +219,14 @@ func (r *reader) stackLine(line string) bool {
 }
 
 func (r *reader) addFrame(s string) bool {
+	if r.stackEnded {
+		return false
+	}
 	f, ok := r.parser.Parse(s)
-	if ok && !r.inSynchronizers {
+	if ok {
 		r.frames = append(r.frames, f)
 	}
-	return ok && !r.inSynchronizers
+	return ok
 }
 
 // begin starts a thread, unless that shows that a new dump has begun.
@@ -180,12 +236,13 @@ func (r *reader) begin(t *thread) verdict {
 	if c := r.current; c != nil && len(r.frames) == 0 && t.ID != "" && identity == [2]string{c.Thread, c.ID} && !r.afterBlank {
 		return ours // The line was logged twice.
 	}
-	otherStyle := len(r.threads) > 0 && (t.style == styleJcmd) != (r.threads[0].style == styleJcmd)
+	otherStyle := t.style != 0 && r.style != 0 && t.style != r.style
 	if !r.summaryOnly && (r.ended || otherStyle || t.ID != "" && r.seen[identity]) || r.summaryOnly && t.ID != "" {
 		return another
 	}
 	r.endThread()
-	r.seen[identity], r.cutShort = true, false
+	r.seen[identity], r.cutShort, r.bareName = true, false, nil
+	r.style = cmp.Or(r.style, t.style)
 	r.threads, r.current = append(r.threads, t), t
 	if t.style == styleVM {
 		r.dump.Runtime = native.RuntimeHotSpot
@@ -203,7 +260,7 @@ func (r *reader) endThread() {
 			r.current.Frames = slices.Clone(r.frames)
 		}
 	}
-	r.current, r.frames, r.inSynchronizers = nil, r.frames[:0], false
+	r.current, r.frames, r.stackEnded, r.inSynchronizers = nil, r.frames[:0], false, false
 }
 
 // summaryLine reads the reports of deadlocks that follow the threads.
@@ -238,7 +295,6 @@ func (r *reader) summaryLine(line string) bool {
 
 // dumpLine reads the lines that are about the whole process.
 func (r *reader) dumpLine(line string) bool {
-	d := r.dump
 	switch {
 	case strings.HasPrefix(line, "JNI global ref"):
 		r.endThread()
@@ -247,30 +303,24 @@ func (r *reader) dumpLine(line string) bool {
 	case len(r.threads) > 0:
 		return false
 	case strings.HasPrefix(line, "Threads class SMR"), strings.HasPrefix(line, "_"), strings.HasPrefix(line, "0x"), line == "}":
-	case d.Runtime != native.RuntimeOpenJ9:
-		return false
-	case strings.HasPrefix(line, "JRE "):
-		d.OS, d.Arch = platform.OS(line), platform.Arch(line)
-		release.Set(d, line)
-	case strings.HasPrefix(line, "JCL "):
-		_, version, _ := strings.Cut(line, "based on jdk-")
-		release.Set(d, version)
-	case strings.HasPrefix(line, "OpenJ9 "), strings.HasPrefix(line, "OMR "):
 	default:
-		return false
+		return r.dump.Runtime == native.RuntimeOpenJ9 && readOpenJ9Version(r.dump, line)
 	}
 	return true
 }
 
 func (r *reader) finish() *native.Dump {
+	// Where every other thread ends in its synchronizers, so must the last.
+	lacksList := r.style != styleVM && len(r.threads) > 2 && r.listsSynchronizers == len(r.threads)-1 && !r.inSynchronizers
 	r.endThread()
 	d := r.dump
 	d.Walks = linkedWalks(r.threads, r.summary.holders(r.threads))
 	// A line or two that merely look like a thread's are no dump.
-	if !r.hasBanner && d.PID == 0 && !slices.ContainsFunc(r.threads, func(t *thread) bool { return len(t.Frames) > 0 || t.Lock != "" }) {
+	vouchedFor := d.PID != 0 || r.hasBanner && (len(r.threads) > 0 || d.Version != "" || d.Time != "")
+	if !vouchedFor && !slices.ContainsFunc(r.threads, func(t *thread) bool { return len(t.Frames) > 0 || t.Lock != "" }) {
 		return nil
 	}
-	d.Truncated = r.cutShort && r.in.AtEOF() && !r.ended || r.hasBanner && !r.isWhole()
+	d.Truncated = (r.cutShort || lacksList) && r.in.AtEOF() && !r.ended || r.hasBanner && !r.isWhole()
 	return d
 }
 
@@ -279,7 +329,7 @@ func (r *reader) isWhole() bool {
 	switch {
 	case len(r.threads) == 0:
 		return false
-	case r.threads[0].style != styleVM || r.ended:
+	case r.style != styleVM || r.ended:
 		return true
 	}
 	// Before Java 6 there is no last line, but the VM's own threads come last.

@@ -6,11 +6,15 @@
 package threaddump
 
 import (
+	"cmp"
+	"iter"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/openj9/release"
+	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -29,9 +33,9 @@ func Formats() []text.Format {
 			Name: native.FormatJstack,
 			Anchors: []string{
 				hotSpotBanner, " JVM information:", stateLabel, summaryBanner,
-				"prio=", " Id=", `" - Thread t@`,
+				"prio=", `" Id=`, `" - Thread t@`,
 				// jcmd's plain form has no banner, and before JDK 25 no state either.
-				`"main"`, `"Reference Handler"`, `" virtual`, `" RUNNABLE`, `" BLOCKED`, `" WAITING`, `" TIMED_WAITING`,
+				`#1 "`, `#2 "`, `#3 "`, `"Reference Handler"`, `" virtual`, `" RUNNABLE`, `" BLOCKED`, `" WAITING`, `" TIMED_WAITING`,
 			},
 			Begins: beginsText,
 			Read:   readText,
@@ -70,13 +74,6 @@ func newDump() *native.Dump {
 	return &native.Dump{Runtime: native.RuntimeJVM, Event: native.EventSnapshot}
 }
 
-func setAttr(d *native.Dump, key, value string) {
-	if d.Attrs == nil {
-		d.Attrs = map[string]string{}
-	}
-	d.Attrs[key] = strings.Clone(value)
-}
-
 // readBanner reads "Full thread dump OpenJDK 64-Bit Server VM (21.0.5+11-LTS mixed mode):"
 // or "Virtual machine: 20693 JVM information:".
 func readBanner(d *native.Dump, line string) {
@@ -89,7 +86,11 @@ func readBanner(d *native.Dump, line string) {
 	if !found {
 		return
 	}
-	setAttr(d, "vm", strings.TrimSpace(name))
+	if strings.HasPrefix(name, " [") {
+		// HP-UX puts a date first, and then all of the VM's description in brackets.
+		name, facts, _ = strings.Cut(facts, " VM ")
+	}
+	d.Attrs = map[string]string{"vm": strings.Clone(strings.TrimSpace(name))}
 	if strings.Contains(name, "J9") {
 		d.Runtime = native.RuntimeOpenJ9
 		return
@@ -103,6 +104,7 @@ func javaVersion(vm string) string {
 	numbers, _, _ := strings.Cut(vm, "-b")
 	major, update, _ := strings.Cut(numbers, ".")
 	switch {
+	case !startsWithDigit(vm):
 	case numbers == vm, major == "1", update == "", strings.ContainsAny(update, ".+"):
 		return strings.Clone(vm)
 	case major == "25":
@@ -114,33 +116,51 @@ func javaVersion(vm string) string {
 // readPreamble reads what the tools print above a dump: jcmd the process id,
 // then the time, and in its plain form the release.
 func readPreamble(d *native.Dump, in *text.Lines) {
-	const reach = 8 // Four lines, double-spaced.
-	release := ""
-	for n := 1; n <= reach; n++ {
-		line, ok := in.Before(n)
-		if line = strings.TrimSpace(line); !ok {
-			return
-		} else if line == "" {
-			continue
-		}
+	version := ""
+	for n, line := range above(in) {
 		if d.Time != "" {
-			if pid, err := strconv.ParseUint(strings.TrimSuffix(line, ":"), 10, 31); err == nil && (release != "" || strings.HasSuffix(line, ":")) {
+			pid, err := strconv.ParseUint(strings.TrimSuffix(line, ":"), 10, 31)
+			if err == nil && (version != "" || strings.HasSuffix(line, ":")) {
 				d.PID = int(pid)
 				in.ClaimBefore(n)
+				return
 			}
-			return
-		}
-		if d.Time = rfc3339(line); d.Time != "" {
-			if release != "" {
-				d.Version = strings.Clone(release)
-			}
+		} else if d.Time = rfc3339(line); d.Time != "" {
+			d.Version = cmp.Or(d.Version, strings.Clone(version))
 			in.ClaimBefore(n)
-		} else if release == "" && startsWithDigit(line) && !strings.Contains(line, " ") {
-			release = line
-		} else {
-			return
+		} else if startsWithDigit(line) && !strings.Contains(line, " ") {
+			version = line
 		}
 	}
+}
+
+// above yields the few lines above a dump that a tool's preamble can span, nearest first.
+func above(in *text.Lines) iter.Seq2[int, string] {
+	const reach = 10
+	return func(yield func(int, string) bool) {
+		for n := 1; n <= reach; n++ {
+			if line, ok := in.Before(n); !ok || !yield(n, strings.TrimSpace(line)) {
+				return
+			}
+		}
+	}
+}
+
+// readOpenJ9Version reads a line of the version text that opens OpenJ9's dumps.
+func readOpenJ9Version(d *native.Dump, line string) bool {
+	switch firstWord(line) {
+	case "JRE":
+		d.OS, d.Arch = platform.OS(line), platform.Arch(line)
+		release.Set(d, line)
+	case "JCL":
+		_, version, _ := strings.Cut(line, "based on jdk-")
+		release.Set(d, version)
+	case "OpenJ9", "OMR":
+		d.Runtime = native.RuntimeOpenJ9
+	default:
+		return false
+	}
+	return true
 }
 
 // rfc3339 returns a time as the model writes it, or "" if s is none.
