@@ -16,7 +16,7 @@ const (
 		upper values`
 	scriptWords = `False None True as assert async await batch bool break bytes chr class continue def del dict dir dumps elif
 		enumerate except fail finally finding for from getattr global hasattr hash help import is lambda list load
-		nonlocal ord pass print raise range read_dump read_dumps repr return reversed set sorted str struct summarize
+		nonlocal ord pass print raise range read_dump read_dumps repr return reversed set sorted str summarize
 		triage triage_dump try tuple while with yield zip`
 )
 

@@ -47,7 +47,8 @@ func (e entry) names() []string {
 const functionsDoc = "A `pattern` is text: a glob that must fit the whole of a name or, after `re:`, an RE2 regular expression that may match " +
 	"anywhere. In a glob `*` is any run of characters, dots included, `?` is one character, `|` separates alternatives, and a backslash " +
 	"makes one of those literal. A `regexp` and a `version` are text too. A constant one is checked at load. " +
-	"A function that finds nothing gives an empty record, whose fields are empty text or 0; in a script it is false, and equal to `None`."
+	"A function that finds nothing gives an empty record, whose fields are empty text or 0; in a script it is false, and equal to `None`. " +
+	"The functions that take a dump look at all its walks, so call them once a dump or only for blocked threads."
 
 func sections(lib *builtins.Library) []section {
 	var all []section

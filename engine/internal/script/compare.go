@@ -1,10 +1,10 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 )
 
@@ -49,8 +49,8 @@ func mismatch(x, y starlark.Value, depth int) error {
 			return m.enum.mismatch(x)
 		}
 	}
-	if depth == 0 || y == nil {
-		return nil
+	if depth == 0 {
+		return errors.New("the values are nested too deeply to compare")
 	}
 	switch x := x.(type) {
 	case *member:
@@ -81,16 +81,6 @@ func mismatch(x, y starlark.Value, depth int) error {
 					return keyMismatch(other, key)
 				}
 				if err := mismatch(value, otherValue, depth-1); err != nil {
-					return err
-				}
-			}
-		}
-	case *starlarkstruct.Struct:
-		if other, ok := y.(*starlarkstruct.Struct); ok {
-			for _, name := range x.AttrNames() {
-				a, _ := x.Attr(name)
-				b, _ := other.Attr(name) // nil if it is missing, which mismatches nothing
-				if err := mismatch(a, b, depth-1); err != nil {
 					return err
 				}
 			}

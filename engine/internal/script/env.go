@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/native"
@@ -50,7 +49,6 @@ func newEnv(lib *builtins.Library) *env {
 		e.names[f.Name] = e.newFunction(f, nil)
 	}
 	e.names["finding"] = starlark.NewBuiltin("finding", e.newFinding)
-	e.names["struct"] = starlark.NewBuiltin("struct", starlarkstruct.Make)
 	return e
 }
 

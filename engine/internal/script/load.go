@@ -80,13 +80,15 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 		if err == nil {
 			globals, err = program.Init(thread, names)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return freeze(globals)
 	})
 	if err != nil {
 		l.errs = append(l.errs, err)
 		return nil
 	}
-	globals.Freeze()
 	return globals
 }
 

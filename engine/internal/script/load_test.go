@@ -2,6 +2,7 @@ package script
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -148,6 +149,13 @@ func TestLoadStaysInTheTree(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestClosuresInGlobals(t *testing.T) {
+	const maker = "def triage(walk): pass\ndef make(keep):\n    def inner():\n        return keep, %s\n    return inner\nx = {'k': [(make(triage), make([]))]}"
+	mustLoad(t, fmt.Sprintf(maker, "make"))
+	_, errs := loadText(fmt.Sprintf(maker, "inner"))
+	wantErrors(t, errs, "r/a.star:3:5: inner refers to itself")
 }
 
 func TestUnreadableScripts(t *testing.T) {

@@ -17,7 +17,6 @@ func Names() []Name {
 			"Makes a finding for a hook to return. Only `id` and `message` are needed. `advice`, `issue`, `fixed_in` and `group` mean what " +
 				"they do in a rule. `walk` names the thread that it is about. Only `summarize` may give `source`, `line` and `thread`.",
 			`finding("cart-closed", "closed twice", severity = "error", issue = "SHOP-17")`},
-		{"struct", "struct(name = value, ...)", "Makes a value with those fields.", `struct(owner = "payments").owner`},
 		{"load", `load("file.star", "name", ...)`, "Takes names from another file. The path is relative to this file, and must stay inside the script's folder tree.", ""},
 	}
 }

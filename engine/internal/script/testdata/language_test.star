@@ -40,7 +40,6 @@ def test_no_comparison_with_a_member_is_silently_false():
             lambda: {"k": r} == {"k": other},
             lambda: {r: 1} == {other: 1},
             lambda: set([r]) == set([other]),
-            lambda: struct(a = r) == struct(a = other),
         ]:
             assert.fails(mistake, "cannot compare a .* with .*; .*(write|compare)")
     assert.fails(lambda: "CORRUPT" in r, r"look in its \.name")
