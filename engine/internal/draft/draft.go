@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
@@ -79,7 +78,7 @@ func Rule(f Failure, id, issue string) ([]byte, error) {
 // summary is the signature down to its first frame.
 func summary(signed string) string {
 	head, _, _ := strings.Cut(signed, " < ")
-	return strings.ToValidUTF8(head[:min(len(head), 200)], "")
+	return valid(start(head, maxWords))
 }
 
 // ID returns a name for the failure's rule, such as "null-pointer-exception-in-cart-add".
@@ -143,10 +142,10 @@ func (d *drafter) telling(name, value string, example *string) {
 // similar requires a field's words, whatever the numbers among them.
 func (d *drafter) similar(name, value string, example *string) {
 	pattern := wordsPattern(value)
-	if strings.Trim(pattern, "*: ") == "" {
+	if strings.Trim(pattern, "*?: ") == "" {
 		return
 	}
-	*example = valid(value[:min(len(value), 4*maxWords)])
+	*example = valid(start(value, 2*maxWords))
 	d.require("glob(%s, %q)", name, pattern)
 	d.spoil = func() { *example = "" }
 }
@@ -253,6 +252,3 @@ func (d *drafter) circumstances() {
 	d.telling("dump.vm_state", dump.VMState, &d.example.VMState)
 	d.telling("dump.compiling", dump.Compiling, &d.example.Compiling)
 }
-
-// valid replaces the bytes that neither YAML nor a condition can spell.
-func valid(text string) string { return strings.ToValidUTF8(text, string(utf8.RuneError)) }

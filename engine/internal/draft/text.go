@@ -34,7 +34,7 @@ func escaped(text string) string {
 	for _, r := range text {
 		switch {
 		case r == utf8.RuneError:
-			r = '*'
+			r = '?'
 		case strings.ContainsRune(`*?|\`, r):
 			b.WriteByte('\\')
 		}
@@ -81,7 +81,7 @@ func namePattern(function string) string {
 func wordsPattern(message string) string {
 	prefix, suffix := "", ""
 	if line, _, more := strings.Cut(message, "\n"); more || len(line) > maxWords {
-		message, suffix = line[:min(len(line), maxWords)], "*"
+		message, suffix = start(line, maxWords), "*"
 	}
 	if match := folders().FindStringSubmatchIndex(message); match != nil {
 		prefix, message = "*", message[match[2]:]
@@ -152,3 +152,14 @@ func writeFrames(b *strings.Builder, indent string, frames []native.Frame) {
 		fmt.Fprintf(b, "%s  - %s\n", indent, flow("function", f.Function, "kind", kind, "module", f.Module))
 	}
 }
+
+// start returns at most limit bytes of text, and cuts no character in two.
+func start(text string, limit int) string {
+	for limit > 0 && limit < len(text) && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:min(len(text), limit)]
+}
+
+// valid replaces each byte that neither YAML nor a condition can spell.
+func valid(text string) string { return string([]rune(text)) }
