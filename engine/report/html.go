@@ -1,8 +1,6 @@
 package report
 
 import (
-	"bufio"
-	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -10,11 +8,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/triage/triage/engine"
-	"github.com/triage/triage/engine/internal/termtext"
 )
 
 //go:embed page
@@ -25,34 +21,24 @@ var pageFiles embed.FS
 // page's own style and script run, and lets nothing load.
 func writeHTML(w io.Writer, r *engine.Report, o Options) error {
 	c := newCatalog(r)
-	data, err := json.Marshal(newPage(c, o), jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
-	}
 	style := pageText("theme.css", "layout.css", "stack.css", "charts.css")
 	script := pageText("dom.js", "timeline.js", "stack.js", "locks.js", "flame.js", "detail.js", "search.js", "groups.js", "main.js")
-	values := map[string]io.WriterTo{
-		"policy": strings.NewReader("default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script)),
-		"style":  strings.NewReader(style),
-		"script": strings.NewReader(script),
-		"data":   bytes.NewReader(termtext.DefuseJSON(data)),
+	fill := strings.NewReplacer(
+		"{{policy}}", "default-src 'none'; base-uri 'none'; form-action 'none'; style-src "+hashSource(style)+"; script-src "+hashSource(script),
+		"{{style}}", style,
+		"{{script}}", script,
 		// Jenkins and some viewers run no scripts.
-		"text": strings.NewReader(html.EscapeString(render(func(p *printer) { p.report(c) }))),
+		"{{text}}", html.EscapeString(render(func(p *printer) { p.report(c) })),
+	)
+	before, after, _ := strings.Cut(pageText("page.html"), "{{data}}")
+	if _, err := fill.WriteString(w, before); err != nil {
+		return err
 	}
-
-	out := bufio.NewWriter(w)
-	for rest := pageText("page.html"); rest != ""; {
-		var literal, name string
-		literal, rest, _ = strings.Cut(rest, "{{")
-		name, rest, _ = strings.Cut(rest, "}}")
-		out.WriteString(literal)
-		if value := values[name]; value != nil {
-			if _, err := value.WriteTo(out); err != nil {
-				return err
-			}
-		}
+	if err := encodeJSON(w, newPage(c, o), jsontext.EscapeForHTML(true)); err != nil {
+		return err
 	}
-	return out.Flush()
+	_, err := fill.WriteString(w, after)
+	return err
 }
 
 // pageText joins embedded files. A browser hashes text with LF line ends, whatever the checkout had.

@@ -32,8 +32,12 @@ func writeFindings(w io.Writer, findings []engine.Finding) error {
 }
 
 func writeJSON[T engine.Report | engine.Comparison | sarifLog](w io.Writer, doc *T) error {
+	return encodeJSON(w, doc, jsontext.WithIndent("  "))
+}
+
+func encodeJSON[T any](w io.Writer, doc *T, layout json.Options) error {
 	out := &defusingWriter{w: w}
-	err := json.MarshalWrite(out, doc, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
+	err := json.MarshalWrite(out, doc, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), layout)
 	if err == nil {
 		_, err = out.Write([]byte("\n"))
 	}

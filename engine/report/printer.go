@@ -87,13 +87,9 @@ func (p *printer) line(indent int, parts ...part) {
 	for _, part := range parts {
 		b.WriteString(p.palette.Paint(part.style, termtext.Cut(part.text, p.limit(maxPartChars))))
 	}
-	if p.gap {
-		p.out.WriteByte('\n')
-	}
-	p.started, p.gap = true, false
 	// Two clean parts can still add up to a command.
-	p.out.WriteString(termtext.Defuse(strings.TrimRight(b.String(), " ")))
-	p.out.WriteByte('\n')
+	_, _ = p.out.WriteString(when(p.gap, "\n") + termtext.Defuse(strings.TrimRight(b.String(), " ")) + "\n")
+	p.started, p.gap = true, false
 }
 
 // field prints lines beside a label, and nothing if there are none.

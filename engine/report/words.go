@@ -97,8 +97,6 @@ func frameWhere(f *native.Frame) string {
 	return join(", ", f.Module, when(f.Line > 0, "line "+strconv.Itoa(f.Line)))
 }
 
-func frameText(f *native.Frame) string { return frameName(f) + around(" (", frameWhere(f), ")") }
-
 func frameType(f *native.Frame) string {
 	return when(f.Type != native.FrameUnrecognized, f.Type.String())
 }

@@ -82,7 +82,7 @@ func (f *Folder) Spans(frames []native.Frame) []Span {
 	var spans []Span
 	for i := 0; i < len(frames); {
 		span := Span{Start: i, Len: 1, Times: 1}
-		covered := 1
+		var covered int
 		switch repeat := frames[i].Repeat; {
 		case repeat > 1:
 			for i+span.Len < len(frames) && frames[i+span.Len].Repeat == repeat {
