@@ -17,48 +17,64 @@ const (
 	maxExampleCauses = 32
 )
 
-// keepBug notes the signature and an example of a fingerprint when it first appears.
+// keepBug notes a fingerprint's signature, and its first example from the most telling kind of report.
 func (t *tally) keepBug(r *record, h *hit) {
-	if _, known := t.bugs[h.Fingerprint]; known {
+	b, known := t.bugs[h.Fingerprint]
+	if !known {
+		b.signature = h.Signature
+	}
+	detail := 0
+	if r.Process != nil {
+		detail = r.Process.Detail
+	}
+	if !known && t.hasRoomForExample(r, h) || b.example != nil && detail > b.example.detail {
+		if r.dump != nil {
+			h.Example = exampleOf(r.dump, h.Walk)
+		}
+		b.example = &example{h.Example, detail}
+	} else if known {
 		return
 	}
+	t.bugs[h.Fingerprint] = b
+}
+
+// hasRoomForExample keeps a flood of warnings from using up the examples of errors.
+func (t *tally) hasRoomForExample(r *record, h *hit) bool {
 	severity := h.Severity
 	for _, other := range r.Hits[:min(len(r.Hits), maxExampleWalks)] {
 		if other.Walk == h.Walk {
 			severity = max(severity, other.Severity)
 		}
 	}
-	b := bug{signature: h.Signature}
-	if t.examples[severity] < maxExamples {
-		t.examples[severity]++
-		if r.dump != nil {
-			h.Example = exampleOf(r.dump, h.Walk)
-		}
-		b.example = h.Example
-	}
-	t.bugs[h.Fingerprint] = b
+	t.examples[severity]++
+	return t.examples[severity] <= maxExamples
+}
+
+type example struct {
+	dump   *native.Dump
+	detail int
 }
 
 // exampleOf cuts a dump down to one walk and those that it waits for.
 func exampleOf(d *native.Dump, walk int) *native.Dump {
-	example := *d
-	example.Problems, example.Walks = slices.Clip(d.Problems), nil
+	short := *d
+	short.Problems, short.Walks = slices.Clip(d.Problems), nil
 	var taken []int
 	for walk >= 0 && len(taken) < maxExampleWalks && !slices.Contains(taken, walk) {
 		taken = append(taken, walk)
 		w := d.Walks[walk]
 		if len(w.Frames) > maxExampleFrames {
-			example.Problems = append(example.Problems, fmt.Sprintf("the example has the first %d of %d frames", maxExampleFrames, len(w.Frames)))
+			short.Problems = append(short.Problems, fmt.Sprintf("the example has the first %d of %d frames", maxExampleFrames, len(w.Frames)))
 		}
 		w.Frames = w.Frames[:min(len(w.Frames), maxExampleFrames)]
 		w.Causes, w.Suppressed = shortCauses(w.Causes), shortCauses(w.Suppressed)
-		example.Walks = append(example.Walks, w)
+		short.Walks = append(short.Walks, w)
 		walk = -1
 		if w.BlockedBy != "" {
 			walk = slices.IndexFunc(d.Walks, func(holder native.Walk) bool { return holder.Thread == w.BlockedBy })
 		}
 	}
-	return detach(&example)
+	return detach(&short)
 }
 
 // shortCauses keeps the end of a long chain, where the root cause is.

@@ -65,7 +65,10 @@ func (t *tally) group(members []int) Group {
 	b := t.bugs[fingerprint]
 	g := Group{
 		Fingerprint: fingerprint, Signature: b.signature, Thin: signature.IsOnce(fingerprint),
-		Status: StatusKnown, Example: b.example, Findings: members, Rules: t.groupRules(members),
+		Status: StatusKnown, Findings: members, Rules: t.groupRules(members),
+	}
+	if b.example != nil {
+		g.Example = b.example.dump
 	}
 	if entry := t.options.Baseline.entries[fingerprint]; entry != nil {
 		g.Note = entry.Note

@@ -80,7 +80,7 @@ type hit struct {
 	// Claim is what the hit's own rule says of it, and Verdict what all rules on its walk say.
 	Claim   claim `json:"claim,omitzero"`
 	Verdict claim `json:"verdict,omitzero"`
-	// Example is set in a shard, on the first hit with each fingerprint.
+	// Example is set in a shard, on the hits whose examples it kept.
 	Example *native.Dump `json:"example,omitzero"`
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/triage/triage/engine/internal/flame"
 	"github.com/triage/triage/engine/internal/incident"
-	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
 )
 
@@ -36,7 +35,7 @@ type tally struct {
 	streamed int
 
 	bugs map[string]bug
-	// examples counts the examples kept, by severity.
+	// examples counts the fingerprints that asked for an example, by severity.
 	examples  [rules.Error + 1]int
 	factSets  map[facts]*facts
 	seen      map[string]bool
@@ -83,7 +82,7 @@ type place struct {
 // A bug is what is kept once for each fingerprint.
 type bug struct {
 	signature string
-	example   *native.Dump
+	example   *example
 }
 
 func newTally(o RunOptions, origins []origin) *tally {

@@ -29,10 +29,11 @@ func (p picker) crashKey(d *native.Dump, w *native.Walk) key {
 		return byFrames(signal, p.stack(w.Frames, managedDepth))
 	case strings.EqualFold(d.VMComponent, "gc"):
 		// The managed stack shows only who triggered the collection.
-		return byFrames(signal+" in GC", p.vmFrames(w))
+		names := p.vmFrames(w)
+		return key{head: signal + " in GC", frames: names, thin: len(names) < 2}
 	}
 	managed := p.managed(w.Frames, managedDepth)
-	return byFrames(signal, slices.Concat(p.faultSite(d, w, managed != nil), managed))
+	return byFrames(signal, slices.Concat(p.faultSite(w, managed != nil), managed))
 }
 
 // compiledSite names the method, and its callers if it is the runtime's: many bugs end in Unsafe.getLong.
@@ -49,15 +50,11 @@ func (p picker) compiledSite(d *native.Dump, w *native.Walk) []string {
 
 // faultSite names the native code that faulted. Under managed callers it leaves
 // out what differs between VMs and builds: the call's glue, and bare offsets.
-func (p picker) faultSite(d *native.Dump, w *native.Walk, hasManaged bool) []string {
+func (p picker) faultSite(w *native.Walk, hasManaged bool) []string {
 	top := slices.IndexFunc(w.Frames, func(f native.Frame) bool {
 		return p.ruledOut(&f) == "" && (f.Kind == native.KindManaged || kindOfModule(f.Module) != systemModule)
 	})
 	if top < 0 || w.Frames[top].Kind == native.KindManaged {
-		// A system dump has no native stack, only the name of the faulting function.
-		if symbol := d.Attrs["symbol"]; hasManaged && symbol != "" && !isJNIEntry(symbol) && kindOfModule(d.Module) == foreignModule {
-			return []string{nativeName(symbol)}
-		}
 		return nil
 	}
 	if kindOfModule(w.Frames[top].Module) == vmModule {
@@ -78,8 +75,10 @@ func (p picker) vmFrames(w *native.Walk) []string {
 	}
 	names := p.natives(frames, vmDepth, isNotPlumbing)
 	if len(names) == 1 && !slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Kind == native.KindManaged }) {
-		// One function of the VM is too little, so callers without symbols count too.
-		return p.nativesOrPlaces(frames, vmDepth, true, isNotPlumbing)
+		// Many bugs end in one function of the VM. Callers without symbols are better than none.
+		if names = p.nativesOrPlaces(frames, vmDepth, true, isNotPlumbing); len(names) == 1 {
+			return nil
+		}
 	}
 	return names
 }

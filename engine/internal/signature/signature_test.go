@@ -17,7 +17,7 @@ func frames(names ...string) []native.Frame {
 	for _, name := range names {
 		f := native.Frame{Function: name}
 		if module, function, isNative := strings.Cut(name, "!"); isNative {
-			f = native.Frame{Kind: native.KindNative, Module: module, Function: function, Offset: 0x40}
+			f = native.Frame{Kind: native.KindNative, Module: module, Function: function, Offset: 0x40 * (len(stack) + 1)}
 		}
 		stack = append(stack, f)
 	}
@@ -79,7 +79,7 @@ func TestGolden(t *testing.T) {
 			failed(segv, "libc.so.6!strlen", "libshop.so!receipt_free", "libshop.so!Java_shop_Bridge_free", "libj9vm29.so!ffi_call", "shop.Bridge.free", "shop.Shop.main"),
 			"SIGSEGV @ receipt_free < shop.Bridge.free < shop.Shop.main", "v1:877580fc59cb386fe705",
 		},
-		{failed(segv, "libjvm.so!", "libjvm.so!", "libc.so.6!start_thread"), "SIGSEGV @ jvm!+0x40", "v1:9ef8922481be02146ae8"},
+		{failed(segv, "libjvm.so!", "libjvm.so!", "libc.so.6!start_thread"), "SIGSEGV @ jvm!+0x40 < jvm!+0x80", "v1:9e8f3f64c71d2ca374f9"},
 		{
 			failed(native.Dump{Event: native.EventCrash, Compiling: "a.A.m"}, "libj9jit29.so!OMR::Inliner::walk", "libj9jit29.so!TR_Array<int>::grow", "libj9prt29.so!omrsig_protect"),
 			"compiler crash @ Inliner::walk < Array::grow", "v1:114b7b55798bfb652aba",
@@ -130,6 +130,7 @@ func TestThinEvidenceGetsNoFingerprint(t *testing.T) {
 		"a constant assertion":       failed(native.Dump{Event: native.EventAssertion, Assertion: "a.c:1: ((false))"}),
 		"a check for heap damage":    failed(native.Dump{Event: native.EventAssertion, Assertion: "a.c:1: (((uintptr_t)0x99669966 == clazz->eyecatcher))"}),
 		"only the VM's plumbing":     failed(segv, "libj9prt29.so!omrsig_protect", "libc.so.6!start_thread"),
+		"one function of the VM":     failed(segv, "libj9vm29.so!walkStackFrames"),
 		"an exception with no stack": thrown("System.NullReferenceException"),
 		"a corrupt walk, no frames":  {Walks: []native.Walk{{Result: native.ResultStackCorrupt}}},
 	} {
