@@ -171,8 +171,7 @@ func (e *evaluator) appendWalkHits(hits []hit, d *native.Dump, walk int, isFocus
 		h := common
 		h.Rule, h.Origin, h.Claim = m.ID, m.origin, claimOf(m.Finding, d.Version)
 		h.Severity = cmp.Or(e.options.Severity[m.ID], m.Severity)
-		// The text may be a slice of a reader's buffer, which a report must not keep alive.
-		h.Message, h.Advice = strings.Clone(m.Message), m.Advice
+		h.Message, h.Advice = m.Message, m.Advice
 		if m.Walk < 0 && !w.Failing {
 			h.Thread = ""
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/triage/triage/engine/internal/flame"
 	"github.com/triage/triage/engine/internal/incident"
@@ -31,6 +32,8 @@ type tally struct {
 	places []place
 	// processes holds the places that may belong to an incident.
 	processes []incident.Report
+	// lastWords has an entry for each origin.
+	lastWords []words
 	// streamed counts the findings that Stream has had.
 	streamed int
 
@@ -60,6 +63,8 @@ type mark struct {
 	role          role
 	regrouped     bool
 }
+
+type words struct{ message, advice string }
 
 type claims struct{ own, verdict claim }
 
@@ -94,7 +99,7 @@ func newTally(o RunOptions, origins []origin) *tally {
 		options: o, origins: origins, forgets: o.StreamOnly && o.Stream != nil && !needsAll,
 		summary: Summary{FailOn: o.FailOn},
 		bugs:    map[string]bug{}, factSets: map[facts]*facts{}, seen: map[string]bool{}, failureCount: map[string]int{},
-		nanoseconds: make([]int64, len(origins)),
+		nanoseconds: make([]int64, len(origins)), lastWords: make([]words, len(origins)),
 	}
 }
 
@@ -139,6 +144,8 @@ func (t *tally) addHits(r *record) {
 	t.places = append(t.places, p)
 	for i := range r.Hits {
 		h := &r.Hits[i]
+		last := &t.lastWords[h.Origin]
+		h.Message, h.Advice = keepText(&last.message, h.Message), keepText(&last.advice, h.Advice)
 		m := mark{advice: h.Advice, place: index, origin: int32(h.Origin), walk: int32(h.Walk), role: h.Role, regrouped: h.Regrouped}
 		if h.Verdict.Issue != "" {
 			m.claimed = &claims{h.Claim, h.Verdict}
@@ -152,6 +159,15 @@ func (t *tally) addHits(r *record) {
 			t.keepBug(r, h)
 		}
 	}
+}
+
+// keepText shares one copy among the findings of a rule that repeats itself.
+// It must be a copy, as the text may be a slice of a reader's buffer.
+func keepText(last *string, text string) string {
+	if text != *last {
+		*last = strings.Clone(text)
+	}
+	return *last
 }
 
 func (t *tally) keepFacts(f facts) *facts {

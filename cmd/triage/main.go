@@ -31,6 +31,7 @@ type usageError string
 func (e usageError) Error() string { return string(e) }
 
 func main() {
+	paceCollector()
 	os.Exit(int(execute(os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr})))
 }
 
