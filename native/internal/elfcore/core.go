@@ -35,7 +35,8 @@ type Segment struct {
 	Start Address
 	// Size is the mapping's length, and Stored how much of it was written to the core.
 	Size, Stored uint64
-	offset       uint64
+	// Offset is where those bytes are in the file.
+	Offset uint64
 }
 
 // A Core is an open core file.
@@ -138,9 +139,9 @@ func (c *Core) readSegments(offset uint64, count, entrySize int) (notes []Segmen
 		offset += uint64(len(table))
 		for entry := range slices.Chunk(table, entrySize) {
 			// Counted in words, these fields lie alike in both ELF classes.
-			s := Segment{offset: c.word(entry, 1), Start: Address(c.word(entry, 2)), Stored: c.word(entry, 4), Size: c.word(entry, 5)}
-			end := s.offset + s.Stored
-			if end < s.offset || int64(end) < 0 {
+			s := Segment{Offset: c.word(entry, 1), Start: Address(c.word(entry, 2)), Stored: c.word(entry, 4), Size: c.word(entry, 5)}
+			end := s.Offset + s.Stored
+			if end < s.Offset || int64(end) < 0 {
 				s.Stored = 0
 			}
 			switch kind := c.Order.Uint32(entry); {
@@ -153,7 +154,7 @@ func (c *Core) readSegments(offset uint64, count, entrySize int) (notes []Segmen
 				continue
 			}
 			if s.Stored > 0 {
-				c.FullSize = max(c.FullSize, s.offset+s.Stored)
+				c.FullSize = max(c.FullSize, s.Offset+s.Stored)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"sort"
 )
 
@@ -14,6 +15,12 @@ const PageSize = 4096
 // read. The file is not mapped: one that shrank would then kill the process.
 const cacheBits = 9
 
+// MaxCopiedBytes is how much one [Memory] hands out as strings and tables. A
+// real dump needs some megabytes; a damaged one can name the same bytes without end.
+const MaxCopiedBytes = 1 << 30
+
+var errTooMuchCopied = fmt.Errorf("names and tables have taken %d bytes, which is the limit", MaxCopiedBytes)
+
 // A Memory reads the dumped process's memory. A read that fails gives zeros and
 // is remembered, so that a run of reads needs one check, by [Memory.TakeError].
 // It is not safe for concurrent use.
@@ -21,6 +28,7 @@ type Memory struct {
 	*Core
 	bigEndian bool
 	err       *ReadError
+	copied    int
 	recent    *page
 	cache     [1 << cacheBits]page
 }
@@ -89,11 +97,11 @@ func (m *Memory) Read(at Address, into []byte) bool {
 func (m *Memory) Bytes(at Address, size int) []byte {
 	out := make([]byte, 0, min(max(size, 0), 1<<20))
 	for len(out) < size {
-		b := m.view(at + Address(len(out)))
+		b := m.viewToCopy(at+Address(len(out)), size-len(out))
 		if len(b) == 0 {
 			break
 		}
-		out = append(out, b[:min(len(b), size-len(out))]...)
+		out, m.copied = append(out, b...), m.copied+len(b)
 	}
 	return out
 }
@@ -102,13 +110,28 @@ func (m *Memory) Bytes(at Address, size int) []byte {
 func (m *Memory) CString(at Address, limit int) []byte {
 	var out []byte
 	for at != 0 && len(out) < limit {
-		b := m.view(at + Address(len(out)))
-		text, _, ended := bytes.Cut(b[:min(len(b), limit-len(out))], []byte{0})
-		if out = append(out, text...); ended || len(b) == 0 {
+		b := m.viewToCopy(at+Address(len(out)), limit-len(out))
+		text, _, ended := bytes.Cut(b, []byte{0})
+		if out, m.copied = append(out, text...), m.copied+len(text); ended || len(b) == 0 {
 			break
 		}
 	}
 	return out
+}
+
+func (m *Memory) viewToCopy(at Address, most int) []byte {
+	if m.copied >= MaxCopiedBytes {
+		m.fail(at, Unreadable, errTooMuchCopied)
+		return nil
+	}
+	b := m.view(at)
+	return b[:min(len(b), most)]
+}
+
+func (m *Memory) fail(at Address, cause Cause, err error) {
+	if m.err == nil {
+		m.err = &ReadError{Address: at, Cause: cause, File: m.FileAt(at), err: err}
+	}
 }
 
 // view returns the bytes from an address to the end of its page, which last until the next read.
@@ -119,9 +142,7 @@ func (m *Memory) view(at Address) []byte {
 	p := &m.cache[uint64(at/PageSize)*0x9E3779B97F4A7C15>>(64-cacheBits)]
 	if uint64(at-p.start) >= uint64(len(p.data)) {
 		if cause, err := m.load(p, at); cause != 0 {
-			if m.err == nil {
-				m.err = &ReadError{Address: at, Cause: cause, File: m.FileAt(at), err: err}
-			}
+			m.fail(at, cause, err)
 			return nil
 		}
 	}
@@ -142,7 +163,7 @@ func (m *Memory) load(p *page, at Address) (Cause, error) {
 	}
 	p.start = max(at&^(PageSize-1), s.Start)
 	skip := uint64(p.start - s.Start)
-	n, err := m.readAt(p.data[:min(PageSize-uint64(p.start%PageSize), s.Stored-skip)], s.offset+skip)
+	n, err := m.readAt(p.data[:min(PageSize-uint64(p.start%PageSize), s.Stored-skip)], s.Offset+skip)
 	p.data = p.data[:n]
 	switch {
 	case uint64(at-p.start) < uint64(n):
@@ -169,7 +190,7 @@ func (c *Core) ReadSegment(s Segment, skip uint64, into []byte) int {
 		return 0
 	}
 	// To a search, bytes that cannot be read are bytes that are not there.
-	n, _ := c.readAt(into[:min(uint64(len(into)), s.Stored-skip)], s.offset+skip)
+	n, _ := c.readAt(into[:min(uint64(len(into)), s.Stored-skip)], s.Offset+skip)
 	return n
 }
 
@@ -202,7 +223,7 @@ func (e *ReadError) Error() string {
 	case e.Cause == CutOff:
 		return text + ", which is cut short"
 	case e.err != nil:
-		return text + ": " + e.err.Error()
+		return "memory at " + e.Address.String() + " was not read: " + e.err.Error()
 	case e.File != "":
 		return text + "; it was mapped from " + e.File
 	}

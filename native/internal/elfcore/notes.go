@@ -75,9 +75,9 @@ func (c *Core) readNotes(segments []Segment, m machine) {
 	}
 	allowance := uint64(MaxNoteBytes)
 	for _, s := range segments {
-		left := min(s.Stored, allowance, c.Size-min(c.Size, s.offset))
+		left := min(s.Stored, allowance, c.Size-min(c.Size, s.Offset))
 		if allowance -= left; left > 0 {
-			c.scanNotes(io.NewSectionReader(c.file, int64(s.offset), int64(left)), unread)
+			c.scanNotes(io.NewSectionReader(c.file, int64(s.Offset), int64(left)), unread)
 		}
 	}
 }

@@ -117,8 +117,11 @@ func (c *cause) blame(d *native.Dump, list *threads.List, table *methods.Table) 
 	c.readActivity(d, thread, table)
 	if d.Event == native.EventAssertion {
 		d.Assertion = readAssertion(c.vm, thread)
-		if list.BadJITReturn && strings.Contains(d.Assertion, "/swalk.c:") {
+		switch {
+		case list.BadJITReturn && strings.Contains(d.Assertion, "/swalk.c:"):
 			d.Symptom = native.SymptomInvalidJITReturn
+		case strings.Contains(d.Assertion, "MM_StackSlotValidator"):
+			d.Symptom = native.SymptomBadStackSlot
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package blob
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,9 @@ import (
 
 // maxInheritance stops a damaged blob's cycle of superclasses.
 const maxInheritance = 16
+
+// ErrUndescribed marks a VM that is too unlike those that the reader knows, or a damaged blob.
+var ErrUndescribed = errors.New("the dump's structure blob does not describe")
 
 // A Layout looks up what one part of the reader needs, and remembers the first
 // name that the blob lacks, so that all the lookups need one check.
@@ -27,7 +31,7 @@ func (l *Layout) Err() error { return l.err }
 
 func (l *Layout) lacks(name string) {
 	if l.err == nil {
-		l.err = fmt.Errorf("the dump's structure blob does not describe %s", name)
+		l.err = fmt.Errorf("%w %s", ErrUndescribed, name)
 	}
 }
 

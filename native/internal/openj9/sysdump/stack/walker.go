@@ -150,7 +150,7 @@ func (c *cursor) walk(at j9vm.Address, from *source) Trace {
 		return t
 	case errors.Is(err, errTooManyFrames) || errors.Is(err, limit.ErrFrames):
 		t.Result, t.Reason = native.ResultNoMemory, err.Error()
-	case t.Missing || errors.Is(err, errUnsupported):
+	case t.Missing || errors.Is(err, errUnsupported) || errors.Is(err, blob.ErrUndescribed):
 		t.Result, t.Reason = native.ResultFrameNotFound, err.Error()
 	case c.inBlankPage():
 		t.Result, t.Reason = native.ResultStackCorrupt, err.Error()+"; a whole page of the stack is zeros, so it may instead be missing from the dump"

@@ -1,6 +1,9 @@
 package threads
 
-import "github.com/triage/triage/native/internal/openj9/sysdump/blob"
+import (
+	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
+	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
+)
 
 // The names of java.lang.Thread.State.
 const (
@@ -34,8 +37,8 @@ func newStateLayout(l *blob.Layout) stateLayout {
 		flags:      l.Struct("J9VMThread").Field("publicFlags"),
 		inNative:   l.Struct("J9VMThread").Optional("inNative"),
 		activity:   l.Struct("OMR_VMThread").Field("vmState"),
-		component:  l.Constant("J9VMSTATE_MAJOR"),
-		collector:  l.Constant("J9VMSTATE_GC"),
+		component:  l.Optional("J9VMSTATE_MAJOR"),
+		collector:  l.Optional("J9VMSTATE_GC"),
 		osFlags:    l.Struct("J9Thread").Optional("flags"),
 		blocked:    l.Constant("J9_PUBLIC_FLAGS_THREAD_BLOCKED"),
 		waiting:    l.Constant("J9_PUBLIC_FLAGS_THREAD_WAITING"),
@@ -50,14 +53,19 @@ func newStateLayout(l *blob.Layout) stateLayout {
 	}
 }
 
-// readState sets a platform thread's state and what it waits for. It reports
+// readState sets a platform thread's OS id, its state and what it waits for. It reports
 // whether the thread was running Java code.
-func (r *reader) readState(t *thread) (running bool) {
+func (r *reader) readState(t *thread, omrThread j9vm.Address) (running bool) {
 	vm, s := r.vm, &r.states
-	flags := vm.Get(t.vmThread, s.flags)
 	var osFlags uint64
 	if t.osThread != 0 {
-		osFlags = vm.Get(t.osThread, s.osFlags)
+		osFlags, t.walk.OSID = vm.Get(t.osThread, s.osFlags), int(vm.Get(t.osThread, r.osID))
+		r.report(t, "OS thread")
+	}
+	flags, inNative, awaited := vm.Get(t.vmThread, s.flags), vm.Get(t.vmThread, s.inNative), vm.Follow(t.vmThread, r.awaitedObject)
+	if vm.Failed() {
+		r.report(t, "state")
+		return false
 	}
 
 	t.walk.State = stateWaiting
@@ -77,13 +85,13 @@ func (r *reader) readState(t *thread) (running bool) {
 	case osFlags&s.osParked == 0:
 		t.walk.State = stateRunnable
 		// A thread that has gone into the collector keeps its access, but has saved its state.
-		return flags&s.access != 0 && vm.Get(t.vmThread, s.inNative) == 0 &&
-			vm.Get(vm.Follow(t.vmThread, r.omrThread), s.activity)&s.component != s.collector
+		running = flags&s.access != 0 && inNative == 0 && vm.Get(omrThread, s.activity)&s.component != s.collector
+		r.report(t, "state")
 	}
 	if t.wait != noWait {
-		t.awaited = vm.Follow(t.vmThread, r.awaitedObject)
+		t.awaited = awaited
 	}
-	return false
+	return running
 }
 
 // virtualState maps the name of one of VirtualThread's own states, whose numbers change between releases.

@@ -120,35 +120,32 @@ func (r *reader) openHeap(thread j9vm.Address) {
 
 func (r *reader) readPlatform(at j9vm.Address) {
 	vm := r.vm
-	t := thread{vmThread: at, osThread: vm.Follow(at, r.osThread), object: vm.Follow(at, r.object)}
-	t.continuation = vm.Follow(at, r.continuation)
+	t := thread{vmThread: at, osThread: vm.Follow(at, r.osThread), object: vm.Follow(at, r.object), continuation: vm.Follow(at, r.continuation)}
+	carrierObject, omrThread := vm.Follow(at, r.carrier), vm.Follow(at, r.omrThread)
 	t.walk.ID = at.String()
-	if t.osThread != 0 {
-		t.walk.OSID = int(vm.Get(t.osThread, r.osID))
-	}
-	running := r.readState(&t)
-	r.report(&t, "state")
+	r.report(&t, "description")
 
 	// Mounting swaps the stacks: the J9VMThread runs the virtual thread's, and the continuation keeps the carrier's.
-	carrier := thread{object: vm.Follow(at, r.carrier)}
 	mounted := t.continuation != 0
-	if mounted {
-		t.walk.Virtual = carrier.object != t.object
-		carrier.walk = native.Walk{ID: t.continuation.String(), OSID: t.walk.OSID, State: stateWaiting}
+	if t.walk.Virtual = mounted && carrierObject != t.object; t.walk.Virtual {
+		r.readName(&t, 0)
+	} else {
+		r.readName(&t, omrThread)
 	}
-	r.readName(&t, t.walk.Virtual)
+	running := r.readState(&t, omrThread)
 	t.trace = r.walker.Thread(at)
-	if isDumper := at == r.dumper.Thread || t.walk.OSID == r.dumper.OSID; running && (!isDumper || r.dumper.Stopped) {
+	isDumper := at == r.dumper.Thread || t.walk.OSID == r.dumper.OSID && t.walk.OSID != 0
+	if running && (!isDumper || r.dumper.Stopped) {
 		excuse(&t.trace)
 	}
-	if !mounted {
-		r.threads = append(r.threads, t)
-		return
+	r.threads = append(r.threads, t)
+
+	if mounted {
+		carrier := thread{object: carrierObject, walk: native.Walk{ID: t.continuation.String(), OSID: t.walk.OSID, State: stateWaiting}}
+		r.readName(&carrier, omrThread)
+		carrier.trace = r.walker.Continuation(t.continuation)
+		r.threads = append(r.threads, carrier)
 	}
-	carrier.vmThread = at
-	r.readName(&carrier, false)
-	carrier.vmThread, carrier.trace = 0, r.walker.Continuation(t.continuation)
-	r.threads = append(r.threads, t, carrier)
 }
 
 // excuse marks the walk of a thread that was running Java code. Such a thread
@@ -163,12 +160,12 @@ func excuse(t *stack.Trace) {
 	}
 }
 
-// readName prefers the VM's own copy of the name, which needs no heap.
-func (r *reader) readName(t *thread, virtual bool) {
+// readName prefers the copy of the name in a platform thread's OMR_VMThread, which needs no heap.
+func (r *reader) readName(t *thread, omrThread j9vm.Address) {
 	vm := r.vm
 	var err error
-	if !virtual {
-		t.walk.Thread = vm.Text(vm.Follow(vm.Follow(t.vmThread, r.omrThread), r.name))
+	if omrThread != 0 {
+		t.walk.Thread = vm.Text(vm.Follow(omrThread, r.name))
 		err = vm.TakeError()
 	}
 	if (t.walk.Thread == "" || err != nil) && r.heap != nil && t.object != 0 {

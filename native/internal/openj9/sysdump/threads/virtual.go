@@ -122,7 +122,7 @@ func (v *virtualReader) owns(thread, continuation j9vm.Address) bool {
 
 func (v *virtualReader) readThread(t thread) {
 	t.walk.ID, t.walk.Virtual = t.continuation.String(), true
-	v.readName(&t, true)
+	v.readName(&t, 0)
 	t.trace = v.walker.Continuation(t.continuation)
 
 	if v.stateNames == nil {
