@@ -20,7 +20,7 @@ rules:
     scope: dump
     severity: error
     when: dump.symptom == "missing-stack-map"
-    message: 'the JIT left no GC map where {{ dump.focus.top.function != "" ? dump.focus.top.function : "a method" }} stopped'
+    message: 'the JIT left no GC map where {{ top.function != "" ? top.function : "a method" }} stopped'
     advice: >-
       This is for the JIT's maintainers: send the method, the offset in JVMCDRT002E and the system dump.
       Reports are duplicates only if the method is the same.
@@ -35,9 +35,9 @@ rules:
     when: dump.symptom == "bad-stack-slot" || dump.assertion contains "MM_StackSlotValidator"
     message: >-
       the collector found a bad reference on a stack{{ "slot_value" in dump.attrs ?
-      ": " + dump.attrs["slot_value"] + " in " + dump.focus.top.function + " on thread " + dump.focus.thread : "" }}
+      ": " + dump.attrs["slot_value"] + " in " + top.function + " on thread " + thread : "" }}
     advice: >-
-      The collector only noticed the damage. {{ dump.focus.top.compiled ? "The frame is compiled, so suspect the JIT first."
+      The collector only noticed the damage. {{ top.compiled ? "The frame is compiled, so suspect the JIT first."
       : "If the frame is compiled, suspect the JIT first." }} Match other reports by method and by the look of the value;
       the assertion's file only says which collector ran.
     tests:
@@ -87,8 +87,9 @@ rules:
       the JIT failed{{ dump.vm_phase != "" ? " in " + dump.vm_phase : "" }} while compiling
       {{ dump.compiling != "" ? dump.compiling : "a method" }}
     advice: >-
-      Keep the jitdump and the system dump for the report. Until there is a fix, try
-      -Xjit:exclude={{ "{" + ("method_signature" in dump.attrs ? dump.attrs["method_signature"] : "METHOD") + "}" }}.
+      Keep the jitdump and the system dump for the report, and try
+      -Xjit:exclude={{ "{" + ("method_signature" in dump.attrs ? dump.attrs["method_signature"] : "METHOD") + "}" }}
+      until there is a fix.
       Duplicates share their top frames; the method and vm_state can differ for one bug, and agree for two.
     tests:
       - match: {event: crash, runtime: openj9, vm_phase: inlining, compiling: Cart.close, walks: [{}]}
@@ -102,9 +103,9 @@ rules:
     when: dump.runtime == "openj9" && dump.compiled_method != ""
     message: "{{ dump.signal }} in the code compiled for {{ dump.compiled_method }}"
     advice: >-
-      Rerun with -Xint. If it fails even then, the compiler is not to blame. If not, narrow it down with
-      -Xjit:optLevel=cold, or with
-      -Xjit:exclude={{ "{" + ("method_signature" in dump.attrs ? dump.attrs["method_signature"] : "METHOD") + "}" }}.
+      Rerun with -Xint. If it fails even then, the compiler is not to blame. If not, try -Xjit:optLevel=cold or
+      -Xjit:exclude={{ "{" + ("method_signature" in dump.attrs ? dump.attrs["method_signature"] : "METHOD") + "}" }}
+      to narrow it down.
     tests:
       - match: {runtime: openj9, signal: SIGILL, compiled_method: Cart.close, walks: [{}]}
       - no_match: {runtime: openj9, compiling: Cart.close, walks: [{}]}
@@ -115,8 +116,8 @@ rules:
     # The VM's own native methods run in this state too, so the library decides.
     when: dump.vm_state startsWith "0x0004" && dump.module != "" && !is_system_module(dump.module)
     message: >-
-      {{ dump.signal }} in the JNI library {{ dump.module }}{{ any(dump.focus.frames, .kind == "managed") ?
-      ", called from " + find(dump.focus.frames, .kind == "managed").function : "" }}
+      {{ dump.signal }} in the JNI library {{ dump.module }}{{ any(frames, .kind == "managed") ?
+      ", called from " + find(frames, .kind == "managed").function : "" }}
     advice: Take it to whoever maintains {{ dump.module }}. Rerunning with -Xcheck:jni catches most misuse of JNI earlier.
     tests:
       - match: {signal: SIGSEGV, vm_state: "0x00040000", module: libcart.so, walks: [{frames: [{function: Cart.free}]}]}

@@ -22,11 +22,11 @@ rules:
       dump.runtime == "hotspot" && dump.event == "crash" && dump.module != ""
       && (!is_system_module(dump.module)
         || glob(dump.module, "libjvm.*|jvm.dll")
-          && any(dump.focus.frames, .kind == "native" && .module != "" && !is_system_module(.module))
-          && find(dump.focus.frames, .kind != "native" || !is_system_module(.module))?.kind == "native")
+          && any(frames, .kind == "native" && .module != "" && !is_system_module(.module))
+          && find(frames, .kind != "native" || !is_system_module(.module))?.kind == "native")
     message: >-
       {{ dump.signal }} {{ is_system_module(dump.module) ? "in a call to the VM from "
-      + find(dump.focus.frames, .module != "" && !is_system_module(.module))?.module : "in " + dump.module }}
+      + find(frames, .module != "" && !is_system_module(.module))?.module : "in " + dump.module }}
     advice: That library is not part of the JDK, so ask its maintainers first. Rerunning with -Xcheck:jni catches most misuse of JNI earlier.
     tests:
       - match: {runtime: hotspot, event: crash, module: libcart.so, walks: [{}]}
@@ -47,10 +47,10 @@ rules:
       {{ dump.compiling != "" ? "the JIT failed while compiling " + dump.compiling
       : dump.signal + " in the code compiled for " + dump.compiled_method }}
     advice: >-
-      This may be a compiler bug, though misuse of Unsafe or earlier damage looks the same. Until you know, try
+      This may be a compiler bug, though misuse of Unsafe or earlier damage looks the same. Try
       -XX:CompileCommand=exclude,{{ regexp_find(dump.compiling != "" ? dump.compiling : dump.compiled_method, "^(.*)[.]")
-      }}::{{ regexp_find(dump.compiling != "" ? dump.compiling : dump.compiled_method, "[^.]*$") }}.
-      Report the crash with the options that you had before.
+      }}::{{ regexp_find(dump.compiling != "" ? dump.compiling : dump.compiled_method, "[^.]*$") }} as a stopgap, and
+      report the crash with the options that you had before.
     tests:
       - match: {runtime: hotspot, event: assertion, compiling: Cart.close, walks: [{}]}
         message: the JIT failed while compiling Cart.close

@@ -5,10 +5,10 @@ rules:
     severity: error
     when: |
       dump.runtime == "dotnet" && (dump.symptom == "stack-overflow"
-        || dump.format == "dotnet-crashreport" && dump.event == "crash" && any(dump.focus.frames, .repeat > 1000))
+        || dump.format == "dotnet-crashreport" && dump.event == "crash" && any(frames, .repeat > 1000))
     message: >-
-      stack overflow{{ len(recursion(dump.focus.frames)) > 0 ?
-      " in the cycle " + join(map(top_frames(recursion(dump.focus.frames), 6), .function), ", ") : "" }}
+      stack overflow{{ len(recursion(frames)) > 0 ?
+      " in the cycle " + join(map(top_frames(recursion(frames), 6), .function), ", ") : "" }}
     advice: The top frame is merely where the room ran out. Find why the calls that repeat never reach their end.
     tests:
       - match: {runtime: dotnet, symptom: stack-overflow, walks: [{frames: [{function: Log.Write}, {function: Tree.Visit, repeat: 9000}]}]}
@@ -37,7 +37,7 @@ rules:
     # A crash report gives FailFast and failed assertions the same code.
     when: |
       dump.runtime == "dotnet" && dump.event == "crash" && dump.symptom == ""
-      && (dump.attrs["hresult"] == "0x80131506" || has_frame(dump.focus.frames, "*gc_heap::*"))
+      && (dump.attrs["hresult"] == "0x80131506" || has_frame(frames, "*gc_heap::*"))
     message: the runtime met an internal error, often a damaged heap
     advice: >-
       The managed frame is often no more than the allocation that set off a collection. Run verifyheap on the dump,

@@ -7,8 +7,8 @@ rules:
     fallback: true
     when: dump.symptom == "stack-overflow"
     message: >-
-      stack overflow{{ len(recursion(dump.focus.root_cause.frames)) > 0 ?
-      " in the cycle " + join(map(top_frames(recursion(dump.focus.root_cause.frames), 6), .function), ", ") : "" }}
+      stack overflow{{ len(recursion(root_cause.frames)) > 0 ?
+      " in the cycle " + join(map(top_frames(recursion(root_cause.frames), 6), .function), ", ") : "" }}
     advice: Find why the calls that repeat never reach their end. If none repeat, the thread needs a larger stack (-Xss).
     tests:
       - match: {symptom: stack-overflow, walks: [{}]}
@@ -21,7 +21,7 @@ rules:
     when: dump.event == "crash" && dump.symptom != "stack-overflow"
     message: >-
       {{ dump.symptom == "fail-fast" ? "FailFast" : dump.signal != "" ? dump.signal : "crash" }}{{
-      dump.focus.top.function != "" && dump.focus.failing ? " in " + dump.focus.top.function
+      top.function != "" && failing ? " in " + top.function
       : dump.module != "" ? " in " + dump.module : "" }}{{ dump.signal == "" && dump.message != "" ? ": " + dump.message : "" }}
     advice: No rule explains this crash. Start at the top of the failing thread, which triage show prints in full.
     tests:
@@ -49,7 +49,7 @@ rules:
     fallback: true
     when: dump.event == "oom"
     message: >-
-      {{ dump.focus.root_cause }}{{ dump.focus.root_cause.type != "" ? "" : dump.message != "" ? dump.message : "out of memory" }}
+      {{ root_cause }}{{ root_cause.type != "" ? "" : dump.message != "" ? dump.message : "out of memory" }}
     advice: The stack shows who asked last, not who holds the memory. A heap dump shows that.
     tests:
       - match: {event: oom, walks: [{}]}
@@ -60,7 +60,7 @@ rules:
     severity: error
     fallback: true
     when: dump.event == "exception" && dump.symptom == "unhandled"
-    message: 'unhandled {{ dump.focus.root_cause }}{{ dump.focus.root_cause.type == "" ? "exception" : "" }}'
+    message: 'unhandled {{ root_cause }}{{ root_cause.type == "" ? "exception" : "" }}'
     advice: Nothing caught it, so it ended its thread or the process. Start at the root cause's first application frame.
     tests:
       - match: {event: exception, symptom: unhandled, walks: [{exception: {type: Wrapper}, causes: [{type: Closed, message: cart 7}]}]}
@@ -72,7 +72,7 @@ rules:
     severity: warning
     fallback: true
     when: dump.event == "exception" && dump.symptom == ""
-    message: '{{ dump.focus.root_cause }}{{ dump.focus.root_cause.type == "" ? "a stack trace with no exception line" : "" }}'
+    message: '{{ root_cause }}{{ root_cause.type == "" ? "a stack trace with no exception line" : "" }}'
     advice: The program may have recovered. If not, start at the root cause's first application frame.
     tests:
       - match: {event: exception, walks: [{exception: {type: Closed}}]}

@@ -38,7 +38,7 @@ rules:
     # Only Windows' libraries lack "lib". Exports have C names; a C++ name comes from real symbols.
     when: |
       dump.runtime == "openj9" && dump.event != "snapshot"
-      && any(dump.focus.frames, .offset >= 0x4000 && .function != "" && .class == "" && .file == "" && glob(.module, "j9*|J9*|jclse*"))
+      && any(frames, .offset >= 0x4000 && .function != "" && .class == "" && .file == "" && glob(.module, "j9*|J9*|jclse*"))
     message: some native frames are named after the nearest export, not after their function
     advice: >-
       Searching for those names finds unrelated bugs. Look each address up in the debug symbols of this very build,

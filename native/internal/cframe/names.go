@@ -133,9 +133,10 @@ func fromDeclaration(s string) string {
 	if end := strings.LastIndexByte(s, ')'); end >= 0 && !strings.Contains(s[end:], "::") && !strings.Contains(s[end:], ">") {
 		depth := 0
 		for i := end; i > 0; i-- {
-			if s[i] == ')' {
+			switch s[i] {
+			case ')':
 				depth++
-			} else if s[i] == '(' {
+			case '(':
 				depth--
 			}
 			if depth == 0 {

@@ -58,6 +58,7 @@ func TestOneProcessIsOneDump(t *testing.T) {
 		"two excerpts":                   {crash + crash, 2},
 		"another build":                  {crash + strings.Replace(crash, "20250301", "20240101", 1) + event, 2},
 		"threads assert together":        {invalid + event + invalid, 1},
+		"then another process asserts":   {invalid + event + event + strings.Replace(invalid, "09:30", "10:30", 1), 2},
 		"an assertion an hour later":     {invalid + event + strings.Replace(invalid, "09:30", "10:30", 1), 2},
 		"memory runs out twice":          {oom + request("7.0001") + done + oom + request("7.0002") + done, 1},
 		"and then it crashes":            {oom + request("7.0001") + done + crash + event, 2},

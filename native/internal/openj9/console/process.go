@@ -81,7 +81,8 @@ func (r *reader) sameProcess() bool {
 		kind, at := findHead(line)
 		line = strings.TrimSpace(line[at:])
 		if kind == vmAssertionHead || kind == eventHead || kind == crashHead {
-			if reports++; reports > reportsAhead {
+			// Past this report's event, another report's evidence would be about that one.
+			if reports++; reports > reportsAhead || likely && kind != eventHead {
 				break
 			}
 		}
@@ -103,10 +104,15 @@ func (r *reader) sameProcess() bool {
 		case messageHead:
 			id, message, _ := strings.Cut(line, " ")
 			path := dumpPath(id, message)
-			if pid := dumpevent.PID(path); id == "JVMDUMP032I" && pid != 0 && r.dump.PID != 0 {
-				// No process asks for one file twice, but containers reuse process ids.
-				return pid == r.dump.PID && !r.agents.files[path]
+			pid := dumpevent.PID(path)
+			if id != "JVMDUMP032I" {
+				continue
 			}
+			if pid == 0 || r.dump.PID == 0 {
+				return likely
+			}
+			// No process asks for one file twice, but containers reuse process ids.
+			return pid == r.dump.PID && !r.agents.files[path]
 		}
 	}
 	return likely

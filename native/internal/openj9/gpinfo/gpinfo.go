@@ -114,6 +114,10 @@ func Set(d *native.Dump, key, value string) {
 		setAttr(d, "vm_build", build)
 		setOnce(&d.OS, platform.OS(system))
 		nameSignal(d)
+		// The state came first, but the compiler's numbering depends on the build.
+		if state, ok := platform.ParseHex(d.VMState); ok {
+			vmstate.Set(d, uint32(state))
+		}
 	case "CPU":
 		processor, _, _ := strings.Cut(value, " ")
 		setOnce(&d.Arch, platform.Arch(processor))

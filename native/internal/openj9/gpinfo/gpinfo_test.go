@@ -15,6 +15,8 @@ func TestApply(t *testing.T) {
 		"Signal_Number=0000000a\nTarget=2_90 (Linux 6.1)":                                                                                             `"signal":"SIGUSR1"`,
 		"Windows_ExceptionCode=c0000005 J9Generic_Signal=00000004\nHandler1=00 InaccessibleWriteAddress=0000000000000000\nModule=D:\\a b\\j9vm29.dll": `"os":"windows","signal":"SIGSEGV","fault_address":"0x0","module":"j9vm29.dll"`,
 		"TRAPNO=0000000D CPU=8228000000000000 FAULTVADDR=18\nCPU=amd64 (4 logical CPUs)":                                                              `"arch":"amd64"`,
+		"vmState=0x000565ff\nTarget=2_90_20210601_80 (Linux 6.1)":                                                                                     `"vm_component":"jit","attrs":{"vm_build"`,
+		"vmState=0x00053bff\nTarget=2_90_20240601_80 (Linux 6.1)":                                                                                     `"vm_phase":"recognizedCallTransformer"`,
 		"Compiled_method=unknown (In JIT code segment 7F00 but no method found)":                                                                      `"compiled_method":"unknown"`,
 		"Method_being_compiled=a/B.<init>(La/C;)V":                                                                                                    `"compiling":"a.B.<init>","attrs":{"method_signature":"a/B.<init>(La/C;)V"}`,
 	} {

@@ -46,8 +46,10 @@ const (
 	// oldestFullRelease is the first for which every optimization's number is known.
 	oldestFullRelease = 27
 
-	stableOptimizations = 55
-	stableCodegenPhases = 17
+	// How many numbers have held still since oldestRelease, and since oldestFullRelease.
+	stableOptimizations  = 55
+	settledOptimizations = 92
+	stableCodegenPhases  = 17
 )
 
 // codegenPhases starts at number 0.

@@ -14,12 +14,14 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// Set fills VMState, VMComponent and VMPhase; set Version first, if there is one.
+// Set fills VMState, VMComponent and VMPhase; set Version, or the build, first.
 // With a compiler phase, attrs["vm_state_table"] is the release whose numbering
 // was used, and attrs["vm_activity"] is the step within an optimization.
 func Set(d *native.Dump, state uint32) {
 	d.VMState = fmt.Sprintf("0x%08x", state)
 	d.VMComponent, d.VMPhase = "", ""
+	delete(d.Attrs, "vm_state_table")
+	delete(d.Attrs, "vm_activity")
 	low := int(state & 0xffff)
 	switch state >> 16 {
 	case 0x1:
@@ -62,7 +64,7 @@ func Set(d *native.Dump, state uint32) {
 }
 
 func setCompilerPhase(d *native.Dump, high, low int) {
-	release := minorRelease(d.Version)
+	release, exact := releaseOf(d)
 	activity := ""
 	switch {
 	case high == 0xff && low == 0xff:
@@ -78,13 +80,18 @@ func setCompilerPhase(d *native.Dump, high, low int) {
 			d.VMPhase = at(codegenPhases[:], low)
 		}
 	default:
-		d.VMPhase, activity = at(optimizationsOf(release), high-1), at(activities[:], low)
+		if exact || high <= settledOptimizations {
+			d.VMPhase, activity = at(optimizationsOf(release), high-1), at(activities[:], low)
+		}
 	}
 	if d.VMPhase == "" {
 		return
 	}
 	if d.Attrs == nil {
 		d.Attrs = map[string]string{}
+	}
+	if !exact {
+		release = tableRelease // the number has not moved since
 	}
 	d.Attrs["vm_state_table"] = fmt.Sprintf("0.%d", min(release, tableRelease))
 	if activity != "" {
@@ -105,15 +112,28 @@ func optimizationsOf(release int) []string {
 	return names
 }
 
-// minorRelease returns 44 for "0.44.0", and tableRelease if version is not an OpenJ9 release.
-func minorRelease(version string) int {
-	if rest, ok := strings.CutPrefix(version, "0."); ok {
-		minor, _, _ := strings.Cut(rest, ".")
-		if n, err := strconv.Atoi(minor); err == nil {
-			return n
+// releaseOf returns 44 for version "0.44.0". The console and IBM Java name no
+// release, but the year of the build, in "2_90_20240209_412" or "20240209_412",
+// gives one that is no later. With neither, the tables' own release is assumed.
+func releaseOf(d *native.Dump) (minor int, exact bool) {
+	if rest, ok := strings.CutPrefix(d.Version, "0."); ok {
+		digits, _, _ := strings.Cut(rest, ".")
+		if n, err := strconv.Atoi(digits); err == nil {
+			return n, true
 		}
 	}
-	return tableRelease
+	for part := range strings.SplitSeq(d.Attrs["vm_build"]+"_"+d.Attrs["vm_version"], "_") {
+		switch date, err := strconv.Atoi(part); {
+		case err != nil || len(part) != len("20060102") || date >= 2026_00_00:
+		case date >= 2022_00_00:
+			return oldestFullRelease, false
+		case date >= 2020_00_00:
+			return oldestRelease, false
+		default:
+			return 0, false
+		}
+	}
+	return tableRelease, true
 }
 
 func at(names []string, i int) string {
