@@ -108,7 +108,10 @@ func (p *printer) details(indent int, c *catalog, g *engine.Group) {
 	for _, fact := range g.Shared {
 		shared = append(shared, fact.Name+"="+termtext.Cut(fact.Value, maxNameChars))
 	}
-	p.prose(indent, label("All share"), termtext.Clean(strings.Join(shared, ", ")))
+	// Sightings of one bug nearly always share their runtime.
+	if len(shared) > 1 || len(shared) == 1 && g.Shared[0].Name != "runtime" {
+		p.prose(indent, label("All share"), termtext.Clean(strings.Join(shared, ", ")))
+	}
 	p.similar(indent, c, g)
 	if g.Thin {
 		p.field(indent, label("Evidence"), "too little to match this with any other report")
@@ -124,6 +127,8 @@ func (p *printer) findings(indent int, c *catalog, g *engine.Group) {
 		messages, others := head(t.messages, p.limit(maxMessages))
 		if others > 0 {
 			messages, others = messages[:1], len(t.messages)-1
+		} else if !p.verbose {
+			messages = fullest(messages)
 		}
 		severity := part{severityStyle(rule.Severity), label(rule.Severity.String()).text}
 		p.line(indent, severity, bold(rule.ID), dim(around("  on ", some(mapped(t.threads, quoted), p.limit(maxThreads)), "")))
@@ -137,6 +142,15 @@ func (p *printer) findings(indent int, c *catalog, g *engine.Group) {
 	if more > 0 {
 		p.line(indent, dim("... "+count(more, "more rule")))
 	}
+}
+
+// fullest drops each message that another one continues, as when one of a process's files knows more.
+func fullest(messages []string) []string {
+	return slices.DeleteFunc(slices.Clone(messages), func(m string) bool {
+		return slices.ContainsFunc(messages, func(other string) bool {
+			return strings.HasPrefix(other, m+":") || strings.HasPrefix(other, m+",")
+		})
+	})
 }
 
 func mapped[T, U any](items []T, f func(T) U) []U {
@@ -174,17 +188,19 @@ func beside(source, path string) string {
 	return strings.TrimPrefix(path, folder)
 }
 
+// similar spells out one group, a known one if there is any, and only numbers the others.
 func (p *printer) similar(indent int, c *catalog, g *engine.Group) {
-	shown, more := head(g.Similar, p.limit(maxSimilar))
-	var lines []string
-	for _, fingerprint := range shown {
-		if n := c.numbers[fingerprint]; n > 0 {
-			other := &c.Groups[n-1]
-			lines = append(lines, fmt.Sprintf("possibly the same as [%d] (%s): %s", n, other.Status, termtext.Cut(title(other), maxNameChars)))
-		}
+	numbers := slices.DeleteFunc(mapped(g.Similar, func(fingerprint string) int { return c.numbers[fingerprint] }), func(n int) bool { return n == 0 })
+	if known := slices.IndexFunc(numbers, func(n int) bool { return c.Groups[n-1].Status == engine.StatusKnown }); known > 0 {
+		numbers[0], numbers[known] = numbers[known], numbers[0]
 	}
-	if more > 0 {
-		lines = append(lines, "... "+number(more)+" more")
+	shown, _ := head(numbers, p.limit(1))
+	lines := mapped(shown, func(n int) string {
+		other := &c.Groups[n-1]
+		return fmt.Sprintf("possibly the same as [%d] (%s): %s", n, other.Status, termtext.Cut(title(other), p.limit(maxBriefChars)))
+	})
+	if others := numbers[len(shown):]; len(others) > 0 {
+		lines = append(lines, "or as "+some(mapped(others, func(n int) string { return fmt.Sprintf("[%d]", n) }), maxNames))
 	}
 	p.field(indent, label("Similar"), lines...)
 }
@@ -195,14 +211,18 @@ func (p *printer) example(indent int, g *engine.Group) {
 		return
 	}
 	d := g.Example
-	if len(g.Sightings) != 1 || g.Sightings[0].Source != d.Source {
-		p.field(indent, label("Example"), place(d.Source, d.Line))
+	from := place(d.Source, d.Line)
+	if len(g.Sightings) > 0 {
+		first := g.Sightings[0]
+		from = when(from != place(first.Source, first.Line), beside(first.Source, from))
 	}
-	if text := origin(d); text != "" {
-		p.field(indent, label("Dump"), text)
+	if text := join(": ", from, origin(d)); text != "" {
+		p.field(indent, label("Example"), text)
 	}
 	for _, fact := range dumpFacts(d) {
-		p.message(indent, fact.Value, label(fact.Name))
+		if fact.Value != string(native.EventException) { // the exception follows
+			p.message(indent, fact.Value, label(fact.Name))
+		}
 	}
 	// The message is about the failing thread, which another walk's group should not name.
 	if message := ownMessage(d, w); message != "" && w.Failing {
@@ -238,18 +258,20 @@ func (p *printer) exampleStack(indent int, w *native.Walk, rows int) {
 // that first had each text, and later groups only point there.
 func (p *printer) advice(indent int, g *engine.Group, number int, given map[string]int) {
 	shown, _ := head(g.Rules, p.limit(maxRules))
+	var texts, earlier []string
 	for _, rule := range shown {
 		switch first := given[rule.Advice]; {
 		case rule.Advice == "" || first == number:
 		case first > 0:
-			p.line(indent, label("Advice"), dim(fmt.Sprintf("as for %s in [%d]", rule.ID, first)))
+			earlier = append(earlier, fmt.Sprintf("[%d] for %s", first, rule.ID))
 		default:
-			p.prose(indent, label("Advice"), rule.Advice)
+			texts = append(texts, when(len(shown) > 1, rule.ID+": ")+strings.TrimSpace(rule.Advice))
 			if given != nil {
 				given[rule.Advice] = number
 			}
 		}
 	}
+	p.prose(indent, label("Advice"), join("\n", append(texts, around("See ", strings.Join(earlier, ", "), "."))...))
 }
 
 // describe returns a group's details and advice as plain text.

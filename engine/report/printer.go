@@ -14,7 +14,7 @@ import (
 // What text shows of long values unless it is verbose.
 const (
 	maxPartChars    = 1000
-	maxMessageLines = 8
+	maxMessageLines = 5
 )
 
 const (

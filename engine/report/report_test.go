@@ -96,6 +96,21 @@ func TestLargeReportsAreBoundedAndSaySo(t *testing.T) {
 	}
 }
 
+func TestTextPrefersTheFullestMessageAndAKnownLookalike(t *testing.T) {
+	r := sampleReport()
+	r.Findings[r.Groups[1].Findings[0]].Message += ": in Cart.close"
+	r.Groups[1].Similar = []string{"v1-aaaa", "v1-eeee"}
+	out := render(func(p *printer) { p.details(0, newCatalog(r), &r.Groups[1]) })
+	if strings.Count(out, "below a finally block") != 1 || !regexp.MustCompile(`(?s)in Cart.close.*\[5\] \(known\).*or as \[1\]`).MatchString(out) {
+		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestIndex(t *testing.T) {
+	groups := append(sampleReport().Groups, largeReport(1, 1200).Groups...)
+	golden(t, "index.txt", render(func(p *printer) { p.index(groups) }))
+}
+
 func TestOnlyTheGateMakesFailures(t *testing.T) {
 	r := sampleReport()
 	r.Errors = nil

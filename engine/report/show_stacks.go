@@ -113,17 +113,17 @@ func (s *show) bunchLines(b *bunch) {
 		states[i] = when(inState[state] < len(b.walks), number(inState[state])+" ") + state
 	}
 	s.line(2, bold(count(len(b.walks), "thread")), plain(around("  ", strings.Join(states, "; "), "")))
-	s.names(2, names)
+	s.names(2, names, maxNames)
 }
 
 // names prints the first thread names in natural order, each once and none split across lines.
-func (p *printer) names(indent int, names []string) {
+func (p *printer) names(indent int, names []string, limit int) {
 	threads := map[string]int{}
 	for _, name := range names {
 		threads[name]++
 	}
 	distinct := slices.SortedFunc(maps.Keys(threads), compareNames)
-	shown, _ := head(distinct, p.limit(maxNames))
+	shown, _ := head(distinct, p.limit(limit))
 	line, left := "", len(names)
 	for _, name := range shown {
 		left -= threads[name]

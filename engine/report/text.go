@@ -11,9 +11,16 @@ import (
 
 // What text shows unless it is verbose.
 const (
-	maxDetailed = 50  // groups in full
+	maxDetailed = 25  // groups in full
 	maxListed   = 200 // groups in all
 	maxEntries  = 20  // rows of any other list
+)
+
+const (
+	// minIndexed is how many groups it takes for the first to have scrolled far out of sight.
+	minIndexed    = 6
+	maxBriefChars = 120
+	maxRuleColumn = 32
 )
 
 const seeAll = "--verbose shows all"
@@ -29,6 +36,7 @@ func (p *printer) report(c *catalog) {
 	p.unmoved(c.Unmoved)
 	p.unseen(c.Unseen)
 	p.health(c.Health)
+	p.index(c.Groups)
 	p.paragraph()
 	p.line(0, plain(readSummary(&c.Summary)))
 	p.line(0, plain(foundSummary(c.Report)))
@@ -41,18 +49,11 @@ func (p *printer) report(c *catalog) {
 
 func (p *printer) groups(c *catalog) {
 	given := map[string]int{}
-	listed, more := head(c.Groups, p.limit(maxListed))
-	for i := range listed {
-		g := &listed[i]
-		if i == p.limit(maxDetailed) {
-			p.heading(count(len(c.Groups)-i, "more group") + ", in brief (" + seeAll + ")")
-		}
-		if i >= p.limit(maxDetailed) {
-			p.line(0, append(groupHeadline(i+1, g), plain("  "+lead(g).ID+"  "), dim(termtext.Cut(title(g), maxNameChars)))...)
-			continue
-		}
+	detailed, _ := head(c.Groups, p.limit(maxDetailed))
+	for i := range detailed {
+		g := &detailed[i]
 		p.paragraph()
-		p.line(0, append(groupHeadline(i+1, g), dim("  "+g.Fingerprint))...)
+		p.line(0, bold(fmt.Sprintf("[%d] ", i+1)), standing(g), plain(", "+count(g.Count, "sighting")), dim("  "+g.Fingerprint))
 		p.line(2, bold(title(g)))
 		if g.Status == engine.StatusKnown && !p.verbose {
 			p.findings(2, c, g)
@@ -63,8 +64,31 @@ func (p *printer) groups(c *catalog) {
 		p.details(2, c, g)
 		p.advice(2, g, i+1, given)
 	}
+}
+
+// index lists the groups, a line each, where the eye lands: just above the summary.
+func (p *printer) index(groups []engine.Group) {
+	if len(groups) < minIndexed {
+		return
+	}
+	p.heading("Groups" + when(len(groups) > p.limit(maxDetailed), " (the first "+number(maxDetailed)+" are above in full; "+seeAll+")"))
+	listed, more := head(groups, p.limit(maxListed))
+	var statusWidth, countWidth, ruleWidth int
+	for i := range listed {
+		g := &listed[i]
+		statusWidth, countWidth = max(statusWidth, len(standing(g).text)), max(countWidth, len(number(g.Count)))
+		ruleWidth = max(ruleWidth, min(len(lead(g).ID), maxRuleColumn))
+	}
+	for i := range listed {
+		g := &listed[i]
+		status := standing(g)
+		status.text = fmt.Sprintf("%-*s", statusWidth, status.text)
+		p.line(2, bold(fmt.Sprintf("%*s ", len(number(len(listed)))+2, fmt.Sprintf("[%d]", i+1))), status,
+			plain(fmt.Sprintf("  %*sx  %-*s  ", countWidth, number(g.Count), ruleWidth, lead(g).ID)),
+			dim(termtext.Cut(title(g), p.limit(maxBriefChars))))
+	}
 	if more > 0 {
-		p.line(0, dim("... "+leftOut(c.Groups[len(listed):])+"; "+seeAll+", as do the json and html formats"))
+		p.line(2, dim("... "+leftOut(groups[len(listed):])+"; "+seeAll+", as do the json and html formats"))
 	}
 }
 
@@ -79,16 +103,13 @@ func leftOut(groups []engine.Group) string {
 	return fmt.Sprintf("%s left out (%s known)", count(len(groups), "more group"), number(known))
 }
 
-func groupHeadline(n int, g *engine.Group) []part {
+// standing is a group's status and severity.
+func standing(g *engine.Group) part {
 	style := severityStyle(g.Severity)
 	if g.Status == engine.StatusKnown {
 		style = termtext.Green
 	}
-	return []part{
-		bold(fmt.Sprintf("[%d] ", n)),
-		{style, strings.ToUpper(string(g.Status)) + " " + g.Severity.String()},
-		plain(", " + count(g.Count, "sighting")),
-	}
+	return part{style, strings.ToUpper(string(g.Status)) + " " + g.Severity.String()}
 }
 
 func (p *printer) unseen(entries []engine.BaselineEntry) {

@@ -10,7 +10,7 @@ import (
 	"github.com/triage/triage/native"
 )
 
-const maxStills = 10
+const maxStills = 6
 
 // A still is the unmoved threads of one process that have one stack.
 type still struct {
@@ -71,7 +71,7 @@ func (p *printer) unmoved(threads []engine.Unmoved) {
 	for _, s := range shown {
 		left -= len(s.names)
 		p.paragraph()
-		p.line(2, bold(some(s.names, p.limit(maxThreads))))
+		p.names(2, s.names, maxThreads)
 		p.line(4, dim(s.evidence()))
 		if s.Walk.BlockedBy != "" {
 			p.line(4, part{termtext.Yellow, waiting(&s.Walk)})

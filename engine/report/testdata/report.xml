@@ -7,8 +7,7 @@
 Issue      https://bugs.example.com/7
 Seen in    ci/job 1.zip!out.log:40
 Similar    possibly the same as [5] (known): java.io.IOException in shop.Ledger.flush
-Dump       java-exception
-Event      exception
+Example    java-exception
 
 "main"
 shop.OrderFailed: order 7
@@ -35,8 +34,7 @@ Seen in    night/core.dmp (with javacore.txt)
            ... 1 more
 Between    2026-03-01T12:00:00Z and 2026-03-04T12:00:00Z
 All share  os=linux, version=0.60.0
-Example    night/core.dmp
-Dump       j9-core, openj9 0.60.0, linux/amd64, pid 42
+Example    j9-core, openj9 0.60.0, linux/amd64, pid 42
 Event      crash, SIGSEGV at 0x8 in libshop.so
 VM state   0x00040000 (JNI)
 
@@ -55,8 +53,8 @@ VM state   0x00040000 (JNI)
   org.web.Filter14.next (Filter14.java:24)  <- last good frame
   !! STACK_CORRUPT (walked): return address 0x4141 is in no method
 
-Advice     Start with what that block releases. Start with what that block releases. Start with what
-           that block releases. Start with what that block releases.]]></failure>
+Advice     corrupt-in-finally: Start with what that block releases. Start with what that block
+           releases. Start with what that block releases. Start with what that block releases.]]></failure>
     </testcase>
     <testcase classname="triage.uncaught" name="shop.OrderFailed [once-cccc]" file="/var/log/app.log" line="3">
       <failure type="error" message="new, 1 sighting: nothing caught shop.OrderFailed"><![CDATA[error      uncaught
@@ -91,7 +89,6 @@ Note       the disk of agent 3
 Seen in    old.log:7
            again/old.log:7
 Between    2026-03-01T12:00:00Z and 2026-03-02T12:00:00Z
-Example    old.log:7
 
 "main"
 shop.OrderFailed: order 7
