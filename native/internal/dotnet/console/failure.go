@@ -118,11 +118,22 @@ func (r *reader) readUnhandled(rest string) bool {
 			break
 		}
 		// The runtime always has a frame to print, unless it could not even load the program.
-		r.dump.Truncated = r.dump.Truncated || !t.anyFrame && r.in.AtEOF() && h.message == ""
+		if !t.anyFrame && r.in.AtEOF() && !isLoadFailure(h.name) {
+			r.dump.Truncated = true
+		}
 		r.addException(t.walk())
 		rest = ""
 	}
 	return len(r.dump.Walks) > 0
+}
+
+func isLoadFailure(exceptionType string) bool {
+	switch strings.TrimPrefix(exceptionType, "System.") {
+	case "IO.FileNotFoundException", "IO.FileLoadException", "BadImageFormatException", "TypeLoadException",
+		"MissingMethodException", "OutOfMemoryException":
+		return true
+	}
+	return false
 }
 
 // readFatal reads a message and the failing thread's stack.

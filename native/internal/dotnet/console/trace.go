@@ -50,7 +50,7 @@ type trace struct {
 	// repeat is the count of the folded block that is open, and rules how many of its two rules have been seen.
 	repeat, rules int
 	anyFrame      bool
-	// cutShort says that the last line was the start of a frame.
+	// cutShort says that the last frame was only the start of one.
 	cutShort bool
 }
 
@@ -140,14 +140,13 @@ func (t *trace) read() {
 		switch {
 		case t.take(line, len(text)-len(strings.TrimLeft(text, " \t"))):
 			t.in.Claim()
-			t.cutShort = false
 		case t.endsAt(line):
 			t.in.Back()
 			return
 		case t.inMessage:
 			t.continueMessage(line)
 		case line != "":
-			t.cutShort = line == t.word || strings.HasPrefix(line, t.word+" ")
+			t.cutShort = t.word != "" && (line == t.word || strings.HasPrefix(line, t.word+" "))
 		}
 	}
 }
@@ -203,12 +202,12 @@ func (t *trace) endMessage() {
 func (t *trace) take(line string, indent int) bool {
 	// An aggregate closes each member on that member's last line.
 	closed := 0
-	for strings.HasSuffix(line, "<---") && closed < len(t.chains)-1 {
+	for strings.HasSuffix(line, "<---") {
 		line = line[:len(line)-len("<---")]
 		closed++
 	}
 	taken := t.takeFrame(line, indent) || t.takeInner(line) || t.takeMark(line, indent) || t.takeFold(line)
-	if closed > 0 && !taken && t.inMessage {
+	if closed = min(closed, len(t.chains)-1); closed > 0 && !taken && t.inMessage {
 		t.addPending(line)
 	}
 	for range closed {
@@ -234,6 +233,7 @@ func (t *trace) takeFrame(line string, indent int) bool {
 	t.indent, t.anyFrame = indent, true
 	frame := f.frame(t.in.Intern)
 	frame.Repeat = t.repeat
+	t.cutShort = strings.HasPrefix(f.tail, " in") && !strings.Contains(f.tail[min(len(f.tail), len(" in C:")):], ":")
 	c := t.chain()
 	c.links[c.current].Frames = t.budget.Append(t.dump, c.links[c.current].Frames, frame)
 	return true

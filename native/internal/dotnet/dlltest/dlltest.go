@@ -1,5 +1,5 @@
-// Package dlltest builds small .NET DLLs and portable PDBs for tests. It shares
-// no code with the readers.
+// Package dlltest supports the tests of the .NET readers. Chiefly it builds small
+// DLLs and portable PDBs, sharing no code with the readers.
 package dlltest
 
 import (

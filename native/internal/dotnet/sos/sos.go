@@ -278,27 +278,32 @@ func (r *reader) addRow(next row) {
 // withoutRepeats keeps one walk of a thread whose stack was printed again, as
 // with other options: the longer.
 func withoutRepeats(walks []native.Walk) []native.Walk {
-	latest := map[int]int{}
+	type printed struct {
+		osID      int
+		functions string
+	}
+	places := map[printed]int{}
 	kept := walks[:0]
 	for _, w := range walks {
-		if i, ok := latest[w.OSID]; ok && w.OSID != 0 && slices.Equal(managedFunctions(&w), managedFunctions(&kept[i])) {
+		key := printed{w.OSID, managedFunctions(&w)}
+		if i, ok := places[key]; ok && w.OSID != 0 {
 			if len(w.Frames) > len(kept[i].Frames) {
 				kept[i] = w
 			}
 			continue
 		}
-		latest[w.OSID] = len(kept)
+		places[key] = len(kept)
 		kept = append(kept, w)
 	}
 	return kept
 }
 
-func managedFunctions(w *native.Walk) []string {
+func managedFunctions(w *native.Walk) string {
 	var functions []string
 	for i := range w.Frames {
 		if w.Frames[i].Kind == native.KindManaged {
 			functions = append(functions, w.Frames[i].Function)
 		}
 	}
-	return functions
+	return strings.Join(functions, " ")
 }
