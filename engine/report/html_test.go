@@ -132,6 +132,7 @@ func TestHTML(t *testing.T) {
 		page.want(".frame.cleanup", "shop.Cart.closeFINALLY")
 		page.want(".frame:has(.badge.error)", "Filter14.nextlast good frame")
 		page.want(".verdict.error", "STACK_CORRUPT (walked): return address")
+		page.want(".advice", "corrupt-in-finally: Start with")
 		page.want(".detail .axis", "up to 1 per 6 hours")
 		page.want(".detail .bins .new", "", "", "", "")
 	})

@@ -2,6 +2,7 @@
 
 function detailView(group) {
   const {issues = [], shared = [], similar = [], facts = [], walks = []} = group;
+  const advised = group.rules.filter((rule) => report.advice[rule.advice]);
   return el("article",
     el("div.bar", badge(group.status), el(`span.toned.${group.severity}`, group.severity), el("b", count(group.count, "sighting")), el("code.soft", group.id)),
     el("h2", group.title),
@@ -12,6 +13,7 @@ function detailView(group) {
     walks.length
       ? section("Example", el("dl", facts.map((f) => [el("dt", f.name), el("dd.lines", f.value)])), walks.map(walkView))
       : section("Example", el("p.soft", "The report holds no stack for this group. Run “triage show” on one of its sightings.")),
+    advised.length && section("Advice", advised.map(adviceView)),
     shared.length && section("All sightings share", el("div.bar", shared.map((f) => el("span.chip", el("span.soft", `${f.name} `), f.value)))),
     similar.length && section("Possibly the same as", similarView(similar)),
     section("Sightings", group.sightings.length > 1 && timeline([group]), sightingsView(group.sightings)));
@@ -27,8 +29,11 @@ function ruleView(rule) {
   return el(`div.finding.${rule.severity}`,
     el("p", el("b", rule.id), " ", el("span.toned", rule.severity), el("span.soft", rule.threads && ` on ${rule.threads}`)),
     el("p.lines", first),
-    others.length && disclosure("details", el("span.soft", count(others.length + (rule.moreMessages ?? 0), "other message")), otherMessages),
-    report.advice[rule.advice] && el("p.advice.lines", report.advice[rule.advice]));
+    others.length && disclosure("details", el("span.soft", count(others.length + (rule.moreMessages ?? 0), "other message")), otherMessages));
+}
+
+function adviceView(rule) {
+  return el("p.advice.lines", el("span.soft", `${rule.id}: `), report.advice[rule.advice]);
 }
 
 function similarView(indexes) {
