@@ -16,6 +16,8 @@ import (
 const (
 	// maxValueLines is how many untagged lines are taken as the rest of an environment variable or argument.
 	maxValueLines = 1000
+	// maxNameLines is how many further lines a thread's header may run over.
+	maxNameLines = 20
 	// maxProblems is above the number of different notes that a VM can write.
 	maxProblems = 20
 )
@@ -169,7 +171,7 @@ func (r *reader) continuation(line string) {
 			r.in.Claim()
 		}
 	case "3XMTHREADINFO":
-		if r.untagged == 1 && r.threads.continueHeader(line) {
+		if r.untagged <= maxNameLines && r.threads.continueHeader(line) {
 			r.in.Claim()
 		}
 	}

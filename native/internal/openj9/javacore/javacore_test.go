@@ -60,7 +60,8 @@ func TestEvents(t *testing.T) {
 
 func TestExcerpts(t *testing.T) {
 	for input, want := range map[string][]string{
-		"4XESTACKTRACE at a/B.c(B.java:1)\n4XESTACKTRACE at a/B.d(B.ja": {": a.B.c:1"},
+		"4XESTACKTRACE at a/B.c(B.java:1)\n4XESTACKTRACE at a/B.d(B.ja":                                  {": a.B.c:1"},
+		"3XMTHREADINFO \"select\n*\nfrom t\" J9VMThread:0x10, state:R\n4XESTACKTRACE at a/B.c(B.java:1)": {"select\n*\nfrom t: a.B.c:1"},
 		`2LKDEADLOCKTHR Thread "a" (0x10)
 3LKDEADLOCKOWN which is owned by:
 2LKDEADLOCKTHR Thread "b" (0x20)

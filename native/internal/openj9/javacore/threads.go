@@ -24,7 +24,9 @@ type threads struct {
 	walk      native.Walk
 	addresses []uint64
 	isJava    bool
-	stack     stack
+	// nameOpen says that the header's first line ended inside the name.
+	nameOpen bool
+	stack    stack
 
 	// current is the index of the thread that wrote the dump, or -1.
 	current       int
@@ -117,14 +119,19 @@ func (t *threads) readHeader(header string) {
 	if name == "" && !strings.HasPrefix(header, `"`) {
 		name, details = header, ""
 	}
-	t.walk.Thread = t.in.Intern(name)
+	t.walk.Thread, t.nameOpen = t.in.Intern(name), details == "" && strings.HasPrefix(header, `"`)
 	t.readDetails(details)
 }
 
 // continueHeader reads the rest of a header that was wrapped, or whose name holds a line break.
 func (t *threads) continueHeader(line string) bool {
-	if !t.open || t.walk.State != "" || !strings.Contains(line, "state:") {
+	ends := strings.Contains(line, "state:")
+	if !t.open || t.walk.State != "" || !ends && !t.nameOpen {
 		return false
+	}
+	if !ends {
+		t.walk.Thread += "\n" + line
+		return true
 	}
 	if end := strings.LastIndexByte(line, '"'); end >= 0 {
 		t.walk.Thread, line = t.walk.Thread+"\n"+line[:end], line[end+1:]
