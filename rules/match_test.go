@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,83 +58,10 @@ func outcomes(s *Set, d *native.Dump) (letters string, err error) {
 	return string(all), err
 }
 
+// Each line of outcomes.txt has the outcomes on the sample's two walks, and a condition.
 func TestConditions(t *testing.T) {
-	// The first walk has no frames.
-	const table = `
-ny result == STACK_CORRUPT && any(frames, .type == FINALLY)
-ny result == StackWalkResult.STACK_CORRUPT and any(frames, {#.type == CLRDataDetailedFrameType.FINALLY})
-yy result > FRAME_NOT_FOUND && result < BAD_STATE_BUFFER
-ny NONE < result <= STACK_CORRUPT
-yn result in [FRAME_NOT_FOUND, NONE]
-ny result not in reverse([FRAME_NOT_FOUND, NONE])
-ny result.name == "STACK_CORRUPT" && result.ordinal == 3 && result.code == 5
-yy StackWalkResult.values()[0] == FRAME_NOT_FOUND && StackWalkResult.from_code(3) == FRAME_NOT_FOUND
-yy StackWalkResult.value_of(result.name) == result
-ee StackWalkResult.value_of(thread) == result
-yy sort([BAD_STATE_BUFFER, NONE, FRAME_NOT_FOUND]) == [FRAME_NOT_FOUND, NONE, BAD_STATE_BUFFER]
-yy max(STACK_CORRUPT, BAD_STATE_BUFFER) == BAD_STATE_BUFFER
-ny FINALLY in uniq(map(frames, .type))
-ny any(reverse(frames), .type == FINALLY) && any(concat(frames, root_cause.frames), .function == "Pipe.write")
-ny string(result) == "STACK_CORRUPT"
-ny find(frames, .type == FINALLY)?.line == 42
-yn find(frames, .type == FINALLY)?.line != 42
-ny find(frames, .type == FINALLY)?.line > 1
-ny find(frames, .type == FINALLY)?.type.name == "FINALLY"
-yn find(frames, .type == FINALLY) == nil
-yn (find(frames, .type == FINALLY)?.line ?? 0) == 0
-yy (find(frames, .type == FINALLY) ?? top).function == top.function
-ny find(frames, .type == FINALLY)?.in_app
-yn !find(frames, .type == FINALLY)?.in_app
-ey find(frames, .type == FINALLY).line == 42
-ny findIndex(frames, .in_app) == 1 && findLastIndex(frames, .in_app) + 1 == 3
-ny findIndex(frames, .in_app) < findIndex(frames, .type == THREAD_START)
-ny first(map(frames, .function)) == "raise" && last(frames)?.type == THREAD_START
-ny upper(first(frames)?.function) == "RAISE"
-ey frames[1].line == 42
-ey frames[-1].function == "java.lang.Thread.run"
-ny frames?.[1].line == 42 && get(frames, 2)?.line == 88
-ny len(frames) > 1 && frames[1].function == "com.acme.Cart.close"
-ey frames[0].hidden && has_frame(frames, "raise")
-ny has_frame(frames[1:], "*.close") && !has_frame(frames[2:], "*.close") && len(frames[:2]) == 2
-ny has_frame(filter(frames, .in_app), "*.checkout") && has_frame(take(frames, 2), "*.close")
-yn top.function == ""
-ny top.method == "close" && top.kind == "managed" && top.class endsWith "Cart"
-ny any(frames, .address == "0xffff800000000000" && .kind == "native")
-nn address_below(dump.fault_address, 4096)
-yy dump.event == "crash" && dump.signal in ["SIGBUS", "SIGSEGV"] && dump.vm_state == "0x00040000"
-yy dump.attrs["a"] == "1" && dump.attrs.b == "2" && dump.attrs.c == "" && "a" in dump.attrs && "c" not in dump.attrs
-yy keys(dump.attrs) == ["a", "b"] && join(values(dump.attrs), "") == "12"
-yy "page missing" in dump.problems && any(dump.problems, # contains "page") && any(dump.problems, upper(#) startsWith "PAGE")
-ny count(dump.walks, .blocked_by == thread) == 1 && len(waiters(dump, thread)) == 1
-yy any(dump.walks, .failing && any(.frames, .line == 88) && .dump.event == "crash")
-yy dump.focus.thread == "worker-1" && dump.walks[0].thread == "idle"
-ny any(frames, let f = #; any(frames, .line > f.line && f.line > 0))
-ny let app = filter(frames, .in_app); len(app) == 2 && all(app, .line > 0)
-ny let f = find(frames, .in_app); f != nil && f.line == 42
-ny one(frames, .hidden) && none(frames, .inlined) && sum(frames, .line) == 130
-ny reduce(frames, #acc + .line, 0) == 130 && map(frames, #index)[3] == 3
-ny len(frames) > 0 && sortBy(frames, .line, "desc")[0].line == 88
-ny any(values(groupBy(frames, .in_app)), len(#) == 2) && len(groupBy(frames, .type)[FINALLY]) == 1
-ny {"worker-1": 1, "x": 2}[thread] == 1
-ny cpu_ms > 12 && cpu_ms == 12.5 && round(cpu_ms) == 13
-yy (failing ? 1 : 0.5) > 0 && (failing ? 1 : 0.0) in [0, 1]
-ny (failing ? thread : nil) == "worker-1"
-ny if failing { true } else { false }
-ny exception.message matches "^cart [0-9]+" && regexp_find(exception.message, "([0-9]+)") == "17"
-ny root_cause.type == "java.io.IOException" && any(causes, has_frame(.frames, "Pipe.*"))
-ny in_order(frames, "*.close", "*.run") && calls(frames, "*.checkout", "*.close") && caller(frames, "*.close").line == 88
-ny first_app_frame(frames).line == 42 && count_frames(top_frames(frames, 2), "com.acme.*") == 2
-ny glob(thread, "worker-*") && hasPrefix(thread, "work") && thread[0:4] == "work" && split(thread, "-")[1] == "1"
-ny frames | filter(.in_app) | map(.method) | join(",") == "close,checkout"
-yy version_at_least(dump.version, "0.9") && version_before(dump.version, "0.100")
-ee int(thread) > 0
-ey 100 % len(frames) == 0
-ny max(map(frames, .line)) == 88 && bitand(top.line, 2) == 2 && 3 in 1..len(frames)
-ny len(uniq(map(frames, .in_app))) == 2 && len(flatten(map(causes, .frames))) == 1
-ny map(frames, .line) == [0, 42, 88, 0]
-yn frames == []`
 	lib := builtins.Standard()
-	for line := range strings.Lines(strings.TrimSpace(table)) {
+	for line := range strings.Lines(string(readFile(t, "testdata/outcomes.txt"))) {
 		want, condition, _ := strings.Cut(strings.TrimSpace(line), " ")
 		t.Run(condition, func(t *testing.T) {
 			tuned, plain := bothWays(t, lib, Inline("r", condition))
@@ -141,5 +71,108 @@ yn frames == []`
 				}
 			}
 		})
+	}
+}
+
+func describe(hits []Hit) string {
+	var lines []string
+	for _, h := range hits {
+		lines = append(lines, fmt.Sprintf("%s@%d|%s|%s|%s|%v", h.Rule.ID, h.Walk, h.Message, h.Advice, h.Group, h.Err))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestHitsAndTheirOrder(t *testing.T) {
+	set, _ := bothWays(t, builtins.Standard(), ruleFile(
+		rule("texts", "failing", `message: '{{ thread }} {{ result }} {{ top }} {{ exception }} {{ map(frames, .type)[:2] }} {{ "}}" }}{{ first(suppressed)?.type }}'`+"\n",
+			"advice: 'see {{ cpu_ms }}'\n", "group: '{{ dump.attrs }}'\n"),
+		rule("bare", "thread != \"\" &&\n      // why\n      !failing"),
+		rule("broken-text", "failing", "message: '{{ frames[9].line }}'\n"),
+		rule("whole", `dump.event == "crash" && failing`, "scope: dump\n", "message: '{{ thread }}'\n"),
+	))
+	timing := make(Timing, 4)
+	want := `whole@-1|worker-1|||<nil>
+bare@0|matches thread != "" && !failing|||<nil>
+texts@1|worker-1 STACK_CORRUPT com.acme.Cart.close (Cart.java:42) java.lang.IllegalStateException: cart 17 is closed UNRECOGNIZED, FINALLY }}|see 12.5|a: 1, b: 2|<nil>
+broken-text@1|matches failing|||<nil>
+broken-text@1||||in its message: frames has no item [9], since its length is 4; write ?.[9], or test len() first`
+	if got := describe(set.Match(sampleDump(), timing)); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAnEmbeddersFunctions(t *testing.T) {
+	lib, err := builtins.Standard().With(
+		builtins.Func{Name: "worst", Go: func(results ...native.StackWalkResult) native.StackWalkResult { return slices.Max(results) }},
+		builtins.Func{Name: "crashes", Go: func([]native.Frame) bool { panic("boom") }},
+		builtins.Func{Name: "refuses", Go: func(*native.Walk) (bool, error) { return false, errors.New("no") }},
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for condition, want := range map[string]string{
+		"worst(NONE, result) == STACK_CORRUPT": "ny", "crashes(frames)": "ee", "failing && refuses(dump.focus)": "ne",
+	} {
+		tuned, plain := bothWays(t, lib, Inline("r", condition))
+		for _, s := range []*Set{tuned, plain} {
+			if got, err := outcomes(s, sampleDump()); got != want {
+				t.Errorf("%s: got %s (%v)", condition, got, err)
+			}
+		}
+	}
+}
+
+func TestCostIsBounded(t *testing.T) {
+	deep := &native.Dump{Message: strings.Repeat("x", 1<<20), Walks: []native.Walk{{Frames: make([]native.Frame, 250_000)}}}
+	wide := &native.Dump{Walks: make([]native.Walk, 100_000)}
+	for i := range deep.Walks[0].Frames {
+		deep.Walks[0].Frames[i] = native.Frame{Function: "f", Method: "m", Line: i, Hidden: true}
+	}
+	for _, test := range []struct {
+		dump            *native.Dump
+		condition, want string
+	}{
+		{deep, `any(frames, .function == top.function)`, ""},
+		{deep, `any(frames, .line > count(frames, .hidden))`, ""},
+		{deep, `len(uniq(map(frames, .line))) == 0`, ""},
+		{wide, `count(dump.walks, .failing) > 0 || dump.focus.failing`, ""},
+		{deep, `any(frames, let f = #; any(frames, .line < 0 && .line == f.line))`, "too many steps"},
+		{deep, `any(frames, has_frame(frames, .method))`, "too many steps"},
+		{deep, `any(frames, dump.message contains .method)`, "too many steps"},
+		{deep, `any(frames, -1 - .line in map(frames, .line))`, "too many steps"},
+		{deep, `len(reduce(1..100, #acc + #acc, "ab")) == 0`, "too large"},
+		{deep, `len(1..1000000000) == 0`, "too large"},
+		{wide, `count(dump.walks, .blocked_by != thread) > 0`, "too many steps"},
+	} {
+		set, _ := bothWays(t, builtins.Standard(), Inline("r", test.condition))
+		hits := set.Match(test.dump, nil)
+		if test.want == "" && len(hits) > 0 || test.want != "" && (len(hits) != 1 || !strings.Contains(fmt.Sprint(hits[0].Err), test.want)) {
+			t.Errorf("%s: %.300s", test.condition, describe(hits))
+		}
+	}
+}
+
+func TestExplainFindsTheNearestWalkAndThePartThatFailed(t *testing.T) {
+	set, _ := bothWays(t, builtins.Standard(), Inline("r", `any(frames, .function == "com.acme.Shop.checkuot" && .line == 88) && !virtual`))
+	d := sampleDump()
+	d.Walks[0].Failing = true
+	x := set.Rules()[0].Explain(d, "")
+	var got []string
+	for _, p := range x.Parts {
+		got = append(got, fmt.Sprintf("%d %s = %s %v", p.Depth, p.Text, p.Value, p.Failed))
+	}
+	for _, want := range []string{
+		`2 item 2, the nearest = com.acme.Shop.checkout false`,
+		`4 .function == "com.acme.Shop.checkuot" = false true`,
+		`5 .function = "com.acme.Shop.checkout" false`,
+		`4 .line == 88 = true false`,
+		`2 virtual = false false`,
+	} {
+		if !slices.Contains(got, want) {
+			t.Errorf("no part %s in\n%s", want, strings.Join(got, "\n"))
+		}
+	}
+	if x.Walk != 1 || x.Matched || set.Rules()[0].Explain(d, "nobody") != nil {
+		t.Errorf("%+v", x)
 	}
 }

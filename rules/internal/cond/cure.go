@@ -127,7 +127,9 @@ func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
 	case t.kind == enumKind && otherType.kind == textKind:
 		return fmt.Sprintf("; write %s.name, or use members with no quotes", subject.brief())
 	case t.kind == enumKind && otherType.isNumber():
-		return fmt.Sprintf("; write a member such as %s, or compare %s.code or %[2]s.ordinal", t.def.Members[len(t.def.Members)-1].Name, subject.brief())
+		return fmt.Sprintf("; write a member's name, or compare %s.code or %[1]s.ordinal", subject.brief())
+	case t.kind == enumKind && otherType.kind == enumKind && subject.op == opConst:
+		return "; write one of " + strings.Join(memberNames(otherType.def), ", ")
 	case t.kind == enumKind && otherType.kind == enumKind:
 		return "; write one of " + strings.Join(memberNames(t.def), ", ")
 	case (t.from.isAddress() || t.from.is("dump.vm_state")) && isNumber:
@@ -139,7 +141,7 @@ func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
 	case t.from.is("dump.version"):
 		return orderCure(subject)
 	case t.kind == textKind && otherType.kind == enumKind:
-		return "; text goes in quotes, and a frame's type is .type"
+		return "; write a member with no quotes, or compare text with its .name"
 	case t.kind == textKind && other.op == opConst:
 		return "; text goes in quotes"
 	case isText && (t.isNumber() || t.kind == boolKind):
@@ -231,7 +233,7 @@ func testCure(n *node) string {
 	operand, empty := presence(n)
 	switch {
 	case n.op == opConst && n.typ.kind == textKind:
-		return "; drop the quotes around a condition, and write x in [a, b] for one of several values"
+		return "; drop the quotes if it is a test, or write x in [a, b] for one of several values"
 	case n.op == opConst:
 		return "; compare a field with it, and write x in [a, b] for one of several values"
 	case n.typ.nullable:

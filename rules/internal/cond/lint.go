@@ -88,10 +88,19 @@ func (l *linter) judge(n *node) {
 	if n == l.root {
 		what = "the condition"
 	}
-	for at.op == opAnd || at.op == opOr || at.op == opBinary {
+	for at.op == opAnd || at.op == opOr || at.op == opBinary || at.op == opField {
 		at = at.args[0]
 	}
-	l.notes = append(l.notes, note(at.src, "%s %s", what, [...]string{never: "can never hold", ever: "always holds"}[l.settled[n]]))
+	finding := "always holds; narrow it, or drop it"
+	switch {
+	case l.settled[n] == never && n.op == opAnd:
+		finding = "can never hold, as its tests contradict each other; did you mean ||?"
+	case l.settled[n] == never:
+		finding = "can never hold; no value passes it"
+	case n.op == opOr:
+		finding = "always holds, as one of its tests always does; did you mean &&?"
+	}
+	l.notes = append(l.notes, note(at.src, "%s %s", what, finding))
 }
 
 func (l *linter) loopVerdict(n *node) verdict {

@@ -3,7 +3,9 @@ package cond
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
@@ -56,6 +58,8 @@ func reword(message, before, after string) string {
 		return message + "; text and versions go in quotes"
 	case strings.HasPrefix(message, "expected at least"):
 		return "the function takes a list and a test, as in any(frames, .type == FINALLY)"
+	case strings.HasPrefix(message, "unexpected") && endsInPipe(before, after):
+		return "| passes a value to a function; write || for or"
 	case message == "unexpected token EOF", message == "unexpected end of expression":
 		if strings.Count(all, "(")+strings.Count(all, "[") > strings.Count(all, ")")+strings.Count(all, "]") {
 			return "the expression ends with a bracket still open"
@@ -72,11 +76,23 @@ func reword(message, before, after string) string {
 	return "unexpected " + cut(token, 60) + cure(strings.Trim(token, `"`), strings.TrimSpace(before), after)
 }
 
+// endsInPipe reports whether a lone | is one of the last two words before the error.
+func endsInPipe(before, after string) bool {
+	if utf8.RuneCountInString(after) <= 1 {
+		before += after
+	}
+	words := strings.Fields(before)
+	return slices.Contains(words[max(0, len(words)-2):], "|")
+}
+
 func cure(token, before, after string) string {
 	switch token {
 	case "=":
 		if strings.HasPrefix(after, "=>") {
 			return "; a test names its item with a dot, as in any(frames, .line > 0)"
+		}
+		if strings.HasPrefix(after, "=~") {
+			return "; write text matches `regexp`"
 		}
 		return "; compare with == or !="
 	case "&", "AND":
@@ -108,8 +124,8 @@ func cure(token, before, after string) string {
 	case "match", "matches", "like":
 		return "; did you mean matches?"
 	}
-	if fields := strings.Fields(before); len(fields) > 1 && fields[len(fields)-2] == "|" || strings.HasSuffix(before, "|") {
-		return "; | is a pipe, so write || for or"
+	if len(token) > 1 && token[0] == '.' && '0' <= token[1] && token[1] <= '9' {
+		return "; a version goes in quotes"
 	}
 	if token == ")" || token == "]" {
 		return "; a value is missing before it, or it closes nothing"

@@ -186,6 +186,8 @@ func (c *Compiler) foundNeeds(compared comparison, item *slot) []need {
 			return nil
 		}
 		search = search.args[0]
+	case search.op == opField && search.args[0].is(opLoop, "find", "findLast"):
+		return c.foundNeeds(comparison{search.args[0], compared.operator, compared.constant}, item)
 	case search.is(opLoop, "find", "findLast", "findIndex", "findLastIndex"):
 		if compared.operator == "!=" != (compared.constant.value == nil) {
 			return nil

@@ -3,7 +3,9 @@
 package literal
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -50,8 +52,8 @@ const few = 3
 type Set struct {
 	direct []Entry
 	whole  table
-	// A text is probed at every nth byte with the n bytes found there. A literal
-	// is filed under each run of n bytes in its last 2n-1, so one probe meets it.
+	// A text is probed at every nth byte with the n bytes found there. A literal is
+	// filed under one run of n bytes for each offset modulo n, so some probe meets it.
 	parts [len(gramSizes)]table
 }
 
@@ -64,28 +66,54 @@ func NewSet(entries []Entry) *Set {
 		s.direct = entries
 		return s
 	}
-next:
+	var tiers [len(gramSizes)][]*Entry
 	for i := range entries {
 		e := &entries[i]
 		if e.Op == Equal {
 			s.whole.slots = append(s.whole.slots, slot{key: sample(e.Text), entry: e})
-			continue
+		} else if tier := slices.IndexFunc(gramSizes[:], func(size int) bool { return len(e.Text) >= 2*size-1 }); tier >= 0 {
+			tiers[tier] = append(tiers[tier], e)
+		} else {
+			s.direct = append(s.direct, *e)
 		}
-		for tier, size := range gramSizes {
-			if first := len(e.Text) - (2*size - 1); first >= 0 {
-				for at := first; at < first+size; at++ {
-					s.parts[tier].slots = append(s.parts[tier].slots, slot{key: gram(e.Text, at, size), entry: e, offset: int32(at)})
-				}
-				continue next
-			}
-		}
-		s.direct = append(s.direct, *e)
 	}
 	s.whole.build()
-	for tier := range s.parts {
+	for tier, size := range gramSizes {
+		s.parts[tier].slots = rarestGrams(tiers[tier], size)
 		s.parts[tier].build()
 	}
 	return s
+}
+
+// rarestGrams picks the runs that the fewest literals share. What many share,
+// such as a package's name, is common in the texts too.
+func rarestGrams(entries []*Entry, size int) []slot {
+	if len(entries) == 0 {
+		return nil
+	}
+	width := min(bits.Len(uint(len(entries)))+6, 20)
+	counts := make([]uint16, 1<<width)
+	count := func(text string, at int) *uint16 { return &counts[gram(text, at, size)*golden>>(64-width)] }
+	for _, e := range entries {
+		for at := 0; at+size <= len(e.Text); at++ {
+			if c := count(e.Text, at); *c < math.MaxUint16 {
+				*c++
+			}
+		}
+	}
+	slots := make([]slot, 0, len(entries)*size)
+	for _, e := range entries {
+		for first := range size {
+			best := first
+			for at := first; at+size <= len(e.Text); at += size {
+				if *count(e.Text, at) <= *count(e.Text, best) {
+					best = at
+				}
+			}
+			slots = append(slots, slot{key: gram(e.Text, best, size), entry: e, offset: int32(best)})
+		}
+	}
+	return slots
 }
 
 // Find sets the bit in found for the ID of each literal that occurs in text.

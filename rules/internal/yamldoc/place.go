@@ -109,7 +109,7 @@ func (d *Doc) failSyntax(err error) {
 	at := Place{load.Mark.Line, load.Mark.Column}
 	line := d.from(Place{at.Line, 1})
 	key, value, _ := strings.Cut(strings.TrimLeft(line, " -"), ": ")
-	value = strings.TrimSpace(value)
+	inValue := value != "" && at.Column > len(line)-len(value)
 	cure := ""
 	switch {
 	case strings.Contains(load.Message, "max depth"):
@@ -117,11 +117,11 @@ func (d *Doc) failSyntax(err error) {
 		return
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		cure = "; indent with spaces, not tabs"
-	case key == "when" && value != "":
+	case key == "when" && inValue:
 		cure = "; " + WhenCure
 	case strings.Contains(load.Message, "escape"):
 		cure = "; use single quotes around text that has backslashes"
-	case (key == "message" || key == "advice" || key == "group" || key == "issue") && value != "":
+	case (key == "message" || key == "advice" || key == "group" || key == "issue") && inValue:
 		cure = "; put the " + key + " in quotes, or on the lines below \"" + key + ": |\""
 	case strings.Contains(load.Message, "did not find expected") && strings.Contains(load.ContextMsg, "flow"):
 		cure = "; check the brackets opened on line " + strconv.Itoa(load.ContextMark.Line) + ", and quote text that has any of ,[]{}"
