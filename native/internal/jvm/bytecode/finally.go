@@ -9,7 +9,7 @@ import (
 // stepsPerInstruction bounds the search, so that garbage costs linear time. A
 // compiler's output takes a few steps for each level to which its finally
 // blocks nest. Past the bound, only what was found so far is marked.
-const stepsPerInstruction = 512
+const stepsPerInstruction = 128
 
 // A Handler is a row of a method's exception table, in bytecode offsets.
 type Handler struct {

@@ -42,8 +42,9 @@ func (a *packedArchive) ReadAt(p []byte, offset int64) (int, error) {
 			return 0, err
 		}
 		defer file.Close()
-		data := make([]byte, a.member.UncompressedSize64)
-		if _, err := io.ReadFull(file, data); err != nil {
+		// The zip reader stops at the declared size, which has been checked but may be a lie.
+		data, err := io.ReadAll(file)
+		if err != nil {
 			return 0, err
 		}
 		a.data = bytes.NewReader(data)
