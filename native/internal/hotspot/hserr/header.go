@@ -22,6 +22,8 @@ type header struct {
 	frame    *native.Frame
 
 	outOfMemory bool
+	// namesLog marks the copy on the console, which says where the log itself is.
+	namesLog bool
 }
 
 type awaited uint8
@@ -85,7 +87,7 @@ func (r *reader) headerField(line string) bool {
 	case line == problematicFrame:
 		next = awaitsFrame
 	case strings.HasSuffix(line, "is saved as:"):
-		next = awaitsPath
+		next, h.namesLog = awaitsPath, true
 	case strings.HasPrefix(line, "Core dump"):
 		r.coreLine(value)
 	default:

@@ -194,6 +194,13 @@ func (r *reader) heading(line string) bool {
 	case line == "Environment Variables:":
 		next = inEnvironment
 	case name == "Time" && r.clock.line(line):
+	case name == "Host" && strings.Contains(value, " cores, "):
+		// The system's name follows the processor, its cores and the memory.
+		_, value, _ = strings.Cut(value, " cores, ")
+		_, system, _ := strings.Cut(value, ",")
+		r.setAttr("os_version", system)
+	case name == "OS" && r.section == inBody:
+		r.setAttr("os_version", value)
 	case name == "vm_info":
 		r.vmInfo(value)
 		next = inTrailer
@@ -258,10 +265,14 @@ func (r *reader) setAttr(key, value string) {
 
 func (r *reader) finish() {
 	d := r.dump
-	d.Truncated = r.section != inTrailer
+	onConsole := r.section == inHeader && r.header.namesLog
+	d.Truncated = r.section != inTrailer && !onConsole
 	d.Time = r.clock.rfc3339()
 	r.finishHeader()
 	d.Walks = r.threads.walks(r.header.frame)
+	if onConsole {
+		d.Walks[0].Reason = "the console shows only the top frame; the stack is in the hs_err file"
+	}
 	if d.Walks[0].OSID == 0 {
 		d.Walks[0].OSID = r.header.osThread
 	}

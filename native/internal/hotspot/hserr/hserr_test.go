@@ -60,7 +60,7 @@ func TestWholeLog(t *testing.T) {
 		Signal: "SIGBUS", SignalCode: "BUS_ADRERR", FaultAddress: "0x7f0f00001000", Module: "libscan.so", Files: []string{"/srv/scan/core.410"},
 		Attrs: map[string]string{
 			"vm": "OpenJDK 64-Bit Server VM", "gc": "g1", "thread_kind": "JavaThread", "thread_state": "_thread_in_native",
-			"frame_kind": "C", "problematic_frame": "C  [libscan.so+0x11a0]  Page::read(int, char*) const+0x10",
+			"os_version": "Debian GNU/Linux 12 (bookworm)", "frame_kind": "C", "problematic_frame": "C  [libscan.so+0x11a0]  Page::read(int, char*) const+0x10",
 		},
 		Walks: []native.Walk{
 			{Thread: `scan "A"`, ID: "0x00007f1000a00000", OSID: 412, State: "RUNNABLE", Failing: true, ResultSource: native.SourceInferred, Frames: frames},
@@ -92,6 +92,14 @@ func TestSameLogInOtherSurroundings(t *testing.T) {
 		t.Errorf("a cut log before a whole one: truncated is %v, %v", dumps[0].Truncated, dumps[1].Truncated)
 	}
 	readAll(t, "We saw 'A fatal error has been detected by the JVM' again.\nCurrent thread (0x1) is busy\n", 0)
+}
+
+func TestConsoleCopyIsWhole(t *testing.T) {
+	head, _, _ := strings.Cut(fixture(t), "# Core dump")
+	d := readAll(t, head+"# An error report file with more information is saved as:\n# /srv/hs_err_pid410.log\n#\nAborted\n", 1)[0]
+	if w := d.Walks[0]; d.Truncated || fmt.Sprint(d.Files) != "[/srv/hs_err_pid410.log]" || functions(w) != "Page::read" || w.Reason == "" {
+		t.Errorf("%+v", d)
+	}
 }
 
 func TestCutAnywhere(t *testing.T) {

@@ -81,7 +81,7 @@ func (p placement) applyTo(f *native.Frame) {
 	if p.finally {
 		f.Type = native.FrameFinally
 	} else if p.native {
-		f.Type = native.FrameTransitionToUnmanaged
+		f.Type, f.HasPC = native.FrameTransitionToUnmanaged, false
 	}
 }
 
