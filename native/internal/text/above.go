@@ -40,6 +40,8 @@ func (in *Lines) reach(n int) bool {
 			break
 		}
 		switch l := in.view(in.lookedAt); {
+		case l.mark().owner == 0 && in.format.Heads == nil && in.isChatter(l):
+			others++
 		case l.mark().owner == 0:
 			in.above = append(in.above, l)
 		case l.writer == in.own || l.writer == noWriter:

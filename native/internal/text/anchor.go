@@ -6,13 +6,17 @@ import (
 )
 
 const (
-	gramSize = 4
-	hashBits = 14
+	gramSize  = 4
+	hashBits  = 13
+	sieveBits = 16
 )
 
-// A matcher finds many literals in one pass. It hashes every four bytes of the
-// text into a table that holds the rarest four bytes of each literal.
+// A matcher finds many literals in one pass, by the gram of each: its rarest
+// four bytes. A coarse sieve passes over most of the text, and what is left is
+// hashed at every position.
 type matcher struct {
+	// sieve is 1 for the first three and the last three bytes of each gram.
+	sieve [1 << sieveBits]uint8
 	// slots holds 0, or an index into buckets.
 	slots   [1 << hashBits]uint8
 	buckets [][]anchor
@@ -32,6 +36,8 @@ func newMatcher(formats []Format) *matcher {
 				panic(fmt.Sprintf("text: the anchor %q of %s is too short", literal, f.Name))
 			}
 			a := anchor{literal, rarestGram(literal), 1 << i}
+			padded := literal[a.gramAt:] + " "
+			m.sieve[hashThree(padded)], m.sieve[hashThree(padded[1:])] = 1, 1
 			slot := &m.slots[hashGram(literal[a.gramAt:])]
 			if *slot == 0 {
 				if len(m.buckets) <= 0xff {
@@ -61,25 +67,32 @@ func rarestGram(literal string) int {
 	return best
 }
 
-func hashGram(s string) uint32 {
+func gram(s string) uint32 {
 	_ = s[3]
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 0x9e3779b1 >> (32 - hashBits)
+	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
 }
+
+func hashGram(s string) uint32 { return gram(s) * 0x9e3779b1 >> (32 - hashBits) }
+
+// hashThree hashes the first three of four bytes: the fourth is multiplied out of the word.
+func hashThree(s string) uint32 { return gram(s) * 0x9e377900 >> (32 - sieveBits) }
 
 // next returns the first position, at or after from, of an anchor's gram, and
 // the formats whose anchors are there. The mask is 0 if there is none.
 func (m *matcher) next(s string, from int) (int, formatMask) {
-	const stride = 8
-	t := &m.slots
+	const stride = 16
+	// The sieve is tried at the odd positions, so a gram shows by its head or its tail.
+	t := &m.sieve
 	for at := from; at+gramSize <= len(s); {
 		rest := s[at:]
-		for len(rest) >= stride+gramSize && t[hashGram(rest[0:4])]|t[hashGram(rest[1:5])]|t[hashGram(rest[2:6])]|t[hashGram(rest[3:7])]|
-			t[hashGram(rest[4:8])]|t[hashGram(rest[5:9])]|t[hashGram(rest[6:10])]|t[hashGram(rest[7:11])] == 0 {
+		for len(rest) >= stride+gramSize &&
+			t[hashThree(rest[1:5])]|t[hashThree(rest[3:7])]|t[hashThree(rest[5:9])]|t[hashThree(rest[7:11])]|
+				t[hashThree(rest[9:13])]|t[hashThree(rest[11:15])]|t[hashThree(rest[13:17])]|t[hashThree(rest[15:19])] == 0 {
 			rest = rest[stride:]
 		}
 		at = len(s) - len(rest)
 		for end := min(at+stride, len(s)-gramSize+1); at < end; at++ {
-			if slot := t[hashGram(s[at:])]; slot != 0 {
+			if slot := m.slots[hashGram(s[at:at+gramSize])]; slot != 0 {
 				if found := m.confirm(s, at, slot); found != 0 {
 					return at, found
 				}

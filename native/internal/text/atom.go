@@ -9,6 +9,8 @@ type atom struct {
 	kind atomKind
 	// spaced says that blanks came before it.
 	spaced bool
+	// dated marks a number beside a month's name, which says nothing of the writer.
+	dated bool
 }
 
 type atomKind uint8
@@ -139,6 +141,26 @@ func IsLogRecord(line string) bool {
 		return len(a.text) >= len("00:00:00")
 	case levelAtom:
 		return len(a.text) > 2 && a.text == strings.ToUpper(a.text)
+	}
+	return false
+}
+
+// hasTimeAndLevel reports whether a line starts with a time, and soon has a log level.
+func hasTimeAndLevel(line string) bool {
+	const reach = 96
+	at := 0
+	if strings.HasPrefix(line, "[") {
+		at++
+	}
+	if clockEnd(line, at)-at < len("00:00:00") {
+		return false
+	}
+	for line = line[:min(len(line), reach)]; at < len(line); {
+		a := nextAtom(line, at)
+		if a.kind == levelAtom && len(a.text) > 2 && a.text == strings.ToUpper(a.text) {
+			return true
+		}
+		at += len(a.text)
 	}
 	return false
 }

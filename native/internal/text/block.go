@@ -87,6 +87,20 @@ func (c *cursor) backward() bool {
 		*c = cursor{block: b, index: b.lines, start: len(b.text)}
 	}
 	c.index, c.end = c.index-1, c.start-1
-	c.start = strings.LastIndexByte(c.text[:c.end], '\n') + 1
+	c.start = lastNewline(c.text[:c.end]) + 1
 	return true
+}
+
+// lastNewline is strings.LastIndexByte for a newline, eight bytes at a time.
+func lastNewline(s string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for len(s) >= 8 {
+		t := s[len(s)-8:]
+		w := (uint64(gram(t)) | uint64(gram(t[4:]))<<32) ^ '\n'*ones
+		if (w-ones)&^w&highs != 0 {
+			break
+		}
+		s = s[:len(s)-8]
+	}
+	return strings.LastIndexByte(s, '\n')
 }

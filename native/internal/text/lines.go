@@ -23,8 +23,10 @@ const (
 type Lines struct {
 	scanner *scanner
 	format  *Format
-	serial  uint32
-	prefix  prefix
+	// formatBit is format as a mask.
+	formatBit formatMask
+	serial    uint32
+	prefix    prefix
 	writers
 
 	// first is the line that was accepted, and top the dump's first.
@@ -47,9 +49,10 @@ type line struct {
 	writer  writer
 }
 
-func (s *scanner) newLines(format *Format, c cursor, prefixLen int) *Lines {
+func (s *scanner) newLines(bit formatMask, c cursor, prefixLen int) *Lines {
 	s.readings++
-	in := &Lines{scanner: s, format: format, serial: s.readings, first: c, top: c, lookedAt: c, gap: defaultGap}
+	format := &s.set.formats[bit.first()]
+	in := &Lines{scanner: s, format: format, formatBit: bit, serial: s.readings, first: c, top: c, lookedAt: c, gap: defaultGap}
 	in.prefix = learnPrefix(c.line()[:prefixLen], format.Heads != nil)
 	in.at = in.view(c)
 	in.at.content = c.line()[in.prefix.width:]
@@ -101,9 +104,15 @@ func (in *Lines) Next() bool {
 		if l.writer != in.own && in.isRival(l) {
 			continue
 		}
-		// Nobody needs a block again once all of it is claimed, so a huge dump is
-		// not held twice. The first block stays for the lines above the dump.
-		if b := in.at.block; b != c.block && b != in.first.block && b.claimed == b.lines {
+		if in.isChatter(l) {
+			if in.unclaimed++; in.unclaimed >= in.gap {
+				return false
+			}
+			continue
+		}
+		// Nobody needs a block of a huge dump again once all of it is claimed, so
+		// the dump is not held twice. The first block stays for the lines above.
+		if b := in.at.block; b != c.block && b != in.first.block && b.claimed == b.lines && in.bytes > lookBackBytes {
 			b.text, b.marks = "", nil
 		}
 		in.at = l
@@ -150,13 +159,15 @@ func (in *Lines) ClaimWhile(accept func(text string) bool) {
 
 func (in *Lines) claim(l line) {
 	l.claim(in.serial)
-	if l.writer != in.own && strings.TrimSpace(l.content) != "" {
+	if l.writer == in.own {
+		in.ownLines++
+	} else if strings.TrimSpace(l.content) != "" {
 		in.mixed = true
 	}
 }
 
 // release takes back the claims of a reading that found no dump.
-func (in *Lines) release(format formatMask) {
+func (in *Lines) release() {
 	for c := in.top; ; c = c.next.beforeFirst() {
 		end := len(c.marks)
 		if c.block == in.at.block {
@@ -164,7 +175,7 @@ func (in *Lines) release(format formatMask) {
 		}
 		for i := max(c.index, 0); i < end; i++ {
 			if m := &c.marks[i]; m.owner == in.serial {
-				m.owner, m.refused = 0, m.refused|format
+				m.owner, m.refused = 0, m.refused|in.formatBit
 				c.claimed--
 			}
 		}
@@ -186,7 +197,7 @@ func (in *Lines) AtEOF() bool { return in.eof }
 // Foreign reports whether the current line would begin a dump of another format.
 func (in *Lines) Foreign() bool {
 	set := in.scanner.set
-	anchored := set.anchors.all(in.at.withNewline(), 0)
+	begun := in.begun(in.at)
 	for i := range set.formats {
 		switch f := &set.formats[i]; {
 		case f.Name == in.format.Name:
@@ -194,11 +205,22 @@ func (in *Lines) Foreign() bool {
 			if f.Heads(in.at.content) && in.soonBegins(f) {
 				return true
 			}
-		case anchored&(1<<i) != 0 && f.Begins(in.at.line()) >= 0:
+		case begun&(1<<i) != 0:
 			return true
 		}
 	}
 	return false
+}
+
+// begun returns the formats that would accept the line.
+func (in *Lines) begun(l line) (begun formatMask) {
+	set := in.scanner.set
+	for m := set.anchors.all(l.withNewline(), 0); m != 0; m &= m - 1 {
+		if set.formats[m.first()].Begins(l.line()) >= 0 {
+			begun |= m & -m
+		}
+	}
+	return begun
 }
 
 // soonBegins reports whether one of the next few lines gives away a dump of the format.

@@ -41,9 +41,7 @@ func learnPrefix(text string, indented bool) prefix {
 	if indented {
 		p.width, p.pad = len(core), 0
 	}
-	if len(text) > maxPrefix {
-		core = core[:min(len(core), maxPrefix)]
-	}
+	core = core[:min(len(core), maxPrefix)]
 	for at := skipBlanks(core, 0); at < len(core); at = skipBlanks(core, at) {
 		end := fieldEnd(core, at)
 		f := field{text: core[at:end]}
@@ -54,7 +52,22 @@ func learnPrefix(text string, indented bool) prefix {
 		}
 		p.fields = append(p.fields, f)
 	}
+	p.markDates()
 	return p
+}
+
+// markDates marks the numbers next to a month or a weekday, punctuation aside.
+func (p *prefix) markDates() {
+	previous := new(atom)
+	for _, f := range p.fields {
+		for i := range f.atoms {
+			if a := &f.atoms[i]; a.kind != otherAtom {
+				previous.dated = previous.dated || a.kind == calendarAtom
+				a.dated = previous.kind == calendarAtom
+				previous = a
+			}
+		}
+	}
 }
 
 // fieldEnd returns where the field that starts at s[at] ends.
@@ -131,7 +144,7 @@ func (f *field) match(line string, at int, w writer) (int, writer, bool) {
 		if !want.fits(got) {
 			return 0, 0, false
 		}
-		if got.kind == numberAtom || got.kind == wordAtom {
+		if got.kind == numberAtom && !want.dated || got.kind == wordAtom {
 			w = w.with(got.text)
 		}
 		at += len(got.text)

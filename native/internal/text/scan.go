@@ -86,7 +86,7 @@ func (s *scanner) search(b *block) error {
 		if formats == 0 {
 			break
 		}
-		c.start = c.end + strings.LastIndexByte(b.text[c.end:at+1], '\n') + 1
+		c.start = c.end + lastNewline(b.text[c.end:at+1]) + 1
 		c.index += strings.Count(b.text[c.end:c.start], "\n")
 		c.end = c.start + strings.IndexByte(b.text[c.start:], '\n')
 		if m := c.mark(); m.owner == 0 {
@@ -106,13 +106,13 @@ func (s *scanner) offer(c cursor, formats formatMask) error {
 		if at < 0 {
 			continue
 		}
-		in := s.newLines(format, c, min(at, len(c.line())))
+		in := s.newLines(formats&-formats, c, min(at, len(c.line())))
 		dump, err := format.Read(in)
 		switch {
 		case in.tooLong:
 			dump, err = nil, fmt.Errorf("the %s dump is longer than %d lines or %d MiB, the limit", format.Name, MaxDumpLines, MaxDumpBytes>>20)
 		case dump == nil && err == nil:
-			in.release(formats & -formats)
+			in.release()
 			continue
 		}
 		f := Found{Dump: dump, Line: in.top.lineNumber(), Err: err, Cut: in.eof && s.failed() != nil}

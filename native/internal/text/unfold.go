@@ -74,7 +74,7 @@ func (set *Set) unfoldEscaped(dst, line []byte) ([]byte, bool) {
 func (set *Set) isDocument(line []byte, open int) bool {
 	text := string(line)
 	for m := set.anchors.all(text, open); m != 0; m &= m - 1 {
-		if at := set.formats[m.first()].Begins(text); at >= 0 && at <= open+1 {
+		if at := set.formats[m.first()].Begins(text); at >= 0 && at <= open {
 			return true
 		}
 	}

@@ -1,6 +1,9 @@
 package text
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A writer identifies who wrote a line. It is a hash of the line's prefix, less
 // its times and log levels, and so covers whatever thread id or name is there.
@@ -23,6 +26,8 @@ const (
 type writers struct {
 	own    writer
 	rivals []writer
+	// ownLines counts the claimed lines that own wrote.
+	ownLines int
 	// mixed says that the dump's own lines differ in writer, so writers mean nothing here.
 	mixed       bool
 	lookedAbove bool
@@ -55,7 +60,21 @@ func (in *Lines) opens(l line) bool {
 	if in.format.Heads != nil {
 		return in.format.Heads(l.content)
 	}
-	return in.scanner.set.anchors.all(l.withNewline(), 0) != 0 && in.format.Begins(l.line()) >= 0
+	// Many lines in the middle of a dump could begin one. They count only once the
+	// dump's own writer has proved steady, or if they start as its first line did.
+	const steadyLines, likeness = 3, 7
+	first, other := strings.TrimSpace(in.view(in.first).content), strings.TrimSpace(l.content)
+	alike := len(first) >= likeness && strings.HasPrefix(other, first[:likeness]) && !strings.HasPrefix(first, "at ")
+	return (in.ownLines >= steadyLines || alike) && in.begun(l)&in.formatBit != 0
+}
+
+// isChatter reports whether l is a logger's own line, which no format has a use
+// for. Hiding those keeps together what readers expect on adjacent lines.
+func (in *Lines) isChatter(l line) bool {
+	if !hasTimeAndLevel(l.content) || in.begun(l) != 0 {
+		return false
+	}
+	return !slices.ContainsFunc(in.scanner.set.formats, func(f Format) bool { return f.Heads != nil && f.Heads(l.content) })
 }
 
 // writesAgain reports whether the dump's own writer has another line soon after c.
@@ -66,4 +85,10 @@ func (in *Lines) writesAgain(c cursor) bool {
 		}
 	}
 	return false
+}
+
+// Stray reports whether the current line's prefix names another writer than all
+// the lines claimed so far.
+func (in *Lines) Stray() bool {
+	return !in.mixed && in.at.writer != in.own && in.at.writer != noWriter
 }

@@ -38,6 +38,9 @@ func Format() text.Format {
 // begins returns where the line's frame starts.
 func begins(line string) int {
 	const longestPrefix, attempts = 512, 4
+	if strings.IndexByte(line, ')') < 0 {
+		return -1
+	}
 	for from, tried := 0, 0; tried < attempts; tried++ {
 		i := strings.Index(line[from:min(len(line), longestPrefix)], "at ")
 		if i < 0 {
@@ -50,7 +53,10 @@ func begins(line string) int {
 		}
 		// Most lines that say "at" are prose, and are refused here at no cost.
 		rest := line[from:]
-		if end := strings.IndexAny(rest, " ("); end < 0 || !strings.Contains(rest[:end], ".") || !strings.Contains(rest, ")") {
+		if strings.HasPrefix(rest, unnamedFrame) {
+			return at
+		}
+		if end := strings.IndexAny(rest, " ("); end < 0 || !strings.Contains(rest[:end], ".") {
 			continue
 		}
 		if _, ok := jvm.ParseFrame(rest); ok {

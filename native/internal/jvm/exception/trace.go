@@ -23,6 +23,9 @@ const (
 	restoredPerPrinted = 8
 )
 
+// unnamedFrame is what OpenJ9 prints for a frame that it could not resolve.
+const unnamedFrame = "<unknown class>.<unknown method>"
+
 // A node is one exception of a trace.
 type node struct {
 	header
@@ -100,7 +103,9 @@ func (t *trace) take(line string) bool {
 			n.ended = f.Type == native.FrameThreadStart || f.Method == "main"
 			t.printed++
 			t.claim(frameGap)
-			return true
+			// A writer that broke off may have left the next trace's header on this line.
+			_, after, _ := strings.Cut(rest, ")")
+			return findEmbedded(after) < 0
 		}
 	}
 	t.truncated = isFrame && !strings.Contains(rest, ")") && !strings.Contains(rest, " ")
@@ -117,8 +122,10 @@ func (t *trace) take(line string) bool {
 	case isHeader && h.role != roleTop:
 		t.add(h)
 		return true
-	case isHeader && inMessage && n.class == "" && n.message == "" && !h.unhandled:
-		n.class, n.message = h.class, h.message // It was put on the line after its caption.
+	case inMessage && t.in.Stray() && !isHeader:
+		return !t.in.Foreign()
+	case inMessage && n.class == "" && n.message == "" && !h.unhandled:
+		n.setText(line) // It was put on the line after its caption.
 	case isHeader && (!inMessage || h.unhandled || text.IsLogRecord(line)), isThreadLine(line):
 		return false
 	case n.suppressed && (line == "Original Stack Trace:" || line == "Stack trace:"):
@@ -144,6 +151,9 @@ func (t *trace) claim(gap int) {
 // parse remembers frames only in a stack deep enough to be a recursion.
 func (t *trace) parse(s string) (native.Frame, bool) {
 	const deep = 200
+	if strings.HasPrefix(s, unnamedFrame) {
+		return native.Frame{}, true
+	}
 	if t.printed < deep {
 		return jvm.ParseFrame(s)
 	}
