@@ -208,7 +208,7 @@ func (p *parser) frame(f *native.Frame) {
 	var seen keySet
 	for ok := p.open('{', '}'); ok; ok = p.more('}') {
 		var n uint
-		switch p.key() {
+		switch p.frameKey() {
 		case "function":
 			f.Function, n = p.text(), 0
 		case "class":
@@ -251,6 +251,32 @@ func (p *parser) frame(f *native.Frame) {
 	NameFrame(f)
 }
 
+// frameKey is key, with a short cut for the keys that make up most of the input.
+func (p *parser) frameKey() (key string) {
+	const room = 16
+	if len(p.s)-p.at < room {
+		return p.key()
+	}
+	switch s := p.s[p.at : p.at+room]; {
+	case s[:11] == `"function":`:
+		key = "function"
+	case s[:7] == `"kind":`:
+		key = "kind"
+	case s[:7] == `"file":`:
+		key = "file"
+	case s[:7] == `"line":`:
+		key = "line"
+	case s[:7] == `"type":`:
+		key = "type"
+	case s[:5] == `"pc":`:
+		key = "pc"
+	default:
+		return p.key()
+	}
+	p.at += len(key) + len(`"":`)
+	return key
+}
+
 func (p *parser) result() native.StackWalkResult {
 	result, err := native.ResultValueOf(p.text())
 	p.check(err)
@@ -258,19 +284,23 @@ func (p *parser) result() native.StackWalkResult {
 }
 
 func (p *parser) frameType() native.CLRDataDetailedFrameType {
-	name := p.text()
-	if name == "UNRECOGNIZED" {
+	const usual = `"UNRECOGNIZED"`
+	if rest := p.s[p.at:]; len(rest) >= len(usual) && rest[:len(usual)] == usual {
+		p.at += len(usual)
 		return native.FrameUnrecognized
 	}
-	frameType, err := native.FrameTypeValueOf(name)
+	frameType, err := native.FrameTypeValueOf(p.text())
 	p.check(err)
 	return frameType
 }
 
 func (p *parser) kind() (kind native.FrameKind) {
-	if name := p.text(); name != "managed" {
-		p.check(kind.UnmarshalText([]byte(name)))
+	const usual = `"managed"`
+	if rest := p.s[p.at:]; len(rest) >= len(usual) && rest[:len(usual)] == usual {
+		p.at += len(usual)
+		return native.KindManaged
 	}
+	p.check(kind.UnmarshalText([]byte(p.text())))
 	return kind
 }
 

@@ -91,7 +91,7 @@ func (t *tokens) text() string {
 	}
 	s, start := t.s, t.at+1
 	for at := start; at+8 <= len(s); at += 8 {
-		w := word(s[at:])
+		w := word(s[at : at+8])
 		if special := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones) | w) & highs; special != 0 {
 			if at += bits.TrailingZeros64(special) / 8; s[at] == '"' {
 				t.at = at + 1

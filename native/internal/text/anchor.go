@@ -54,11 +54,18 @@ func newMatcher(formats []Format) *matcher {
 // rarestGram guesses which four bytes of the literal occur least in logs.
 func rarestGram(literal string) int {
 	const mostCommonLast = "zqjxkwvybfghmpucdl-:./sr0123456789inoate "
+	const everyday = " the thread Thread request response System Exception exception Object object stack block locked expect " +
+		"Process process failed Failed Error error module main userId= java.lang. .class that with from ing tion ment "
 	best, bestScore := 0, -1
 	for at := 0; at+gramSize <= len(literal); at++ {
 		score := 0
 		for _, c := range []byte(literal[at : at+gramSize]) {
 			score += 1 + strings.IndexByte(mostCommonLast, c)
+		}
+		for _, three := range []string{literal[at : at+3], literal[at+1 : at+gramSize]} {
+			if strings.Contains(everyday, three) {
+				score += 2 * len(mostCommonLast)
+			}
 		}
 		if bestScore < 0 || score < bestScore {
 			best, bestScore = at, score

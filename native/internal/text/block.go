@@ -12,6 +12,9 @@ type block struct {
 	// dropped once every line is claimed.
 	text  string
 	lines int
+	// buffer is the memory of text, as long as no reader has seen any of it. Most
+	// of a large log is never seen, and so is read without allocating.
+	buffer *[blockSize]byte
 	// number is that of the first line.
 	number int
 	// continued lists the lines that keep the number of the one before.
@@ -20,6 +23,14 @@ type block struct {
 	marks      []mark
 	claimed    int
 	prev, next *block
+}
+
+// recycle gives up a block that has left the list.
+func (b *block) recycle() {
+	if b.buffer != nil {
+		readBuffers.Put(b.buffer)
+	}
+	b.text, b.buffer = "", nil
 }
 
 // A mark records what readers have made of a line.

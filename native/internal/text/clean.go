@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"strings"
+	"unsafe"
 )
 
 const escape = 0x1b
@@ -33,7 +34,13 @@ func (s *source) clean(raw []byte) *block {
 		raw[at+i] = '\n'
 		at += i + 1
 	}
-	b.text = string(raw)
+	if &raw[0] == &s.pooled[0] && len(raw) > blockSize/2 {
+		// Nothing writes to the buffer again until recycle.
+		b.text, b.buffer = unsafe.String(&raw[0], len(raw)), s.pooled
+		s.pooled = readBuffers.Get().(*[blockSize]byte)
+	} else {
+		b.text = string(raw)
+	}
 	b.lines = strings.Count(b.text, "\n") - 1
 	return b
 }

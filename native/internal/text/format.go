@@ -29,6 +29,7 @@ type Format struct {
 	Anchors []string
 	// Begins returns where the format's own text starts, its indent aside, in a
 	// line that gives a dump away, or else -1. What is before is the log's prefix.
+	// It must keep no part of the line.
 	Begins func(line string) int
 	// Read reads the dump. The line that Begins accepted is current, and already
 	// claimed. It may return a dump, an error, both, or neither if there is no

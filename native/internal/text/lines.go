@@ -62,6 +62,7 @@ func (s *scanner) newLines(bit formatMask, c cursor, prefixLen int) *Lines {
 }
 
 func (in *Lines) view(c cursor) line {
+	c.buffer = nil // The reader may keep parts of the line.
 	content, w := in.prefix.strip(c.line())
 	return line{c, content, w}
 }

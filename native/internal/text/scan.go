@@ -49,6 +49,7 @@ func (set *Set) Scan(in Input, found func(Found) error) error {
 	for ; b != nil; b = s.after(b) {
 		for oldest != b && (lines-oldest.lines >= lookBackLines || size-len(oldest.text) >= lookBackBytes) {
 			lines, size = lines-oldest.lines, size-len(oldest.text)
+			oldest.recycle()
 			oldest = oldest.next
 			oldest.prev = nil
 		}

@@ -61,10 +61,12 @@ func (in *Lines) opens(l line) bool {
 		return in.format.Heads(l.content)
 	}
 	// Many lines in the middle of a dump could begin one. They count only once the
-	// dump's own writer has proved steady, or if they start as its first line did.
+	// dump's own writer has proved steady, or if they start as its first line did,
+	// frames and numbered messages aside.
 	const steadyLines, likeness = 3, 7
 	first, other := strings.TrimSpace(in.view(in.first).content), strings.TrimSpace(l.content)
-	alike := len(first) >= likeness && strings.HasPrefix(other, first[:likeness]) && !strings.HasPrefix(first, "at ")
+	alike := len(first) >= likeness && strings.HasPrefix(other, first[:likeness]) && !strings.HasPrefix(first, "at ") &&
+		!strings.ContainsAny(first[:min(len(first), likeness+1)], "0123456789")
 	return (in.ownLines >= steadyLines || alike) && in.begun(l)&in.formatBit != 0
 }
 

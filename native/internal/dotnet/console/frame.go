@@ -38,7 +38,8 @@ func parseFrame(line string) (f frameLine, ok bool) {
 	}
 	name, parameters := clr.CutParameters(rest)
 	end := strings.IndexByte(parameters, ')')
-	if end < 0 || !areParameters(parameters[1:end]) {
+	// Java threads that print at once leave frames that only the file gives away.
+	if end < 0 || !areParameters(parameters[1:end]) || strings.Contains(parameters[:end], ".java") {
 		return f, false
 	}
 	f = frameLine{word: word, method: rest[:len(name)+end+1], tail: parameters[end+1:]}

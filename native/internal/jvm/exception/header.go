@@ -52,8 +52,8 @@ func parseHeader(line string) (header, bool) {
 	const uncaught = `Exception in thread "`
 	// Threads that die together leave several of these on one line. The last wrote the rest.
 	if at := strings.LastIndex(line[:min(len(line), maxHeaderSearch)], uncaught); at >= 0 {
-		thread, rest, _ := strings.Cut(line[at+len(uncaught):], `" `)
-		h.thread, h.unhandled = strings.TrimSuffix(thread, `"`), true
+		thread, rest, _ := strings.Cut(line[at+len(uncaught):]+" ", `" `)
+		h.thread, h.unhandled = thread, true
 		h.setText(rest)
 		return h, true
 	}
@@ -154,7 +154,8 @@ func findHeader(in *text.Lines) (header, int) {
 		return header{}, -1
 	}
 	h, above := searchAbove(in, true)
-	if above == 0 {
+	// Another writer's header directly above beats a far one: the writer may just have been renamed.
+	if above == 0 || heads(first) && wroteBetween(in, above) {
 		h, above = searchAbove(in, false)
 	}
 	if above == 0 {
@@ -173,6 +174,16 @@ func findHeader(in *text.Lines) (header, int) {
 	}
 	n.message = n.fullMessage()
 	return n.header, above
+}
+
+// wroteBetween reports whether the frame's writer has a line between it and the nth above.
+func wroteBetween(in *text.Lines, n int) bool {
+	for n--; n > 0; n-- {
+		if in.SameWriter(n) {
+			return true
+		}
+	}
+	return false
 }
 
 // searchAbove finds the header among the lines above, or only among those by the
