@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -77,13 +78,25 @@ func (t *wireFrameType) UnmarshalJSON(data []byte) (err error) {
 	return t.value.UnmarshalText(name)
 }
 
+var generalOptions = sync.OnceValue(func() json.Options {
+	return json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFunc(wholeNumber)))
+})
+
+// wholeNumber also accepts 7.0, as data frame libraries write a column that has gaps.
+func wholeNumber(data []byte, n *int) (err error) {
+	if string(data) != "null" {
+		*n, err = strconv.Atoi(strings.TrimSuffix(string(data), ".0"))
+	}
+	return err
+}
+
 // decodeGenerally decodes whatever is a valid record, and explains what is not.
 func decodeGenerally(data []byte) (*record, error) {
 	var wire wireRecord
 	if jsontext.Value(data).Kind() != '{' {
 		return nil, &Error{Err: fmt.Errorf("expected a dump or a walk as a JSON object, found %.40q", strings.TrimSpace(string(data[:min(len(data), 200)])))}
 	}
-	if err := json.Unmarshal(data, &wire, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.Unmarshal(data, &wire, generalOptions()); err != nil {
 		// A newer schema explains any other complaint.
 		var version struct {
 			Schema int `json:"schema"`
@@ -177,10 +190,7 @@ func setLine(f *native.Frame, debugInfo string) error {
 	if err != nil {
 		return err
 	}
-	if !f.HasPC {
-		return errors.New(`it gives a line only together with "pc"`)
-	}
-	if line, ok := table.Line(f.PC); ok {
+	if line, ok := table.Line(f.PC); ok && f.HasPC {
 		f.Line = line
 	}
 	return nil
@@ -261,6 +271,9 @@ func isText(t reflect.Type) bool {
 func describe(t reflect.Type) string {
 	if t == nil {
 		return "another kind of value"
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
 	}
 	switch kind := t.Kind(); {
 	case kind == reflect.String || isText(t):

@@ -80,7 +80,7 @@ var accepted = map[string]string{
 	`{"result_code":3}`: `{"result":"FRAME_NOT_FOUND"}`,
 	`{"result":"j9_stackwalk_rc_stack_corrupt","result_code":5,"signature":"x","fingerprint":"y"}`: `{"result":"STACK_CORRUPT"}`,
 	` { "thread" : "caf` + "\xe9" + `", "result": null, "cpu_ms": 1e2 } `:                          `{"thread":"café","cpu_ms":100,"result":"NONE"}`,
-	`{"frames":[{"function":"a.B.c","pc":0,"line":-1,"type":15}]}`:                                 `{"result":"NONE","frames":[{"function":"a.B.c","class":"a.B","method":"c","pc":0,"kind":"managed","type":"FINALLY"}]}`,
+	`{"frames":[{"function":"a.B.c","pc":0.0,"line":-1,"type":15}]}`:                                 `{"result":"NONE","frames":[{"function":"a.B.c","class":"a.B","method":"c","pc":0,"kind":"managed","type":"FINALLY"}]}`,
 	`{"frames":[{"function":"A..ctor"},{"class":"A","method":"b"},{"function":"f.o","kind":"NATIVE"}]}`: `{"result":"NONE","frames":[` +
 		`{"function":"A..ctor","class":"A","method":".ctor","kind":"managed"},{"function":"A.b","class":"A","method":"b","kind":"managed"},{"function":"f.o","kind":"native"}]}`,
 	`{"frames":[{"pc":2,"debug_info":"1900000004000a0000000000e000003075e10100ffdf"}]}`: `{"result":"NONE","frames":[{"line":21807,"pc":2,"kind":"managed"}]}`,
