@@ -200,7 +200,8 @@ func (r *reader) heading(line string) bool {
 		_, system, _ := strings.Cut(value, ",")
 		r.setAttr("os_version", system)
 	case name == "OS" && r.section == inBody:
-		r.setAttr("os_version", value)
+		// On Linux this is the first line of the distribution's release file.
+		r.setAttr("os_version", strings.Trim(strings.TrimPrefix(value, "PRETTY_NAME="), `"`))
 	case name == "vm_info":
 		r.vmInfo(value)
 		next = inTrailer
