@@ -67,7 +67,7 @@ func (s *Set) Match(d *native.Dump, timing Timing) []Hit {
 		m.env.SetWalk(focus(d))
 		m.ofWalk = s.dumpIndex.ForDump(m.env, m.ofWalk)
 		s.dumpIndex.ForWalk(m.env, m.ofWalk)
-		hits = s.tryEach(hits, m, -1, timing)
+		hits = s.tryEach(hits, m, s.dumpIndex, -1, timing)
 	}
 	if s.walkIndex != nil {
 		m.ofDump = s.walkIndex.ForDump(m.env, m.ofDump)
@@ -75,7 +75,7 @@ func (s *Set) Match(d *native.Dump, timing Timing) []Hit {
 			m.env.SetWalk(&d.Walks[i])
 			m.ofWalk = append(m.ofWalk[:0], m.ofDump...)
 			s.walkIndex.ForWalk(m.env, m.ofWalk)
-			hits = s.tryEach(hits, m, i, timing)
+			hits = s.tryEach(hits, m, s.walkIndex, i, timing)
 		}
 	}
 	return hits
@@ -106,24 +106,27 @@ func focus(d *native.Dump) *native.Walk {
 	return &d.Walks[d.Focus()]
 }
 
-func (s *Set) tryEach(hits []Hit, m *matcher, walk int, timing Timing) []Hit {
+func (s *Set) tryEach(hits []Hit, m *matcher, index *cond.Index, walk int, timing Timing) []Hit {
 	for w, word := range m.ofWalk {
 		for ; word != 0; word &= word - 1 {
 			i := w*64 + bits.TrailingZeros64(word)
-			if timing == nil {
-				hits = s.rules[i].try(hits, m.env, walk)
-				continue
+			var start time.Time
+			if timing != nil {
+				start = time.Now()
 			}
-			start := time.Now()
-			hits = s.rules[i].try(hits, m.env, walk)
-			timing[i].Add(int64(time.Since(start)))
+			if index.Proves(i) {
+				hits = s.rules[i].report(hits, m.env, walk)
+			} else {
+				hits = s.rules[i].try(hits, m.env, walk)
+			}
+			if timing != nil {
+				timing[i].Add(int64(time.Since(start)))
+			}
 		}
 	}
 	return hits
 }
 
-// try appends the rule's hit. A template that fails costs the finding its text,
-// but never the finding itself: the error follows as a hit of its own.
 func (r *Rule) try(hits []Hit, env *cond.Env, walk int) []Hit {
 	holds, err := r.condition.Holds(env)
 	if err != nil {
@@ -132,6 +135,13 @@ func (r *Rule) try(hits []Hit, env *cond.Env, walk int) []Hit {
 	if !holds {
 		return hits
 	}
+	return r.report(hits, env, walk)
+}
+
+// report appends the rule's hit. A template that fails costs the finding its text,
+// but never the finding itself: the error follows as a hit of its own.
+func (r *Rule) report(hits []Hit, env *cond.Env, walk int) []Hit {
+	var err error
 	render := func(key string, t template) string {
 		text, failure := t.Render(env)
 		if failure == nil {

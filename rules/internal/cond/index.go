@@ -3,13 +3,16 @@ package cond
 import (
 	"slices"
 
+	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/rules/internal/literal"
 )
 
 // An Index picks the conditions that can hold on a walk, by the literals that
 // they need. It marks them in a bit set, by their place in the list it was made from.
 type Index struct {
-	always         []uint64
+	always []uint64
+	// proven is set for the conditions that hold whenever they are picked.
+	proven         []bool
 	ofDump, ofWalk []lookup
 }
 
@@ -24,7 +27,7 @@ func NewIndex(conditions []*Condition) *Index {
 	if !slices.ContainsFunc(conditions, func(c *Condition) bool { return c != nil }) {
 		return nil
 	}
-	x := &Index{always: make([]uint64, (len(conditions)+63)/64)}
+	x := &Index{always: make([]uint64, (len(conditions)+63)/64), proven: make([]bool, len(conditions))}
 	all := make([][]need, len(conditions))
 	choices := 0
 	for i, c := range conditions {
@@ -50,6 +53,7 @@ func NewIndex(conditions []*Condition) *Index {
 			}
 			continue
 		}
+		x.proven[i] = isOnlyItsNeed(conditions[i].root, false)
 		for _, a := range slices.MinFunc(needs, func(a, b need) int { return a.cost(sharers) - b.cost(sharers) }) {
 			if entries[a.slot] == nil {
 				slots = append(slots, a.slot)
@@ -65,6 +69,31 @@ func NewIndex(conditions []*Condition) *Index {
 		}
 	}
 	return x
+}
+
+// Proves reports whether to pick condition i is to show that it holds.
+func (x *Index) Proves(i int) bool { return x.proven[i] }
+
+// isOnlyItsNeed reports whether a test that has a need asks for nothing more. Most
+// known issues do not: they name a frame. ofItem says whose fields it must test.
+func isOnlyItsNeed(n *node, ofItem bool) bool {
+	var isPath func(*node) bool
+	isPath = func(n *node) bool {
+		return n.op == opField && isPath(n.args[0]) || ofItem && n.op == opItem || !ofItem && (n.op == opWalk || n.op == opDump)
+	}
+	switch {
+	case n.op == opOr:
+		return !slices.ContainsFunc(n.args, func(part *node) bool { return !isOnlyItsNeed(part, ofItem) })
+	case n.is(opLoop, "any"):
+		return isPath(n.args[0]) && isOnlyItsNeed(n.args[1], true)
+	case n.is(opCall, "has_frame", "glob"):
+		pattern, ok := n.args[1].prepared.(*builtins.Pattern)
+		if ok {
+			_, ok = pattern.Literals()
+		}
+		return ok && isPath(n.args[0])
+	}
+	return n.is(opBinary, "==", "in", "startsWith", "endsWith", "contains") && isPath(n.args[0])
 }
 
 func (c *Condition) needs() []need { return c.compiler.needs(c.root, true, nil) }
