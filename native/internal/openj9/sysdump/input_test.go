@@ -41,7 +41,7 @@ func TestRefusals(t *testing.T) {
 		"core of .NET":                          coreOf("/bin/dotnet", "/lib/libcoreclr.so").Bytes(),
 		`"nginx" is not an OpenJ9 system dump`:  coreOf("/sbin/nginx").Bytes(),
 		"this core is not an OpenJ9":            coreOf().Bytes(),
-		"no OpenJ9 VM is in what is left":       coreOf("/sbin/nginx").Bytes()[:5000],
+		"no OpenJ9 VM is in it so far":          coreOf("/sbin/nginx").Bytes()[:5000],
 		"J9RAS structure":                       coreOf("/lib/libj9vm29.so").Bytes(),
 		"j9ddr.dat":                             noBlob.Bytes(),
 		"structure blob at":                     badBlob.Bytes(),

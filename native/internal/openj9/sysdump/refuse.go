@@ -77,6 +77,8 @@ func refuseRuntime(core *elfcore.Core) error {
 	return nil
 }
 
+var errForeign = errors.New("no OpenJ9 VM is in it")
+
 // refuseProgram is the error for a core with no sign of any runtime.
 func refuseProgram(core *elfcore.Core) error {
 	what := "this core"
@@ -84,7 +86,7 @@ func refuseProgram(core *elfcore.Core) error {
 		what = fmt.Sprintf("this core of %.100q", platform.BaseName(core.Files[0].Path))
 	}
 	if core.Truncated() {
-		return fmt.Errorf("%s is cut short, at %d of its %d bytes, and no OpenJ9 VM is in what is left. %s", what, core.Size, core.FullSize, giveForAny)
+		return fmt.Errorf("%s is cut short, at %d of its %d bytes, and %w so far. %s", what, core.Size, core.FullSize, errForeign, giveForAny)
 	}
-	return fmt.Errorf("%s is not an OpenJ9 system dump: no OpenJ9 VM is in it. %s", what, giveForAny)
+	return fmt.Errorf("%s is not an OpenJ9 system dump: %w. %s", what, errForeign, giveForAny)
 }

@@ -39,10 +39,12 @@ func Read(ctx context.Context, file io.ReaderAt, size int64) (*native.Dump, erro
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case elfcore.IsMissing(err) || errors.Is(err, errNoRAS) && core.Truncated():
-		d.Problems = append(d.Problems, err.Error())
+		d.Problems = append(d.Problems, "no thread can be read, so give the javacore instead: "+err.Error())
 		d.Walks = []native.Walk{{Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: err.Error()}}
-	case err != nil:
+	case errors.Is(err, errForeign):
 		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%w; give the javacore instead", err)
 	}
 	if d.Truncated = core.Truncated(); d.Truncated {
 		cut := fmt.Sprintf("the dump is cut short: it has %d of its %d bytes", core.Size, core.FullSize)
@@ -65,7 +67,7 @@ func open(file io.ReaderAt, size int64) (*elfcore.Core, error) {
 	return core, refuseRuntime(core)
 }
 
-var errNoRAS = errors.New("the VM's J9RAS structure, through which all else is found, is missing from the dump; give the javacore instead")
+var errNoRAS = errors.New("the VM's J9RAS structure, through which all else is found, is missing from the dump")
 
 func findRAS(ctx context.Context, core *elfcore.Core) (j9vm.Address, error) {
 	ras := j9vm.Probe(ctx, core)

@@ -19,7 +19,7 @@ const (
 )
 
 // ErrNoBlob is the error for a VM that never loaded the description of its structures.
-var ErrNoBlob = errors.New("this OpenJ9 dump holds no structure blob, as the VM ran without its j9ddr.dat; give the javacore instead")
+var ErrNoBlob = errors.New("this OpenJ9 dump holds no structure blob, as the VM ran without its j9ddr.dat")
 
 func mark(c *elfcore.Core) []byte {
 	b := append([]byte(markText), make([]byte, 8)...)
