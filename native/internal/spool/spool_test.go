@@ -2,6 +2,7 @@ package spool
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"runtime"
@@ -31,7 +32,7 @@ func TestReadsBackWhatWasWritten(t *testing.T) {
 		}
 		// The buffer is dirty, and one byte too long.
 		got := bytes.Repeat([]byte{7}, len(want)+1)
-		if n, err := f.ReadAt(got, 0); err != io.EOF || !bytes.Equal(got[:n], want) {
+		if n, err := f.ReadAt(got, 0); !errors.Is(err, io.EOF) || !bytes.Equal(got[:n], want) {
 			t.Fatalf("read %d of %d bytes, with %v", n, len(want), err)
 		}
 	})
