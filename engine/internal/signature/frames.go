@@ -57,12 +57,14 @@ func (s *Signer) ruledOut(f *native.Frame) string {
 // owned returns the first distinct managed frames of one owner.
 func (p picker) owned(frames []native.Frame, who owner, depth int) []string {
 	var names []string
+	last := ""
 	for i := 0; i < len(frames) && len(names) < depth; i++ {
-		if f := &frames[i]; f.Kind == native.KindManaged && ownerOf(f) == who && p.ruledOut(f) == "" {
+		// Comparing with the last name first makes deep recursion cheap.
+		if f := &frames[i]; f.Kind == native.KindManaged && f.Function != last && ownerOf(f) == who && p.ruledOut(f) == "" {
 			if names == nil {
 				names = make([]string, 0, depth)
 			}
-			names = p.add(names, managedName(f.Function), f)
+			names, last = p.add(names, managedName(f.Function), f), f.Function
 		}
 	}
 	return names
@@ -71,15 +73,14 @@ func (p picker) owned(frames []native.Frame, who owner, depth int) []string {
 // managed returns the application's frames, after the library frame that failed
 // if there is one. Only a stack with none of those is known by other frames.
 func (p picker) managed(frames []native.Frame, depth int) []string {
-	firstApp := -1
 	for i := range frames {
 		if f := &frames[i]; f.InApp && f.Kind == native.KindManaged && p.ruledOut(f) == "" {
-			firstApp = i
-			break
+			names := p.owned(frames[i:], application, depth)
+			if site := p.owned(frames[:i], library, 1); site != nil {
+				return append(site, names...)
+			}
+			return names
 		}
-	}
-	if firstApp >= 0 {
-		return append(p.owned(frames[:firstApp], library, 1), p.owned(frames[firstApp:], application, depth)...)
 	}
 	if names := p.owned(frames, library, depth); names != nil {
 		return names

@@ -21,10 +21,11 @@ func isGenerated(function string) bool {
 // managedName drops the numbers that compilers and VMs put in names, which
 // change from build to build: lambda$run$3, Outer$1, <Run>b__4_0, Hidden/0x7f00.
 func managedName(function string) string {
-	if strings.IndexByte(function, '$') < 0 && strings.IndexByte(function, '/') < 0 && strings.IndexByte(function, '_') < 0 {
+	if !hasDigit(function) {
 		return function
 	}
 	var name strings.Builder
+	name.Grow(len(function))
 	for rest := function; rest != ""; {
 		done := function[:len(function)-len(rest)]
 		switch {
@@ -43,6 +44,15 @@ func managedName(function string) string {
 func endsInCounterMark(s string) bool {
 	for _, mark := range [...]string{"$", "__", "|", "DisplayClass", "__Finally", "_closure"} {
 		if strings.HasSuffix(s, mark) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasDigit(s string) bool {
+	for i := range len(s) {
+		if isDigit(s[i]) {
 			return true
 		}
 	}
@@ -107,7 +117,7 @@ func withoutValues(message string) string {
 }
 
 func isValue(word string) bool {
-	if !strings.ContainsAny(word, "0123456789") {
+	if !hasDigit(word) {
 		return false
 	}
 	isNodeID := strings.Trim(word, "n0123456789") == ""

@@ -52,9 +52,12 @@ const (
 
 // defaultOwner takes all code for the application's but the runtimes' own and the commonest frameworks.
 func defaultOwner(function string) owner {
+	if strings.HasPrefix(function, "java.") {
+		return platform
+	}
 	root, rest, _ := strings.Cut(function, ".")
 	switch root {
-	case "java", "javax", "jdk", "sun", "openj9", "System", "Internal", "Interop", "ILStubClass":
+	case "javax", "jdk", "sun", "openj9", "System", "Internal", "Interop", "ILStubClass":
 		return platform
 	case "jakarta", "kotlin", "kotlinx", "scala", "groovy", "clojure", "junit", "reactor", "akka", "okhttp3",
 		"Microsoft", "MS", "Xunit", "NUnit", "Newtonsoft":
@@ -100,14 +103,25 @@ func (s *Signer) markApp(w *native.Walk) {
 
 // markFrames keeps a mark that came with the input, unless the users say which code is theirs.
 func (s *Signer) markFrames(frames []native.Frame) {
+	last, isApp := "", false
 	for i := range frames {
 		f := &frames[i]
+		if f.Function != last {
+			last, isApp = f.Function, s.isApp(f.Function)
+		}
 		if len(s.App) > 0 {
-			f.InApp = matchesAny(s.App, f.Function)
-		} else if f.Kind == native.KindManaged && f.Function != "" && defaultOwner(f.Function) == application {
+			f.InApp = isApp
+		} else if isApp && f.Kind == native.KindManaged {
 			f.InApp = true
 		}
 	}
+}
+
+func (s *Signer) isApp(function string) bool {
+	if len(s.App) > 0 {
+		return matchesAny(s.App, function)
+	}
+	return function != "" && defaultOwner(function) == application
 }
 
 func ownerOf(f *native.Frame) owner {
