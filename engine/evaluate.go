@@ -144,6 +144,7 @@ func (e *evaluator) hits(d *native.Dump, matches []match) []hit {
 func (e *evaluator) appendWalkHits(hits []hit, d *native.Dump, walk int, isFocus bool, matches []match, wholeDump claim) []hit {
 	w := &d.Walks[walk]
 	common := hit{Walk: walk, Thread: strings.Clone(w.Thread), Signature: w.Signature, Fingerprint: w.Fingerprint}
+	common.HasLines = slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Line > 0 })
 	if isFocus && w.Failing {
 		common.Role = roleEvent
 	} else if signature.IsFailure(w) {
@@ -181,7 +182,7 @@ func (e *evaluator) appendWalkHits(hits []hit, d *native.Dump, walk int, isFocus
 }
 
 func (h *hit) regroup(group string) {
-	h.Signature = "group " + group
+	h.Signature = "group: " + group
 	h.Fingerprint, h.Regrouped = signature.Fingerprint(h.Signature), true
 }
 

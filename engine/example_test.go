@@ -26,6 +26,6 @@ func Example() {
 	}
 	fmt.Println("failing:", report.Summary.Failing)
 	// Output:
-	// new 1 TODO
+	// new 1 checkout-1
 	// failing: 1
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/read"
 )
@@ -17,7 +18,7 @@ const (
 	maxExampleCauses = 32
 )
 
-// keepBug notes a fingerprint's signature, and its first example from the most telling kind of report.
+// keepBug notes a fingerprint's signature, and its first example with lines, from the most telling kind of report.
 func (t *tally) keepBug(r *record, h *hit) {
 	b, known := t.bugs[h.Fingerprint]
 	if !known {
@@ -26,6 +27,9 @@ func (t *tally) keepBug(r *record, h *hit) {
 	detail := 0
 	if r.Process != nil {
 		detail = r.Process.Detail
+	}
+	if h.HasLines {
+		detail += incident.MaxDetail
 	}
 	if !known && t.hasRoomForExample(r, h) || b.example != nil && detail > b.example.detail {
 		if r.dump != nil {

@@ -77,6 +77,7 @@ type hit struct {
 	Fingerprint string `json:"fingerprint"`
 	Role        role   `json:"role,omitzero"`
 	Regrouped   bool   `json:"regrouped,omitzero"`
+	HasLines    bool   `json:"has_lines,omitzero"`
 	// Claim is what the hit's own rule says of it, and Verdict what all rules on its walk say.
 	Claim   claim `json:"claim,omitzero"`
 	Verdict claim `json:"verdict,omitzero"`

@@ -130,7 +130,7 @@ func TestThinReportsStayApartAndRulesRegroup(t *testing.T) {
 	for _, g := range r.Groups {
 		got = append(got, fmt.Sprint(g.Count, " ", g.Signature, " ", g.Thin, " ", len(g.Similar)))
 	}
-	want := []string{"2 group the mover false 0", "1 SIGSEGV true 0", "1 SIGSEGV true 0",
+	want := []string{"2 group: the mover false 0", "1 SIGSEGV true 0", "1 SIGSEGV true 0",
 		"1 SIGSEGV @ app.A.x < app.A.p false 1", "1 SIGSEGV @ app.A.x < app.A.q false 1"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -27,6 +26,7 @@ type thread struct {
 	Name      string  `json:"name,omitzero"`
 	ID        string  `json:"id,omitzero"`
 	State     string  `json:"state,omitzero"`
+	Lock      string  `json:"lock,omitzero"`
 	BlockedBy string  `json:"blocked_by,omitzero"`
 	CPUMillis float64 `json:"cpu_ms,omitzero"`
 	Stack     uint64  `json:"stack,string"`
@@ -56,7 +56,8 @@ func snapshotOf(d *native.Dump) *snapshot {
 			text = strconv.AppendInt(text, int64(depth), 10)
 			sum := sha256.Sum256(text)
 			s.Threads = append(s.Threads, thread{
-				Name: strings.Clone(w.Thread), ID: strings.Clone(w.ID), State: strings.Clone(w.State), BlockedBy: strings.Clone(w.BlockedBy),
+				Name: strings.Clone(w.Thread), ID: strings.Clone(w.ID), State: strings.Clone(w.State),
+				Lock: strings.Clone(w.Lock), BlockedBy: strings.Clone(w.BlockedBy),
 				CPUMillis: w.CPUMillis, Stack: binary.BigEndian.Uint64(sum[:]), walk: i,
 			})
 		}
@@ -64,15 +65,14 @@ func snapshotOf(d *native.Dump) *snapshot {
 	return s
 }
 
-// processOf goes by the pid or, as jstack prints none, by the oldest thread's ids.
+// processOf goes by the pid or else by the oldest thread, and failing both by the file.
 func processOf(d *native.Dump) string {
 	folder, _ := incident.Split(d.Source)
 	if d.PID != 0 {
 		return folder + strconv.Itoa(d.PID)
 	}
-	oldest := slices.MinFunc(d.Walks, func(a, b native.Walk) int { return cmp.Compare(uint(a.OSID-1), uint(b.OSID-1)) })
-	if oldest.OSID != 0 {
-		return folder + strconv.Itoa(oldest.OSID) + " " + oldest.ID
+	if oldest := incident.OldestThread(d); oldest != "" {
+		return folder + oldest
 	}
 	return d.Source
 }
@@ -161,7 +161,10 @@ func (s *snapshots) add(r *record) {
 		if later, found := now[th.identity()]; found {
 			th.leastCPU, th.mostCPU = min(th.leastCPU, later.CPUMillis), max(th.mostCPU, later.CPUMillis)
 			if later.State != th.State {
-				th.State, th.BlockedBy = "", ""
+				th.State = ""
+			}
+			if later.BlockedBy != th.BlockedBy || later.State != th.State {
+				th.Lock, th.BlockedBy = "", ""
 			}
 			kept = append(kept, th)
 		}
@@ -198,7 +201,10 @@ func (s *snapshots) unmoved() []Unmoved {
 		for _, th := range h.still {
 			all = append(all, Unmoved{
 				Source: h.source, Line: h.line, Snapshots: len(h.times), CPUGrowthMillis: th.mostCPU - th.leastCPU,
-				Walk: native.Walk{Thread: th.Name, ID: th.ID, State: th.State, BlockedBy: th.BlockedBy, CPUMillis: th.mostCPU, Frames: s.frames[th.Stack]},
+				Walk: native.Walk{
+					Thread: th.Name, ID: th.ID, State: th.State, Lock: th.Lock, BlockedBy: th.BlockedBy,
+					CPUMillis: th.mostCPU, Frames: s.frames[th.Stack],
+				},
 			})
 		}
 	}

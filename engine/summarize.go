@@ -89,7 +89,7 @@ func (t *tally) describeFindings(batch *script.Batch) {
 func (e *Engine) batchHit(f script.Finding, origin int, unmoved []Unmoved) hit {
 	h := hit{
 		Rule: f.ID, Severity: cmp.Or(e.options.Severity[f.ID], f.Severity), Message: f.Message, Advice: f.Advice,
-		Origin: origin, Thread: f.Thread, Claim: claimOf(f, ""), Verdict: claimOf(f, ""), Signature: "batch " + f.ID,
+		Origin: origin, Thread: f.Thread, Claim: claimOf(f, ""), Verdict: claimOf(f, ""), Signature: "batch: " + f.ID,
 	}
 	at := slices.IndexFunc(unmoved, func(u Unmoved) bool { return u.Source == f.Source && u.Line == f.Line && u.Walk.Thread == f.Thread })
 	if at >= 0 {

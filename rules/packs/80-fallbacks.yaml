@@ -23,7 +23,9 @@ rules:
       {{ dump.symptom == "fail-fast" ? "FailFast" : dump.signal != "" ? dump.signal : "crash" }}{{
       top.function != "" && failing ? " in " + top.function
       : dump.module != "" ? " in " + dump.module : "" }}{{ dump.signal == "" && dump.message != "" ? ": " + dump.message : "" }}
-    advice: No rule explains this crash. Start at the top of the failing thread, which triage show prints in full.
+    advice: >-
+      {{ dump.symptom == "fail-fast" ? "The program stopped itself, and its message to standard error says why." :
+      "No rule explains this crash." }} Start at the top of the failing thread, which triage show prints in full.
     tests:
       - match: {event: crash, signal: SIGSEGV, module: libjvm.so, walks: [{}]}
         message: SIGSEGV in libjvm.so

@@ -5,6 +5,7 @@ package incident
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -22,6 +23,8 @@ type Report struct {
 	Runtime native.Runtime `json:"runtime,omitzero"`
 	PID     int            `json:"pid,omitzero"`
 	Time    string         `json:"time,omitzero"`
+	// Thread stands in for the pid of a snapshot that has none.
+	Thread string `json:"thread,omitzero"`
 	// Files holds the base names of the dump files that the process wrote.
 	Files []string `json:"files,omitempty"`
 	OOM   bool     `json:"oom,omitzero"`
@@ -51,11 +54,29 @@ func Describe(d *native.Dump) *Report {
 		Format: d.Format, Runtime: d.Runtime, PID: d.PID, Time: strings.Clone(d.Time), Detail: detail(d),
 		OOM: d.Event == native.EventOOM,
 	}
+	if d.PID == 0 && d.Event == native.EventSnapshot {
+		r.Thread = OldestThread(d)
+	}
 	for _, file := range d.Files[:min(len(d.Files), maxFiles)] {
 		_, name := Split(file)
 		r.Files = append(r.Files, strings.Clone(name))
 	}
 	return r
+}
+
+// OldestThread returns the ids of the thread that the OS numbered first, or "".
+// They tell a process by its thread dumps, which often state no pid.
+func OldestThread(d *native.Dump) string {
+	var oldest *native.Walk
+	for i := range d.Walks {
+		if w := &d.Walks[i]; w.OSID != 0 && (oldest == nil || w.OSID < oldest.OSID) {
+			oldest = w
+		}
+	}
+	if oldest == nil {
+		return ""
+	}
+	return strconv.Itoa(oldest.OSID) + " " + oldest.ID
 }
 
 func detail(d *native.Dump) int {

@@ -58,10 +58,10 @@ func Join(reports []Report) []int {
 }
 
 func pidKey(folder string, r *Report) []key {
-	if r.PID == 0 {
+	if r.PID == 0 && r.Thread == "" {
 		return nil
 	}
-	return []key{{folder: folder, pid: r.PID}}
+	return []key{{folder: folder, name: r.Thread, pid: r.PID}}
 }
 
 func fileKeys(folder string, r *Report) []key {

@@ -121,7 +121,8 @@ func (p picker) nativesOrPlaces(frames []native.Frame, depth int, stripped bool,
 			names = p.add(names, nativeName(f.Function), f)
 		case f.Module != "" && f.Offset != 0 && (stripped || len(names) == 0):
 			stripped = true
-			names = p.add(names, fmt.Sprintf("%s!%s+%#x", moduleStem(f.Module), f.Function, f.Offset), f)
+			from := strings.TrimSuffix(moduleStem(f.Module)+"!"+f.Function, "!")
+			names = p.add(names, fmt.Sprintf("%s+%#x", from, f.Offset), f)
 		}
 	}
 	return names

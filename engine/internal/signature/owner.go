@@ -150,9 +150,10 @@ func kindOfModule(module string) moduleKind {
 	stem := moduleStem(module)
 	switch stem {
 	case "c", "m", "dl", "rt", "pthread", "pthreads", "stdc++", "c++", "c++abi", "gcc_s", "dyld",
-		"ntdll", "kernel32", "kernelbase", "msvcrt", "ucrtbase", "[vdso]":
+		"ntdll", "kernel32", "kernelbase", "msvcrt", "ucrtbase", "[vdso]", "jli":
+		// The Java launcher, too, lies under every main thread.
 		return systemModule
-	case "jvm", "jli", "java", "coreclr", "clr", "clrjit", "clrgc", "hostfxr", "hostpolicy", "dotnet", "ffi":
+	case "jvm", "java", "coreclr", "clr", "clrjit", "clrgc", "hostfxr", "hostpolicy", "dotnet", "ffi":
 		return vmModule
 	}
 	switch {

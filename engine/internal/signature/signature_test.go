@@ -79,7 +79,7 @@ func TestGolden(t *testing.T) {
 			failed(segv, "libc.so.6!strlen", "libshop.so!receipt_free", "libshop.so!Java_shop_Bridge_free", "libj9vm29.so!ffi_call", "shop.Bridge.free", "shop.Shop.main"),
 			"SIGSEGV @ receipt_free < shop.Bridge.free < shop.Shop.main", "v1:877580fc59cb386fe705",
 		},
-		{failed(segv, "libjvm.so!", "libjvm.so!", "libc.so.6!start_thread"), "SIGSEGV @ jvm!+0x40 < jvm!+0x80", "v1:9e8f3f64c71d2ca374f9"},
+		{failed(segv, "libjvm.so!", "libjvm.so!", "libc.so.6!start_thread"), "SIGSEGV @ jvm+0x40 < jvm+0x80", "v1:363684f2f087e82e602d"},
 		{
 			failed(native.Dump{Event: native.EventCrash, Compiling: "a.A.m"}, "libj9jit29.so!OMR::Inliner::walk", "libj9jit29.so!TR_Array<int>::grow", "libj9prt29.so!omrsig_protect"),
 			"compiler crash @ Inliner::walk < Array::grow", "v1:114b7b55798bfb652aba",
