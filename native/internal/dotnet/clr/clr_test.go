@@ -105,6 +105,16 @@ func TestFrameBudget(t *testing.T) {
 	}
 }
 
+func TestRoomForThread(t *testing.T) {
+	d := native.Dump{Walks: make([]native.Walk, MaxThreads-1, MaxThreads)}
+	if !RoomForThread(&d) || d.Truncated {
+		t.Error("refused below the limit")
+	}
+	if d.Walks = d.Walks[:MaxThreads]; RoomForThread(&d) || !d.Truncated || len(d.Problems) != 1 {
+		t.Error("not refused at the limit")
+	}
+}
+
 func FuzzFrame(f *testing.F) {
 	f.Add("A`1+<<M>g__L|5_0>d[[B, C]].MoveNext(Int32)")
 	f.Add("A.IList<(A,B)>..ctor<")

@@ -28,6 +28,19 @@ func (b *FrameBudget) Append(d *native.Dump, frames []native.Frame, frame native
 	return frames
 }
 
+// MaxThreads is the most threads that one dump keeps. The rest are dropped, and the dump says so.
+const MaxThreads = 200_000
+
+// RoomForThread reports whether d may have one more walk.
+func RoomForThread(d *native.Dump) bool {
+	if len(d.Walks) < MaxThreads {
+		return true
+	}
+	d.Truncated = true
+	AddProblem(d, "the dump has more than "+strconv.Itoa(MaxThreads)+" threads; the rest were dropped")
+	return false
+}
+
 // maxProblems is the most problems that one dump lists.
 const maxProblems = 100
 

@@ -18,7 +18,7 @@ const maxLinesAbove = 100
 func Format() text.Format {
 	anchors := []string{
 		"Exception", "  at ", " System.", ".cs:", ".vb:", ".fs:",
-		gathering, "CoreCLR Version", frameworkVersion, "Description: The ",
+		gathering, "CoreCLR Version", frameworkVersion, "Description: The ", internalError,
 	}
 	for _, b := range banners() {
 		if !strings.Contains(b.text, "Exception") {
@@ -107,11 +107,11 @@ func (t *trace) readAbove() {
 	// top is the farthest line that is part of the trace's frames.
 	top := 0
 	for n := 1; n <= maxLinesAbove; n++ {
-		text, ok := t.in.Before(n)
+		above, ok := t.in.Before(n)
 		if !ok {
 			break
 		}
-		line := strings.TrimSpace(text)
+		line := strings.TrimSpace(above)
 		if _, isFrame := parseFrame(line); isFrame || isMark(line) || strings.HasPrefix(line, arrow) {
 			top = n
 			continue
@@ -136,8 +136,8 @@ func (t *trace) readAbove() {
 // replay reads the lines below the nth one above the first, and claims them.
 func (t *trace) replay(n int) {
 	for i := n - 1; i >= 1; i-- {
-		text, _ := t.in.Before(i)
-		if line := strings.TrimSpace(text); !t.take(line, 0) && t.inMessage && !t.headless {
+		above, _ := t.in.Before(i)
+		if line := strings.TrimSpace(above); !t.take(line, 0) && t.inMessage && !t.headless && !text.IsLogRecord(line) {
 			t.addPending(line)
 		}
 	}

@@ -135,6 +135,7 @@ func eventLogs() []example {
 			"crash fail-fast | [A.B]"},
 		{"internal error", english + "The process was terminated due to an internal error in the .NET Runtime at IP 71AF8579 (71AE0000) with exit code 80131506.\n", "crash | []"},
 		{"overflow", english + "The process was terminated due to a stack overflow.\n", "crash stack-overflow | System.StackOverflowException []"},
+		{"the description alone", "The process was terminated due to an internal error in the .NET Runtime at IP 72F215DA (72C70000) with exit code 800703e9.\n", "crash stack-overflow | []"},
 		{"too long", unhandled + "Exception Info: System.Exception\n   at A.B()\n\nThe remainder of the message was truncated.\n", "exception unhandled truncated | System.Exception [A.B]"},
 		{"Chinese", "应用程序: Shop.exe\nFramework 版本: v4.0.30319\n说明: 进程终止。\n异常信息: System.Exception\n   在 A.B()\n\n异常信息: A.OuterException\n   在 A.C()\n",
 			"exception unhandled | A.OuterException [A.C] <- System.Exception [A.B]"},
@@ -171,7 +172,7 @@ func TestMarksWithoutIndents(t *testing.T) {
 }
 
 func TestOtherLinesBetweenFrames(t *testing.T) {
-	got := sketch("System.Exception: no\n   at A.B()\nCalling Shop.Ping()\nINFO ready\n   at A.C()\n")
+	got := sketch("System.Exception: no\n12:00:01 ping\n   at A.B()\nCalling Shop.Ping()\nINFO ready\n   at A.C()\n")
 	if got != "exception | System.Exception: no [A.B A.C]" {
 		t.Error(got)
 	}

@@ -7,11 +7,14 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/text"
 )
 
 const (
 	// frameworkVersion is how every .NET Framework 4 names itself, in every language.
 	frameworkVersion = "v4.0.30319"
+	// internalError is often pasted without the rest of its entry.
+	internalError = "The process was terminated due to an internal error in the .NET Runtime"
 	// labelGap is how many lines can come between two of an entry's labelled ones.
 	labelGap = 6
 	// maxLabel is the most bytes in a label such as "Exception Info".
@@ -24,6 +27,7 @@ func findEventLog(line string) int {
 	for _, start := range [...]string{
 		"CoreCLR Version: ", "Framework Version: v", "Description: The process was terminated due",
 		"Description: The application requested process termination", "Description: The application encountered a bug",
+		internalError,
 	} {
 		if at := strings.Index(line, start); at >= 0 {
 			return at
@@ -78,11 +82,19 @@ func isExceptionInfo(line string) bool {
 func (r *reader) readEventLog(line string) bool {
 	d := r.dump
 	r.announced, r.inEventLog, d.OS = true, true, "windows"
-	if above, ok := r.in.Before(1); ok {
+	n := 1
+	above, ok := r.in.Before(n)
+	for ; ok && n < labelGap && text.IsLogRecord(above); above, ok = r.in.Before(n) {
+		n++
+	}
+	if ok {
 		if _, application, ok := cutLabel(above); ok && strings.HasSuffix(strings.ToLower(application), ".exe") {
 			clr.SetAttr(d, "process_name", application)
-			r.in.ClaimBefore(1)
+			r.in.ClaimBefore(n)
 		}
+	}
+	if strings.HasPrefix(line, internalError) {
+		return r.readEntry(r.in.Intern(clip(line)))
 	}
 	r.in.SetGap(labelGap)
 	for lines := 0; ; lines++ {

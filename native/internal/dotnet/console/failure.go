@@ -8,6 +8,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 type failureKind uint8
@@ -90,7 +91,9 @@ func (r *reader) readFailure(kind failureKind, rest string) bool {
 // nextText returns rest or, if that is empty, the next line that is not, unclaimed.
 func (r *reader) nextText(rest string) string {
 	for rest == "" && r.in.Next() {
-		rest = strings.TrimSpace(r.in.Text())
+		if line := r.in.Text(); !text.IsLogRecord(line) {
+			rest = strings.TrimSpace(line)
+		}
 	}
 	return rest
 }

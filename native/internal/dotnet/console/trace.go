@@ -9,6 +9,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 const (
@@ -89,19 +90,19 @@ func (t *trace) name(h header) {
 	}
 }
 
-func cutInner(text string) (message string, inner header, found bool) {
+func cutInner(line string) (message string, inner header, found bool) {
 	for from := 0; ; {
-		i := strings.Index(text[from:], arrow+" ")
+		i := strings.Index(line[from:], arrow+" ")
 		if i < 0 {
-			return text, header{}, false
+			return line, header{}, false
 		}
 		i += from
 		from = i + len(arrow)
 		const longestType = 1024
-		rest := text[from+1:]
+		rest := line[from+1:]
 		if h, ok := parseHeader(rest[:min(len(rest), longestType)]); ok && (h.qualified() || h.namedException()) {
 			h, _ = parseHeader(rest)
-			return strings.TrimRight(text[:i], " "), h, true
+			return strings.TrimRight(line[:i], " "), h, true
 		}
 	}
 }
@@ -135,14 +136,15 @@ func (t *trace) addLink() bool {
 // read takes in lines until the trace ends, and leaves the next line unread.
 func (t *trace) read() {
 	for t.in.Next() {
-		text := t.in.Text()
-		line := strings.TrimSpace(text)
+		raw := t.in.Text()
+		line := strings.TrimSpace(raw)
 		switch {
-		case t.take(line, len(text)-len(strings.TrimLeft(text, " \t"))):
+		case t.take(line, len(raw)-len(strings.TrimLeft(raw, " \t"))):
 			t.in.Claim()
 		case t.endsAt(line):
 			t.in.Back()
 			return
+		case text.IsLogRecord(line):
 		case t.inMessage:
 			t.continueMessage(line)
 		case line != "":

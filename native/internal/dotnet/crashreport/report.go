@@ -142,8 +142,10 @@ func (r *reader) readPayload() bool {
 			const usualThreads = 8
 			r.recognised, r.dump.Walks, r.threads = true, slices.Grow(r.dump.Walks, usualThreads), slices.Grow(r.threads, usualThreads)
 			for t, ok := r.member(); ok; t, ok = r.member() {
-				if t.kind == tokenOpen {
+				if t.kind == tokenOpen && clr.RoomForThread(r.dump) {
 					r.readThread()
+				} else {
+					r.skip(t)
 				}
 			}
 		case !r.recognised:

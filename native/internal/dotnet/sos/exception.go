@@ -6,6 +6,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 const (
@@ -73,7 +74,7 @@ func (r *reader) takeException(line string) bool {
 }
 
 func (r *reader) continueField(e *exception, line string) bool {
-	if isPrompt(line) || isStackHeader(line) {
+	if isPrompt(line) || isStackHeader(line) || text.IsLogRecord(line) {
 		return false
 	}
 	switch e.field {

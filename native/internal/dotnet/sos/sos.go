@@ -44,7 +44,7 @@ func Format() text.Format {
 }
 
 func begins(line string) int {
-	if at := strings.Index(line, threadLabel+"0x"); at >= 0 {
+	if at := findUnquoted(line, threadLabel+"0x"); at >= 0 {
 		return at
 	}
 	if at := strings.Index(line, exceptionLabel); at >= 0 {
@@ -52,15 +52,24 @@ func begins(line string) int {
 			return at
 		}
 	}
-	if at := strings.Index(line, stackHeader); at >= 0 && strings.Contains(line, "Call Site") {
+	if at := findUnquoted(line, stackHeader); at >= 0 && strings.Contains(line, "Call Site") {
 		return at
 	}
 	for _, failure := range setUpFailures() {
-		if at := strings.Index(line, failure); at >= 0 {
+		if at := findUnquoted(line, failure); at >= 0 {
 			return at
 		}
 	}
 	return findRecordRow(line)
+}
+
+// findUnquoted returns where words start in line, or -1. It passes over source code and prose that quote them.
+func findUnquoted(line, words string) int {
+	at := strings.Index(line, words)
+	if at < 0 || strings.Contains(line[at:], `"`) || strings.HasSuffix(line[:at], "`") {
+		return -1
+	}
+	return at
 }
 
 // findRecordRow returns where a row such as "SP IP [GCFrame: address]" starts, or -1.
@@ -110,7 +119,7 @@ func read(in *text.Lines) (*native.Dump, error) {
 	if _, ok := parseRow(strings.TrimSpace(in.Text())); ok {
 		r.readRowsAbove()
 	}
-	for more := true; more; more = in.Next() {
+	for more := true; more; more = in.Next() && clr.RoomForThread(r.dump) {
 		line := strings.TrimSpace(in.Text())
 		if r.take(line) {
 			in.Claim()
@@ -248,7 +257,7 @@ func (r *reader) takeRow(line string) bool {
 		}
 		return true
 	}
-	if r.split == nil || line == "" || isPrompt(line) {
+	if r.split == nil || line == "" || isPrompt(line) || text.IsLogRecord(line) {
 		return false
 	}
 	if !strings.HasPrefix(line, "*** ") {

@@ -107,6 +107,13 @@ func TestRowsWithoutHeader(t *testing.T) {
 		"[Shop.Cart.Pay (ContextTransitionFrame=CONTEXT_SWITCH) Shop.Host.Run]")
 }
 
+func TestQuotedMessagesAreNoDump(t *testing.T) {
+	const input = "ExtOut(\"OS Thread Id: 0x%x\", id);\nExtErr(\"Failed to request ThreadStore\");\nIf you see `No CLR runtime found.`, retry.\n"
+	if dumps, errs := text.ReadAll([]byte(input), Format()); len(dumps)+len(errs) > 0 {
+		t.Errorf("%v, %v", dumps, errs)
+	}
+}
+
 func TestSetUpFailure(t *testing.T) {
 	const failure = "Failed to load data access module, 0x80004002\n"
 	if dumps, errs := text.ReadAll([]byte("> clrstack\n"+failure), Format()); len(dumps) != 0 || len(errs) != 1 || !strings.Contains(errs[0].Error(), "0x80004002") {

@@ -48,7 +48,7 @@ func read(in *text.Lines) (*native.Dump, error) {
 		line := strings.TrimSpace(in.Text())
 		if id, ok := parseThread(line); ok {
 			// A report has each thread once, so this is the next report.
-			if seen[id] {
+			if seen[id] || !clr.RoomForThread(d) {
 				break
 			}
 			seen[id], cutShort = true, true
