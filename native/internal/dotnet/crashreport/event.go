@@ -75,7 +75,10 @@ func (r *reader) signal(th *thread) string {
 	case "0x20000000":
 		return "SIGSEGV"
 	case "0x30000000":
-		return "SIGABRT"
+		// .NET 6 also writes this for any signal that it has no code for.
+		if !r.oldSchema || !th.signalled {
+			return "SIGABRT"
+		}
 	case "0x50000000":
 		return "SIGILL"
 	case "0x60000000":

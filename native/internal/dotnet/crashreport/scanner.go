@@ -41,7 +41,7 @@ func (s *scanner) next() token {
 		line := skipSeparators(s.rest)
 		if line == "" {
 			if line = s.nextLine(); line == "" {
-				return token{}
+				return token{kind: tokenEnd}
 			}
 			if key, value, ok := cutMember(line); ok {
 				return token{tokenScalar, key, value}
