@@ -68,6 +68,8 @@ func explainResolve(mistakes resolve.ErrorList, file *syntax.File, names starlar
 			switch {
 			case name == "nil" || name == "null":
 				hint = "; did you mean None?"
+			case new(rules.Severity).UnmarshalText([]byte(name)) == nil:
+				hint = fmt.Sprintf("; a severity is text, so write %q", name)
 			case slices.Contains(testOnlyNames[:], name) && !bound.Has(name):
 				hint = "; outside *_test.star files, only a parameter or variable can have that name"
 			}

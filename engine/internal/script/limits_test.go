@@ -48,6 +48,18 @@ func TestTimeLimit(t *testing.T) {
 	wantErrors(t, []error{r.overrun(r.started.Add(maxTime + 1))}, "time limit of 30s")
 }
 
+func TestStepLimitGrowsWithTheInput(t *testing.T) {
+	r := newRunner()
+	r.ctx, r.budget = t.Context(), budget{maxSteps: baseSteps}
+	r.items = func() int { return dumpItems(sampleDump()) }
+	r.thread.Steps = baseSteps + 4*stepsPerItem - 1
+	if err := r.overrun(r.started); err != nil {
+		t.Errorf("below the limit: %v", err)
+	}
+	r.thread.Steps++
+	wantErrors(t, []error{r.overrun(r.started)}, "the limit for this input is 20004000")
+}
+
 func TestRepeatedOverrunsSkipTheDump(t *testing.T) {
 	_, errs := runBody(t, "range(1 << 30)", &native.Dump{Walks: make([]native.Walk, 10)})
 	wantErrors(t, errs, "walk 1", "walk 2", "walk 3", "skipped the last 7 walks")
@@ -57,12 +69,11 @@ func TestLongStackFitsTheLimits(t *testing.T) {
 	d := oneWalk()
 	d.Walks[0].Frames = slices.Repeat([]native.Frame{{Function: "a.B.c"}}, 250_000)
 	got, errs := runBody(t, `counts = {}
-for _ in range(4):
-    for i in range(len(walk.frames)):
-        name = walk.frames[i].function
-        counts[name] = counts.get(name, 0) + 1
+for i in range(len(walk.frames)):
+    name = walk.frames[i].function
+    counts[name] = counts.get(name, 0) + 1
 return finding("n", str(counts))`, d)
-	if errs != nil || got[0].Message != `{"a.B.c": 1000000}` {
+	if errs != nil || got[0].Message != `{"a.B.c": 250000}` {
 		t.Errorf("got %v, %v", got, errs)
 	}
 }

@@ -23,6 +23,7 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 		`return lambda: walk.dump.walks[1:][0].thred`:     "did you mean thread?",
 		`return STACK_CORUPT`:                             "undefined: STACK_CORUPT; did you mean STACK_CORRUPT?",
 		`return wlak`:                                     "did you mean walk?",
+		`return finding("a", "b", error)`:                 `so write "error"`,
 		`return true`:                                     "did you mean True?",
 		`return frame()`:                                  "outside *_test.star files",
 		`return StackWalkResult.CORRUPT`:                  "did you mean STACK_CORRUPT?",

@@ -154,7 +154,7 @@ func (h *testHost) load(ctx context.Context, fsys fs.FS, name, display string) (
 		}
 	}
 	if len(tests) == 0 {
-		return nil, []error{&Error{File: display, Line: 1, Err: errors.New("the file defines no test; write def test_something():")}}
+		return nil, []error{&Error{File: display, Line: 1, Err: errors.New("the file defines no test; write def test_something()")}}
 	}
 	slices.SortStableFunc(tests, func(a, b test) int { return int(a.fn.Position().Line - b.fn.Position().Line) })
 	return tests, nil
