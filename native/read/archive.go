@@ -30,10 +30,10 @@ func (j *job) readTar(in input) (members int, err error) {
 	for {
 		header, err := archive.Next()
 		switch {
-		case err == io.EOF && watched.ended:
+		case errors.Is(err, io.EOF) && watched.ended:
 			// Package tar takes an end between two members for the real one.
 			return members, layerError(layer, err)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			// A checksum comes last, after the archive's padding.
 			_, err = io.Copy(io.Discard, in)
 			return members, err
@@ -57,7 +57,7 @@ type endWatcher struct {
 
 func (e *endWatcher) Read(p []byte) (int, error) {
 	n, err := e.r.Read(p)
-	e.ended = n == 0 && err == io.EOF
+	e.ended = n == 0 && errors.Is(err, io.EOF)
 	return n, err
 }
 
@@ -83,7 +83,7 @@ func (j *job) readMember(archive input, name string, size int64, r io.Reader) er
 			rest = failedReader{err}
 		}
 		member.Reader = io.MultiReader(bytes.NewReader(data), rest)
-		if err == io.EOF && compressionOf(data) == nil && !isZip(data) && !isTar(data) && !sysdump.Sniff(data) {
+		if errors.Is(err, io.EOF) && compressionOf(data) == nil && !isZip(data) && !isTar(data) && !sysdump.Sniff(data) {
 			j.queue.add(len(data), func(emit func(step)) {
 				apart := &job{Reader: j.Reader, ctx: j.ctx, handler: j.handler, queue: inline(emit)}
 				apart.readInput(member)

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
@@ -77,17 +79,46 @@ func (c *compression) decompress(r io.Reader) (io.ReadCloser, error) {
 	return &layerReader{decompressed, layer}, nil
 }
 
-func openGzip(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
+// Decoders are reused, since their windows cost more to make than a small file does to read.
+var gzipDecoders, zstdDecoders, flateDecoders sync.Pool
 
-func openBzip2(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
+// A pooledDecoder goes back to its pool when closed.
+type pooledDecoder struct {
+	io.Reader
+	pool *sync.Pool
+}
+
+func (p pooledDecoder) Close() error {
+	p.pool.Put(p.Reader)
+	return nil
+}
+
+func openGzip(r io.Reader) (io.ReadCloser, error) {
+	d, ok := gzipDecoders.Get().(*gzip.Reader)
+	if !ok {
+		d = new(gzip.Reader)
+	}
+	return pooledDecoder{d, &gzipDecoders}, d.Reset(r)
+}
+
+func openFlate(r io.Reader) (io.ReadCloser, error) {
+	d, ok := flateDecoders.Get().(io.Reader)
+	if !ok {
+		return pooledDecoder{flate.NewReader(r), &flateDecoders}, nil
+	}
+	return pooledDecoder{d, &flateDecoders}, d.(flate.Resetter).Reset(r, nil)
+}
 
 func openZstd(r io.Reader) (io.ReadCloser, error) {
-	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	if err != nil {
-		return nil, err
+	if d, ok := zstdDecoders.Get().(*zstd.Decoder); ok {
+		return pooledDecoder{d, &zstdDecoders}, d.Reset(r)
 	}
-	return d.IOReadCloser(), nil
+	// With a concurrency of 1 it starts no goroutine, and so needs no closing.
+	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	return pooledDecoder{d, &zstdDecoders}, err
 }
+
+func openBzip2(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
 
 // A layerReader names its layer in its errors.
 type layerReader struct {
@@ -97,7 +128,7 @@ type layerReader struct {
 
 func (l *layerReader) Read(p []byte) (int, error) {
 	n, err := l.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = layerError(l.layer, err)
 	}
 	return n, err

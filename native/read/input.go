@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/triage/triage/native"
@@ -95,7 +98,7 @@ func (p *peeked) release() { headBuffers.Put(p.buffer) }
 
 // failed returns the error that ended the reader early, if any.
 func (p *peeked) failed() error {
-	if p.err == io.EOF {
+	if errors.Is(p.err, io.EOF) {
 		return nil
 	}
 	return p.err
@@ -183,7 +186,10 @@ func (j *job) readSystemDump(in input, p *peeked, t *tally) (err error) {
 // the input was merely cut short: a truncated dump has been read.
 func markCut(d *native.Dump, cause error) error {
 	d.Truncated = true
-	d.Problems = append(d.Problems, withoutPath(cause).Error())
+	problem := withoutPath(cause).Error()
+	if !slices.ContainsFunc(d.Problems, func(p string) bool { return strings.Contains(p, problem) }) {
+		d.Problems = append(d.Problems, problem)
+	}
 	if errors.Is(cause, errCutShort) {
 		return nil
 	}
@@ -223,7 +229,7 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 	return err
 }
 
-func (j *job) readRecords(chunks func(func(jsonl.Chunk, error) bool), t *tally) error {
+func (j *job) readRecords(chunks iter.Seq2[jsonl.Chunk, error], t *tally) error {
 	for chunk, err := range chunks {
 		j.queue.add(chunk.Size(), func(emit func(step)) {
 			for r := range chunk.Decode {

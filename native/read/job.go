@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/jsonl"
@@ -68,7 +69,8 @@ func (j *job) readPath(path string) {
 }
 
 func (j *job) readFile(path string, size int64) {
-	file, err := os.Open(path)
+	// A plain file ignores the flag, but without it package os spends four calls to set and clear it.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		j.fail(path, 0, err)
 		return

@@ -11,7 +11,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -96,7 +95,7 @@ func unzip(method uint16, r io.Reader) io.ReadCloser {
 	case zip.Store:
 		return io.NopCloser(r)
 	case zip.Deflate:
-		return flate.NewReader(r)
+		open = openFlate
 	case zipBzip2:
 		open = openBzip2
 	case zstd.ZipMethodWinZip:
@@ -181,7 +180,7 @@ type exactReader struct{ io.LimitedReader }
 
 func (e *exactReader) Read(p []byte) (int, error) {
 	n, err := e.LimitedReader.Read(p)
-	if err == io.EOF && e.N > 0 {
+	if errors.Is(err, io.EOF) && e.N > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err
@@ -224,7 +223,7 @@ type spooled struct {
 func spool(r io.Reader) (*spooled, error) {
 	var start bytes.Buffer
 	if _, err := io.CopyN(&start, r, zipInMemory); err != nil {
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = nil
 		}
 		return &spooled{bytes.NewReader(start.Bytes()), int64(start.Len()), err, func() {}}, nil

@@ -80,7 +80,7 @@ var accepted = map[string]string{
 	`{"result_code":3}`: `{"result":"FRAME_NOT_FOUND"}`,
 	`{"result":"j9_stackwalk_rc_stack_corrupt","result_code":5,"signature":"x","fingerprint":"y"}`: `{"result":"STACK_CORRUPT"}`,
 	` { "thread" : "caf` + "\xe9" + `", "result": null, "cpu_ms": 1e2 } `:                          `{"thread":"café","cpu_ms":100,"result":"NONE"}`,
-	`{"frames":[{"function":"a.B.c","pc":0.0,"line":-1,"type":15}]}`:                                 `{"result":"NONE","frames":[{"function":"a.B.c","class":"a.B","method":"c","pc":0,"kind":"managed","type":"FINALLY"}]}`,
+	`{"frames":[{"function":"a.B.c","pc":0.0,"line":-1,"type":15}]}`:                               `{"result":"NONE","frames":[{"function":"a.B.c","class":"a.B","method":"c","pc":0,"kind":"managed","type":"FINALLY"}]}`,
 	`{"frames":[{"function":"A..ctor"},{"class":"A","method":"b"},{"function":"f.o","kind":"NATIVE"}]}`: `{"result":"NONE","frames":[` +
 		`{"function":"A..ctor","class":"A","method":".ctor","kind":"managed"},{"function":"A.b","class":"A","method":"b","kind":"managed"},{"function":"f.o","kind":"native"}]}`,
 	`{"frames":[{"pc":2,"debug_info":"1900000004000a0000000000e000003075e10100ffdf"}]}`: `{"result":"NONE","frames":[{"line":21807,"pc":2,"kind":"managed"}]}`,
@@ -103,7 +103,7 @@ var refused = map[string]string{
 	`{"result_code":1}`:                        `result_code: no StackWalkResult has the code 1`,
 	`{"result":"NONE","result_code":5}`:        `result is NONE, but result_code 5 is STACK_CORRUPT`,
 	`{"frmes":[]}`:                             `unknown key "frmes"; the keys here are arch,`,
-	`{"frames":[{},{"funtion":"f"}]}`:          `frames[1]: unknown key "funtion"; the keys here are address,`,
+	`{"frames":[{},{"func":"f"}]}`:             `frames[1]: unknown key "func"; the keys here are address,`,
 	`{"frames":[{"type":16}]}`:                 `frames[0]: type: no CLRDataDetailedFrameType has the code 16`,
 	`{"frames":[{"line":"7"}]}`:                `frames[0]: line: expected a whole number`,
 	`{"frames":[{"line":1.5}]}`:                `frames[0]: line: expected a whole number`,

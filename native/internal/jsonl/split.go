@@ -111,7 +111,7 @@ func Chunks(r io.Reader) iter.Seq2[Chunk, error] {
 				next.data = append(next.data[:0], next.data[end:]...)
 			}
 			if err != nil {
-				if err == io.EOF {
+				if errors.Is(err, io.EOF) {
 					err = nil
 				}
 				yield(next, err)
@@ -149,7 +149,7 @@ func Documents(r io.Reader) iter.Seq2[Chunk, error] {
 				value, err = dec.ReadValue()
 			}
 			switch syntax, invalid := errors.AsType[*jsontext.SyntacticError](err); {
-			case err == io.EOF:
+			case errors.Is(err, io.EOF):
 				return
 			case in.err != nil && errors.Is(err, in.err):
 				yield(Chunk{}, in.err)
@@ -194,7 +194,7 @@ func (d *documentReader) Read(p []byte) (int, error) {
 		copy(p, "   ")
 	}
 	d.pending = append(d.pending, p[:n]...)
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		d.err = err
 	}
 	return n, err

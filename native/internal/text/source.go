@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -128,7 +129,7 @@ func lastLineEnd(b []byte) int {
 
 // failed returns the error that ended the input early, if any.
 func (s *source) failed() error {
-	if s.err == io.EOF {
+	if errors.Is(s.err, io.EOF) {
 		return nil
 	}
 	return s.err
