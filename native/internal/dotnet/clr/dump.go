@@ -41,13 +41,24 @@ func RoomForThread(d *native.Dump) bool {
 	return false
 }
 
+// MaxMessage is the most bytes of a message that are kept.
+const MaxMessage = 8 << 10
+
+// Clip cuts a message to [MaxMessage], between characters.
+func Clip(message string) string {
+	if len(message) > MaxMessage {
+		return strings.ToValidUTF8(message[:MaxMessage], "")
+	}
+	return message
+}
+
 // maxProblems is the most problems that one dump lists.
 const maxProblems = 100
 
 // AddProblem records, once, something that could not be read.
 func AddProblem(d *native.Dump, problem string) {
 	if len(d.Problems) < maxProblems && !slices.Contains(d.Problems, problem) {
-		d.Problems = append(d.Problems, strings.Clone(problem))
+		d.Problems = append(d.Problems, strings.Clone(Clip(problem)))
 	}
 }
 

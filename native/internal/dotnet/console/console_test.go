@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/dotnet/dlltest"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -247,8 +248,8 @@ total >= 0
 }
 
 func TestLimits(t *testing.T) {
-	d := first(t, "System.Exception: "+strings.Repeat("é", maxMessage)+strings.Repeat(" ---> System.Exception: x", maxExceptions+5)+"\n   at A.B()\n")
-	if w := d.Walks[0]; len(w.Exception.Message) != maxMessage || len(w.Causes) >= maxExceptions || !d.Truncated || len(d.Problems) != 1 {
+	d := first(t, "System.Exception: "+strings.Repeat("é", clr.MaxMessage)+strings.Repeat(" ---> System.Exception: x", maxExceptions+5)+"\n   at A.B()\n")
+	if w := d.Walks[0]; len(w.Exception.Message) != clr.MaxMessage || len(w.Causes) >= maxExceptions || !d.Truncated || len(d.Problems) != 1 {
 		t.Errorf("message of %d bytes, %d causes, problems %q", len(w.Exception.Message), len(w.Causes), d.Problems)
 	}
 }

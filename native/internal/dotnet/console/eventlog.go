@@ -94,7 +94,7 @@ func (r *reader) readEventLog(line string) bool {
 		}
 	}
 	if strings.HasPrefix(line, internalError) {
-		return r.readEntry(r.in.Intern(clip(line)))
+		return r.readEntry(r.in.Intern(clr.Clip(line)))
 	}
 	r.in.SetGap(labelGap)
 	for lines := 0; ; lines++ {
@@ -105,7 +105,7 @@ func (r *reader) readEventLog(line string) bool {
 			return r.readExceptionInfo()
 		} else if _, description, ok := cutLabel(line); ok && isDescription(line, description) {
 			r.in.Claim()
-			return r.readEntry(r.in.Intern(clip(description)))
+			return r.readEntry(r.in.Intern(clr.Clip(description)))
 		}
 		if lines == 2*labelGap || !r.in.Next() {
 			return false

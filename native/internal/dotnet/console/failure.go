@@ -142,7 +142,7 @@ func isLoadFailure(exceptionType string) bool {
 // readFatal reads a message and the failing thread's stack.
 func (r *reader) readFatal(kind failureKind, rest string) bool {
 	t := r.newTrace()
-	t.outer().Message = r.in.Intern(clip(rest))
+	t.outer().Message = r.in.Intern(clr.Clip(rest))
 	t.read()
 	if !t.anyFrame {
 		// Without frames, only the first line is known to be the runtime's.
@@ -258,7 +258,7 @@ func (r *reader) readRuntimeAssert(rest string) bool {
 		return false
 	}
 	d := r.dump
-	d.Event, d.Message = native.EventAssertion, r.in.Intern(clip(message))
+	d.Event, d.Message = native.EventAssertion, r.in.Intern(clr.Clip(message))
 	d.Assertion, d.PID = d.Message, leadingNumber(ids)
 	// The JIT's reads "Assertion failed 'condition' in 'Class:Method():int' during 'Phase' (IL size …)".
 	if quoted, ok := strings.CutPrefix(d.Message, "Assertion failed '"); ok {

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// maxMessage is the most bytes of a message that are kept.
-	maxMessage = 8 << 10
 	// maxExceptions is the most exceptions in one trace. Later ones are dropped, and the dump says so.
 	maxExceptions = 10_000
 	// messageGap is how many lines a message can have before its first frame.
@@ -80,7 +78,7 @@ func (t *trace) name(h header) {
 		}
 		// .NET Framework puts an inner exception on the same line.
 		message, inner, found := cutInner(h.message)
-		t.last().Message = t.in.Intern(clip(message))
+		t.last().Message = t.in.Intern(clr.Clip(message))
 		t.inMessage, t.pending = true, t.pending[:0]
 		t.in.SetGap(messageGap)
 		if !found || !t.addLink() {
@@ -105,13 +103,6 @@ func cutInner(line string) (message string, inner header, found bool) {
 			return strings.TrimRight(line[:i], " "), h, true
 		}
 	}
-}
-
-func clip(message string) string {
-	if len(message) > maxMessage {
-		return strings.ToValidUTF8(message[:maxMessage], "")
-	}
-	return message
 }
 
 func (t *trace) room() bool {
@@ -187,14 +178,14 @@ func (t *trace) continueMessage(line string) {
 }
 
 func (t *trace) addPending(line string) {
-	if len(t.pending) < maxMessage {
-		t.pending = append(append(t.pending, '\n'), clip(line)...)
+	if len(t.pending) < clr.MaxMessage {
+		t.pending = append(append(t.pending, '\n'), clr.Clip(line)...)
 	}
 }
 
 func (t *trace) endMessage() {
 	if t.inMessage && len(t.pending) > 0 {
-		t.last().Message = clip(strings.TrimSpace(t.last().Message + string(t.pending)))
+		t.last().Message = clr.Clip(strings.TrimSpace(t.last().Message + string(t.pending)))
 	}
 	t.inMessage, t.pending = false, t.pending[:0]
 	t.in.SetGap(frameGap)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,6 +132,15 @@ func TestLayouts(t *testing.T) {
 		if got.Line = want.Line; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, want)
 		}
+	}
+}
+
+func TestReportOfManyBlocks(t *testing.T) {
+	const depth = 3000
+	big := report("10", "", crashed("A", slices.Repeat([]string{managed("Shop.Cart.Pay", 5)}, depth)...))
+	dumps, _ := text.ReadAll([]byte(big+sample()), Format(nil))
+	if len(dumps) != 2 || len(dumps[0].Walks[0].Frames) != depth+2 || dumps[0].Truncated || dumps[1].Line != strings.Count(big, "\n")+1 {
+		t.Errorf("%d dumps", len(dumps))
 	}
 }
 

@@ -9,12 +9,8 @@ import (
 	"github.com/triage/triage/native/internal/text"
 )
 
-const (
-	// maxMessage is the most bytes of an exception's message that are kept.
-	maxMessage = 8 << 10
-	// maxChain is the most inner exceptions that are followed from one exception.
-	maxChain = 1000
-)
+// maxChain is the most inner exceptions that are followed from one exception.
+const maxChain = 1000
 
 // An exception is the output of one pe.
 type exception struct {
@@ -55,7 +51,7 @@ func (r *reader) takeException(line string) bool {
 	case "Exception type":
 		e.Type = clr.TypeName(r.in.Intern(value))
 	case "Message":
-		e.Message = r.in.Intern(clip(value))
+		e.Message = r.in.Intern(clr.Clip(value))
 	case "InnerException":
 		// "System.IO.IOException, Use printexception 00007F… to see more."
 		name, advice, _ := strings.Cut(strings.Replace(value, ", use ", ", Use ", 1), ", Use ")
@@ -79,8 +75,8 @@ func (r *reader) continueField(e *exception, line string) bool {
 	}
 	switch e.field {
 	case "Message":
-		if len(e.Message) < maxMessage && line != "" {
-			e.Message = clip(e.Message + "\n" + line)
+		if len(e.Message) < clr.MaxMessage && line != "" {
+			e.Message = clr.Clip(e.Message + "\n" + line)
 			return true
 		}
 	case "StackTrace (generated)":
@@ -92,10 +88,6 @@ func (r *reader) continueField(e *exception, line string) bool {
 		return line != ""
 	}
 	return false
-}
-
-func clip(message string) string {
-	return strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")
 }
 
 // addExceptions gives each exception that is no other's inner one to the thread

@@ -207,7 +207,8 @@ func (r *reader) take(line string) bool {
 	}
 	if r.section == afterThread && (strings.Contains(line, "/REG ") || strings.HasPrefix(line, "Current frame:")) {
 		// The rows of dso and dumpstack are what a scan of the stack's memory found, not frames.
-		r.dump.Walks, r.section, r.cutShort = r.dump.Walks[:len(r.dump.Walks)-1], elsewhere, false
+		r.endSection()
+		r.dump.Walks = r.dump.Walks[:len(r.dump.Walks)-1]
 		return true
 	}
 	return (r.section == afterThread || r.section == inStack) && r.takeStackLine(line)

@@ -141,6 +141,7 @@ func TestEveryFrameType(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(fixture(f, "options.txt"))
 	f.Add(fixture(f, "exceptions.txt"))
+	f.Add("OS Thread Id: 0x1 (0)\n0012f648 00f702d7 *** WARNING\nSP/REG Object Name\n")
 	f.Fuzz(func(t *testing.T, input string) {
 		dumps, _ := text.ReadAll([]byte(input), Format())
 		for _, d := range dumps {
