@@ -92,8 +92,11 @@ func (c *Compiler) machine(n *node) func(*Env) any {
 			value, err = e.machine.Run(program, e)
 		}
 		if placed, ok := errors.AsType[*file.Error](err); ok {
-			if err = placed.Prev; err == nil {
-				err = errors.New(strings.Replace(placed.Message, "memory budget exceeded", "the rule builds lists or text that are too large", 1))
+			if err = placed.Prev; err == nil || strings.HasPrefix(placed.Message, "runtime error: ") {
+				err = errors.New(strings.TrimPrefix(placed.Message, "runtime error: "))
+			}
+			if strings.Contains(placed.Message, "memory budget exceeded") {
+				err = errors.New("the rule builds lists or text that are too large")
 			}
 		}
 		if err != nil {
