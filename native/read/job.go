@@ -8,7 +8,6 @@ import (
 	"syscall"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/jsonl"
 	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -105,16 +104,7 @@ func (j *job) found(t *tally, d *native.Dump, line int) {
 		}
 		frames += n + 2
 	}
-	j.queue.add(frames*frameWeight, func(emit func(step)) {
-		// The same names that JSON input gets, so that reading the output changes nothing.
-		for i := range d.Walks {
-			frames := d.Walks[i].Frames
-			for k := range frames {
-				jsonl.NameFrame(&frames[k])
-			}
-		}
-		j.deliver(t, d, line, emit)
-	})
+	j.queue.add(frames*frameWeight, func(emit func(step)) { j.deliver(t, d, line, emit) })
 }
 
 func countFrames(w *native.Walk) int {

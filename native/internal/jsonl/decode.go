@@ -115,9 +115,9 @@ func checkName[T ~string](key string, name T, names []T) error {
 	return fmt.Errorf("%.60q is no %s; write one of %s", name, key, strings.Join(list, ", "))
 }
 
-// NameFrame fills in a managed frame's class and method from its function, or
+// nameFrame fills in a managed frame's class and method from its function, or
 // the function from them.
-func NameFrame(f *native.Frame) {
+func nameFrame(f *native.Frame) {
 	switch {
 	case f.Kind != native.KindManaged:
 	case f.Class == "" && f.Method == "":

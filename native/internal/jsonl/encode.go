@@ -107,6 +107,11 @@ func (e *encoder) cause(c *native.Cause) {
 }
 
 func (e *encoder) frame(f *native.Frame) {
+	if f.Method == "" || f.Function == "" {
+		// The names that decoding would add, so that reading the output changes nothing.
+		f = new(*f)
+		nameFrame(f)
+	}
 	e.b = append(e.b, '{')
 	e.text("function", f.Function)
 	e.text("class", f.Class)

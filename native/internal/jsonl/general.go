@@ -177,7 +177,7 @@ func (w *wireFrame) model() (native.Frame, error) {
 			return f, fmt.Errorf("debug_info: %w", err)
 		}
 	}
-	NameFrame(&f)
+	nameFrame(&f)
 	return f, nil
 }
 

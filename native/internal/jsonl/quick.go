@@ -248,7 +248,7 @@ func (p *parser) frame(f *native.Frame) {
 		}
 		p.once(&seen, n)
 	}
-	NameFrame(f)
+	nameFrame(f)
 }
 
 // frameKey is key, with a short cut for the keys that make up most of the input.

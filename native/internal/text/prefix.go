@@ -84,6 +84,8 @@ func fieldEnd(s string, at int) int {
 // strip returns the line without its prefix, and who wrote it.
 func (p *prefix) strip(line string) (string, writer) {
 	switch {
+	case p.width == 0:
+		return line, noWriter
 	case len(p.fields) == 0:
 		return trimBlanks(line, p.pad), noWriter
 	case p.last != "" && len(line) > len(p.last) && isBlank(line[len(p.last)]) && strings.HasPrefix(line, p.last):
