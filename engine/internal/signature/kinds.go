@@ -44,7 +44,7 @@ func (p picker) processKey(d *native.Dump, w *native.Walk) (key, bool) {
 	case d.Event == native.EventOOM:
 		return p.oomKey(d, w), true
 	case d.Runtime == native.RuntimeDotnet && (d.Symptom == native.SymptomFailFast || d.Event == native.EventAssertion):
-		return byFrames("fail-fast", p.managed(w.Frames, managedDepth)), true
+		return p.failFastKey(d, w), true
 	case d.Assertion != "" || d.Event == native.EventAssertion:
 		return p.assertionKey(d, w), true
 	case w.Exception.Type != "" && (d.Runtime == native.RuntimeDotnet || d.Event != native.EventCrash):
@@ -85,6 +85,18 @@ func (p picker) thrownFrom(w *native.Walk) []string {
 		return names
 	}
 	return p.stack(w.Frames, managedDepth)
+}
+
+// failFastKey goes by the exception that FailFast was given, if any, as one handler may serve a whole program.
+func (p picker) failFastKey(d *native.Dump, w *native.Walk) key {
+	if d.Compiling != "" {
+		// Separate bugs of the .NET JIT often fail the same check.
+		return key{head: strings.TrimSpace("assertion " + withoutValues(d.Assertion)), thin: true}
+	}
+	if root := w.RootCause(); len(w.Causes) > 0 && len(root.Frames) > 0 {
+		return byFrames("fail-fast for "+root.Type, p.thrownFrom(w))
+	}
+	return byFrames("fail-fast", p.managed(w.Frames, managedDepth))
 }
 
 func (p picker) oomKey(d *native.Dump, w *native.Walk) key {

@@ -48,6 +48,13 @@ func wrapped() native.Dump {
 	return d
 }
 
+func failFastWithCause() native.Dump {
+	d := wrapped()
+	d.Runtime, d.Event, d.Symptom = native.RuntimeDotnet, native.EventCrash, native.SymptomFailFast
+	d.Walks[0].Causes[0].Type = "System.IO.IOException"
+	return d
+}
+
 func deadlocked() native.Dump {
 	return native.Dump{Event: native.EventSnapshot, Walks: []native.Walk{
 		{Thread: "t1", BlockedBy: "t2", Deadlocked: true, Frames: frames("shop.Till.pay", "shop.Job.run")},
@@ -109,6 +116,7 @@ func TestGolden(t *testing.T) {
 			failed(native.Dump{Event: native.EventCrash, Runtime: native.RuntimeDotnet, Symptom: native.SymptomFailFast}, "Orders.Ledger.Abort", "System.Threading.Thread.StartCallback"),
 			"fail-fast @ Orders.Ledger.Abort", "v1:73aa32f9a4552e3cacd2",
 		},
+		{failFastWithCause(), "fail-fast for System.IO.IOException @ shop.Disk.read < shop.Api.serve", "v1:e507910fe1ca69f954a0"},
 		{deadlocked(), "deadlock @ shop.Stock.take < shop.Job.run | shop.Till.pay < shop.Job.run", "v1:18ba921c1fbcc05b4862"},
 		{
 			native.Dump{Walks: []native.Walk{{Result: native.ResultStackCorrupt, Frames: frames("jdk.internal.misc.Unsafe.park", "shop.Cart.close")}}},
