@@ -47,8 +47,11 @@ func load(compiler *cond.Compiler, sources []Source) (*Set, []Problem) {
 			return cmp.Or(a.Line-b.Line, a.Column-b.Column)
 		})
 		// An alias brings the same mistake up more than once.
-		for _, m := range slices.Compact(l.file.Mistakes) {
+		for _, m := range slices.Compact(l.file.Mistakes[:min(len(l.file.Mistakes), yamldoc.MaxMistakes)]) {
 			problems = append(problems, Problem{File: source.Name, Line: m.Line, Column: m.Column, Message: m.Message})
+		}
+		if len(l.file.Mistakes) > yamldoc.MaxMistakes {
+			problems = append(problems, Problem{File: source.Name, Message: "the file has more mistakes; correct these first"})
 		}
 		l.file.Root, l.file.Mistakes = nil, nil
 	}
@@ -113,7 +116,9 @@ func (l *loader) document() {
 		doc.Fail(doc.Root, "the file has no rules; %s", skeleton)
 	case list.Kind == yaml.SequenceNode:
 		for _, n := range list.Content {
-			l.rule(yamldoc.Resolve(n))
+			if len(doc.Mistakes) <= yamldoc.MaxMistakes {
+				l.rule(yamldoc.Resolve(n))
+			}
 		}
 	case !yamldoc.IsNull(list):
 		doc.Fail(list, `rules must be a list; start each rule with "- id: ..."`)
@@ -289,7 +294,7 @@ func (l *loader) compileCondition(r *Rule) {
 }
 
 func (l *loader) failIn(s yamldoc.Scalar, mistakes []cond.Note) {
-	for _, m := range mistakes {
+	for _, m := range mistakes[:min(len(mistakes), yamldoc.MaxMistakes+1)] {
 		l.file.FailAt(l.file.PlaceIn(s, m.Offset), "%s", m.Message)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/triage/triage/builtins"
@@ -175,4 +176,26 @@ func TestExplainFindsTheNearestWalkAndThePartThatFailed(t *testing.T) {
 	if x.Walk != 1 || x.Matched || set.Rules()[0].Explain(d, "nobody") != nil {
 		t.Errorf("%+v", x)
 	}
+}
+
+func TestMatchIsSafeForConcurrentUse(t *testing.T) {
+	var all []string
+	for line := range strings.Lines(string(readFile(t, "testdata/outcomes.txt"))) {
+		all = append(all, rule(fmt.Sprint("r", len(all)), strings.TrimSpace(line[3:]), "message: '{{ top }}'\n"))
+	}
+	tuned, plain := bothWays(t, builtins.Standard(), ruleFile(all...))
+	d, timing := sampleDump(), make(Timing, len(all))
+	want := describe(plain.Match(d, nil))
+	var workers sync.WaitGroup
+	for range 4 {
+		workers.Go(func() {
+			if got := describe(tuned.Match(d, timing)); got != want {
+				t.Errorf("got\n%s", got)
+			}
+			for _, r := range tuned.Rules() {
+				explanationAgrees(t, r, d)
+			}
+		})
+	}
+	workers.Wait()
 }

@@ -40,7 +40,7 @@ func (k *checker) warn(at ast.Node, format string, args ...any) {
 }
 
 func (k *checker) check(src ast.Node) *node {
-	if k.tooLarge {
+	if k.tooLarge || len(k.mistakes) >= maxMistakes {
 		return &node{src: src}
 	}
 	n := k.dispatch(src)

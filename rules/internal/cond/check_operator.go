@@ -121,7 +121,8 @@ func (k *checker) canEqual(left, right *node, t typ) bool {
 	case left.typ.kind == nilKind || t.kind == nilKind:
 	case !ok:
 		k.mismatch(left, right, t)
-	case !t.isComparable() && !(t.kind == listKind && (t.elem.kind == nilKind || left.typ.elem.kind == nilKind)):
+	case t.kind == listKind && (t.elem.kind == nilKind || left.typ.elem.kind == nilKind):
+	case !t.isComparable():
 		k.fail(right.src, "%s cannot be compared as a whole; compare its fields", a(t))
 	default:
 		k.checkValues(left.typ, right)

@@ -19,6 +19,9 @@ const (
 	maxLoopDepth = 4
 )
 
+// maxMistakes is how many mistakes of one condition or template are reported.
+const maxMistakes = 100
+
 // A Note is a mistake or a warning. Offset counts characters of the source.
 type Note struct {
 	Offset  int
@@ -61,6 +64,8 @@ type Condition struct {
 
 	lower sync.Once
 	holds func(*Env) bool
+	// explained maps each part that has been explained to its func(*Env) any.
+	explained sync.Map
 }
 
 // Condition compiles source. It returns nil and every mistake if there are any.

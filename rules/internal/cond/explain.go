@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/native"
@@ -24,14 +25,14 @@ type Explainer struct {
 	compiler *Compiler
 	root     *node
 	env      *Env
-	values   map[*node]func(*Env) any
+	values   *sync.Map
 	parts    []Part
 }
 
 // Explainer returns an explainer for e's dump. All its work shares one budget of steps.
 func (c *Condition) Explainer(e *Env) *Explainer {
 	e.steps, e.err = 0, nil
-	return &Explainer{compiler: c.compiler, root: c.root, env: e, values: map[*node]func(*Env) any{}}
+	return &Explainer{compiler: c.compiler, root: c.root, env: e, values: &c.explained}
 }
 
 // Nearness grades how much of the condition holds on the walk, from 0 to 1.
@@ -45,14 +46,15 @@ func (x *Explainer) Parts() []Part {
 }
 
 func (x *Explainer) value(n *node) (value any, err error) {
-	run := x.values[n]
+	known, _ := x.values.Load(n)
+	run, _ := known.(func(*Env) any)
 	if run == nil {
 		// The machine takes any item as "#", and a closure only the model's.
 		if run = x.compiler.machine(n); n.typ.kind == boolKind && !n.typ.nullable && n.closed() {
 			test := x.compiler.test(n)
 			run = func(e *Env) any { return test(e) }
 		}
-		x.values[n] = run
+		x.values.Store(n, run)
 	}
 	item := x.env.item
 	defer func() {

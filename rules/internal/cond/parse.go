@@ -73,7 +73,7 @@ func reword(message, before, after string) string {
 	if _, quoted, ok := strings.Cut(token, "("); ok {
 		token = strings.TrimSuffix(quoted, ")")
 	}
-	return "unexpected " + cut(token, 60) + cure(strings.Trim(token, `"`), strings.TrimSpace(before), after)
+	return "unexpected " + cut(token, 60) + cure(strings.Trim(token, `"`), after)
 }
 
 // endsInPipe reports whether a lone | is one of the last two words before the error.
@@ -85,7 +85,7 @@ func endsInPipe(before, after string) bool {
 	return slices.Contains(words[max(0, len(words)-2):], "|")
 }
 
-func cure(token, before, after string) string {
+func cure(token, after string) string {
 	switch token {
 	case "=":
 		if strings.HasPrefix(after, "=>") {

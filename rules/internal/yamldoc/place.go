@@ -11,10 +11,17 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// from returns the rest of the line that starts at a place.
-func (d *Doc) from(at Place) string {
+// Places are worked out only within these sizes, so that a file of one huge line takes linear time.
+const (
+	maxColumn = 4096
+	maxPlaced = 64 << 10
+	glance    = 200
+)
+
+// from returns at most limit bytes of the line that starts at a place.
+func (d *Doc) from(at Place, limit int) string {
 	d.split.Do(func() { d.lines = bytes.Split(d.text, []byte("\n")) })
-	if at.Line < 1 || at.Line > len(d.lines) {
+	if at.Line < 1 || at.Line > len(d.lines) || at.Column > maxColumn {
 		return ""
 	}
 	line := d.lines[at.Line-1]
@@ -22,12 +29,12 @@ func (d *Doc) from(at Place) string {
 		_, size := utf8.DecodeRune(line)
 		line = line[size:]
 	}
-	return string(bytes.TrimRight(line, "\r"))
+	return string(bytes.TrimRight(line[:min(len(line), limit)], "\r"))
 }
 
 // after returns what follows a key's colon on its line.
 func (d *Doc) after(key *yaml.Node) string {
-	_, rest, _ := strings.Cut(d.from(PlaceOf(key)), ":")
+	_, rest, _ := strings.Cut(d.from(PlaceOf(key), glance), ":")
 	return rest
 }
 
@@ -48,6 +55,9 @@ func ScalarOf(n *yaml.Node) Scalar {
 // written. Folding and indentation change only white space, so the other
 // characters of the value and of the file pair off in order.
 func (d *Doc) PlaceIn(s Scalar, offset int) Place {
+	if len(s.Value) > maxPlaced || s.Column >= maxColumn {
+		return s.Place
+	}
 	wanted := 0
 	for _, r := range s.Value {
 		if offset--; offset < 0 {
@@ -65,7 +75,7 @@ func (d *Doc) PlaceIn(s Scalar, offset int) Place {
 		at.Column++
 	}
 	left := utf8.RuneCountInString(strings.Join(strings.Fields(s.Value), ""))
-	for line := d.from(at); left > 0 && at.Line <= len(d.lines); line = d.from(at) {
+	for line := d.from(at, 4*maxPlaced); left > 0 && at.Line <= len(d.lines); line = d.from(at, 4*maxPlaced) {
 		for line != "" && left > 0 {
 			r, size := s.next(line)
 			if !unicode.IsSpace(r) {
@@ -107,7 +117,7 @@ func (d *Doc) failSyntax(err error) {
 		return
 	}
 	at := Place{load.Mark.Line, load.Mark.Column}
-	line := d.from(Place{at.Line, 1})
+	line := d.from(Place{at.Line, 1}, maxPlaced)
 	key, value, _ := strings.Cut(strings.TrimLeft(line, " -"), ": ")
 	inValue := value != "" && at.Column > len(line)-len(value)
 	cure := ""

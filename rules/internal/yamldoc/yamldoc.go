@@ -25,6 +25,9 @@ const (
 	MaxNodes = 1_000_000
 )
 
+// MaxMistakes is how many mistakes of a file are worth describing.
+const MaxMistakes = 1000
+
 // A Place is a position in a file. Both numbers count from 1, Column in characters.
 type Place struct{ Line, Column int }
 
@@ -195,7 +198,9 @@ func (d *Doc) Pairs(mapping *yaml.Node) []Pair {
 
 // FailUnknownKey reports a key that is none of known. what names the mapping, as in "a rule".
 func (d *Doc) FailUnknownKey(key *yaml.Node, what string, known []string) {
-	if before, _, ok := strings.Cut(key.Value, ":"); ok && slices.Contains(known, before) {
+	if len(d.Mistakes) > MaxMistakes {
+		d.Fail(key, "%s has no such key", what)
+	} else if before, _, ok := strings.Cut(key.Value, ":"); ok && slices.Contains(known, before) {
 		d.Fail(key, "put a space after the colon in %.60q", key.Value)
 	} else if near := builtins.Suggest(key.Value, known); near != "" {
 		d.Fail(key, "%s has no key %.60q; did you mean %s?", what, key.Value, near)
@@ -209,7 +214,7 @@ func (d *Doc) FailUnknownKey(key *yaml.Node, what string, known []string) {
 func (d *Doc) Text(p Pair) (string, bool) {
 	key, n := p.Key.Value, Resolve(p.Value)
 	switch {
-	case n.Kind == yaml.MappingNode && strings.HasPrefix(d.from(PlaceOf(n)), "{{"):
+	case n.Kind == yaml.MappingNode && strings.HasPrefix(d.from(PlaceOf(n), glance), "{{"):
 		d.Fail(n, "YAML reads a value that starts with { as a mapping; put the %s in quotes", key)
 	case n.Kind != yaml.ScalarNode:
 		d.Fail(n, "%s must be text, not %s", key, Describe(n))
