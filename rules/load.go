@@ -115,6 +115,7 @@ func (l *loader) document() {
 	case list == nil:
 		doc.Fail(doc.Root, "the file has no rules; %s", skeleton)
 	case list.Kind == yaml.SequenceNode:
+		l.compiler.ParseAhead(conditionsIn(list))
 		for _, n := range list.Content {
 			if len(doc.Mistakes) <= yamldoc.MaxMistakes {
 				l.rule(yamldoc.Resolve(n))
@@ -123,6 +124,18 @@ func (l *loader) document() {
 	case !yamldoc.IsNull(list):
 		doc.Fail(list, `rules must be a list; start each rule with "- id: ..."`)
 	}
+}
+
+func conditionsIn(list *yaml.Node) []string {
+	conditions := make([]string, 0, len(list.Content))
+	for _, n := range list.Content {
+		for i := 0; i+1 < len(n.Content); i += 2 {
+			if n.Content[i].Value == "when" {
+				conditions = append(conditions, n.Content[i+1].Value)
+			}
+		}
+	}
+	return conditions
 }
 
 func ruleKeys() []string {

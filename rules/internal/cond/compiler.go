@@ -38,6 +38,7 @@ type Compiler struct {
 	lib               *builtins.Library
 	walk, dump, frame *builtins.Type
 	fields            map[*builtins.Field]*field
+	parsed            map[string]ast.Node
 	// shapes holds the trees that expr has checked, with their constants left out.
 	shapes    map[string]bool
 	shape     []byte
@@ -85,10 +86,13 @@ func (c *Compiler) newAccount() int32 {
 
 // compile takes source through every stage that can find a mistake.
 func (k *checker) compile(source string, isTest bool) *node {
-	tree, mistake := parse(source)
+	tree := k.parsed[source]
 	if tree == nil {
-		k.mistakes = append(k.mistakes, mistake)
-		return &node{}
+		var mistake Note
+		if tree, mistake = parse(source); tree == nil {
+			k.mistakes = append(k.mistakes, mistake)
+			return &node{}
+		}
 	}
 	root := k.check(tree)
 	if isTest {

@@ -3,14 +3,41 @@ package cond
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 )
+
+// minParallel is how many conditions are worth a goroutine.
+const minParallel = 64
+
+// ParseAhead parses conditions on all cores, for the calls of Condition that follow.
+func (c *Compiler) ParseAhead(sources []string) {
+	count := min(runtime.GOMAXPROCS(0), len(sources)/minParallel)
+	if c.parsed = nil; count < 2 {
+		return
+	}
+	trees := make([]ast.Node, len(sources))
+	var workers sync.WaitGroup
+	for w := range count {
+		workers.Go(func() {
+			for i := w * len(trees) / count; i < (w+1)*len(trees)/count; i++ {
+				trees[i], _ = parse(sources[i])
+			}
+		})
+	}
+	workers.Wait()
+	c.parsed = make(map[string]ast.Node, len(sources))
+	for i, source := range sources {
+		c.parsed[source] = trees[i]
+	}
+}
 
 // parse returns expr's tree for source, or nil and the mistake.
 func parse(source string) (tree ast.Node, mistake Note) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -63,29 +64,41 @@ func Parse(text []byte) *Doc {
 		d.failTooMany(Place{})
 		return d
 	}
-	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
-	var first, second yaml.Node
-	if err == nil {
-		err = loader.Load(&first)
+	var second *yaml.Node
+	var err error
+	first := parseInPieces(text, runtime.GOMAXPROCS(0))
+	if first == nil {
+		first, second, err = parseStream(text)
 	}
-	if errors.Is(err, io.EOF) {
-		d.Root = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1, Column: 1}
-		return d
-	}
-	if err == nil {
-		err = loader.Load(&second)
-	}
-	switch {
-	case err == nil && !IsNull(second.Content[0]):
-		d.Fail(&second, "a file holds one YAML document; remove the \"---\" and join the lists, or use two files")
-	case err != nil && !errors.Is(err, io.EOF):
+	switch left := MaxNodes; {
+	case err != nil:
 		d.failSyntax(err)
-	default:
-		if left := MaxNodes; d.withinLimits(&first, 0, &left) {
-			d.Root = first.Content[0]
-		}
+	case first == nil:
+		d.Root = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1, Column: 1}
+	case second != nil && !IsNull(second.Content[0]):
+		d.Fail(second, "a file holds one YAML document; remove the \"---\" and join the lists, or use two files")
+	case d.withinLimits(first, 0, &left):
+		d.Root = first.Content[0]
 	}
 	return d
+}
+
+// parseStream returns the first document of text and a later one, which is empty
+// only if all of them are. Either is nil if there is none.
+func parseStream(text []byte) (first, second *yaml.Node, err error) {
+	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
+	for err == nil && (second == nil || IsNull(second.Content[0])) {
+		next := new(yaml.Node)
+		if err = loader.Load(next); err == nil && first == nil {
+			first = next
+		} else if err == nil {
+			second = next
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return first, second, err
 }
 
 // withinLimits walks the tree with aliases expanded, so that nothing after it
