@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -143,7 +142,7 @@ func (e *evaluator) hits(d *native.Dump, matches []match) []hit {
 
 func (e *evaluator) appendWalkHits(hits []hit, d *native.Dump, walk int, isFocus bool, matches []match, wholeDump claim) []hit {
 	w := &d.Walks[walk]
-	common := hit{Walk: walk, Thread: strings.Clone(w.Thread), Signature: w.Signature, Fingerprint: w.Fingerprint}
+	common := hit{Walk: walk, Thread: w.Thread, Signature: w.Signature, Fingerprint: w.Fingerprint}
 	common.HasLines = slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Line > 0 })
 	if isFocus && w.Failing {
 		common.Role = roleEvent

@@ -3,10 +3,10 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/read"
 )
 
 const (
@@ -18,11 +18,13 @@ const (
 	maxExampleCauses = 32
 )
 
-// keepBug notes a fingerprint's signature, and its first example with lines, from the most telling kind of report.
-func (t *tally) keepBug(r *record, h *hit) {
-	b, known := t.bugs[h.Fingerprint]
+// keepBug returns the position of a hit's fingerprint among the bugs. It notes
+// the signature, and the first example with lines from the most telling kind of report.
+func (t *tally) keepBug(r *record, h *hit) int32 {
+	at, known := t.bugAt[h.Fingerprint]
 	if !known {
-		b.signature = h.Signature
+		at = int32(len(t.bugs))
+		t.bugAt[h.Fingerprint], t.bugs = at, append(roomFor(t.bugs), bug{signature: h.Signature})
 	}
 	detail := 0
 	if r.Process != nil {
@@ -31,15 +33,13 @@ func (t *tally) keepBug(r *record, h *hit) {
 	if h.HasLines {
 		detail += incident.MaxDetail
 	}
-	if !known && t.hasRoomForExample(r, h) || b.example != nil && detail > b.example.detail {
+	if b := &t.bugs[at]; !known && t.hasRoomForExample(r, h) || b.example != nil && detail > b.example.detail {
 		if r.dump != nil {
 			h.Example = exampleOf(r.dump, h.Walk)
 		}
 		b.example = &example{h.Example, detail}
-	} else if known {
-		return
 	}
-	t.bugs[h.Fingerprint] = b
+	return at
 }
 
 // hasRoomForExample keeps a flood of warnings from using up the examples of errors.
@@ -70,7 +70,7 @@ func exampleOf(d *native.Dump, walk int) *native.Dump {
 		if len(w.Frames) > maxExampleFrames {
 			short.Problems = append(short.Problems, fmt.Sprintf("the example has the first %d of %d frames", maxExampleFrames, len(w.Frames)))
 		}
-		w.Frames = w.Frames[:min(len(w.Frames), maxExampleFrames)]
+		w.Frames = detach(w.Frames)
 		w.Causes, w.Suppressed = shortCauses(w.Causes), shortCauses(w.Suppressed)
 		short.Walks = append(short.Walks, w)
 		walk = -1
@@ -78,28 +78,28 @@ func exampleOf(d *native.Dump, walk int) *native.Dump {
 			walk = slices.IndexFunc(d.Walks, func(holder native.Walk) bool { return holder.Thread == w.BlockedBy })
 		}
 	}
-	return detach(&short)
+	return &short
 }
 
 // shortCauses keeps the end of a long chain, where the root cause is.
 func shortCauses(causes []native.Cause) []native.Cause {
 	causes = slices.Clone(causes[max(0, len(causes)-maxExampleCauses):])
 	for i := range causes {
-		causes[i].Frames = causes[i].Frames[:min(len(causes[i].Frames), maxExampleFrames)]
+		causes[i].Frames = detach(causes[i].Frames)
 	}
 	return causes
 }
 
-// detach copies a dump by way of its JSON. The copy pins none of the reader's
-// buffers, and is just what a merge would read from a shard.
-func detach(d *native.Dump) *native.Dump {
-	copied, err := read.DecodeJSON(read.AppendJSON(nil, d))
-	if err != nil {
-		// Only a dump built in memory can be outside the model's JSON.
-		return d
+// detach copies the innermost frames with their text, which may be slices of a
+// whole input record. The rest of a dump's text is its own.
+func detach(frames []native.Frame) []native.Frame {
+	frames = slices.Clone(frames[:min(len(frames), maxExampleFrames)])
+	for i := range frames {
+		f := &frames[i]
+		all := strings.Clone(f.Function + f.Class + f.Method + f.Descriptor + f.Module + f.File)
+		for _, text := range [...]*string{&f.Function, &f.Class, &f.Method, &f.Descriptor, &f.Module, &f.File} {
+			*text, all = all[:len(*text)], all[len(*text):]
+		}
 	}
-	for i := range copied.Walks {
-		copied.Walks[i].Signature, copied.Walks[i].Fingerprint = d.Walks[i].Signature, d.Walks[i].Fingerprint
-	}
-	return copied
+	return frames
 }

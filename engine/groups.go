@@ -5,87 +5,111 @@ import (
 	"slices"
 
 	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/rules"
 )
-
-// maxSimilar is how many groups are offered as possibly the same as one.
-const maxSimilar = 5
 
 // groups gathers the findings by fingerprint. Their statuses must be settled.
 func (t *tally) groups() []Group {
-	// Sorting positions takes far less memory than a map of slices would.
-	order := make([]int, len(t.findings))
-	for i := range order {
-		order[i] = i
+	// All groups' members share one array, which a counting sort fills.
+	ends := make([]int, len(t.bugs)+1)
+	for i := range t.marks {
+		ends[t.marks[i].bug+1]++
 	}
-	slices.SortFunc(order, func(a, b int) int {
-		if c := cmp.Compare(t.findings[a].Fingerprint, t.findings[b].Fingerprint); c != 0 {
-			return c
-		}
-		return a - b
-	})
-	groups := make([]Group, 0, len(t.bugs))
-	for len(order) > 0 {
-		n := 1
-		for n < len(order) && t.findings[order[n]].Fingerprint == t.findings[order[0]].Fingerprint {
-			n++
-		}
-		groups = append(groups, t.group(order[:n:n]))
-		order = order[n:]
+	for i := range t.bugs {
+		ends[i+1] += ends[i]
 	}
-	sortGroups(groups)
+	order := make([]int, len(t.marks))
+	for i := range t.marks {
+		end := &ends[t.marks[i].bug]
+		order[*end] = i
+		*end++
+	}
+
+	ranks := make([]rank, 0, len(t.bugs))
+	start := 0
+	for _, end := range ends[:len(t.bugs)] {
+		if end > start {
+			ranks = append(ranks, t.rank(order[start:end:end]))
+		}
+		start = end
+	}
+	slices.SortFunc(ranks, func(a, b rank) int { return cmp.Or(b.urgency-a.urgency, b.count-a.count, a.first-b.first) })
+	groups := make([]Group, len(ranks))
+	for i, r := range ranks {
+		t.fillGroup(&groups[i], r.members)
+	}
 	return groups
 }
 
-// sortGroups sorts small keys and then moves each large group once.
-func sortGroups(groups []Group) {
-	type rank struct{ urgency, count, first, from int }
-	ranks := make([]rank, len(groups))
-	for i := range groups {
-		g := &groups[i]
-		ranks[i] = rank{g.Status.urgency()<<8 | int(g.Severity), g.Count, g.Findings[0], i}
-	}
-	slices.SortFunc(ranks, func(a, b rank) int { return cmp.Or(b.urgency-a.urgency, b.count-a.count, a.first-b.first) })
-	for start := range ranks {
-		held, at := groups[start], start
-		for ranks[at].from != start {
-			next := ranks[at].from
-			groups[at], ranks[at].from = groups[next], at
-			at = next
+// A rank is what a group is sorted by, known before the group is built.
+type rank struct {
+	urgency, count, first int
+	members               []int
+}
+
+func (t *tally) rank(members []int) rank {
+	status, severity := t.worst(members)
+	r := rank{urgency: status.urgency()<<8 | int(severity), first: members[0], members: members}
+	last := int32(-1)
+	for _, i := range t.byIncident(members) {
+		if incident := t.incidentOf(i); incident != last {
+			r.count, last = r.count+1, incident
 		}
-		groups[at], ranks[at].from = held, at
 	}
+	return r
+}
+
+func (t *tally) worst(members []int) (Status, rules.Severity) {
+	status, severity := StatusKnown, rules.Severity(0)
+	for _, i := range members {
+		f := &t.findings[i]
+		if severity = max(severity, f.Severity); f.Status.urgency() > status.urgency() {
+			status = f.Status
+		}
+	}
+	return status, severity
+}
+
+func (t *tally) incidentOf(finding int) int32 { return t.places[t.marks[finding].place].incident }
+
+// byIncident returns members with each incident's together, copying only if need be.
+func (t *tally) byIncident(members []int) []int {
+	compare := func(a, b int) int { return cmp.Compare(t.incidentOf(a), t.incidentOf(b)) }
+	if !slices.IsSortedFunc(members, compare) {
+		members = slices.Clone(members)
+		slices.SortStableFunc(members, compare)
+	}
+	return members
 }
 
 func (s Status) urgency() int {
-	return slices.Index([]Status{StatusKnown, StatusNew, StatusRegression}, s)
+	switch s {
+	case StatusRegression:
+		return 2
+	case StatusNew:
+		return 1
+	}
+	return 0
 }
 
-func (t *tally) group(members []int) Group {
-	fingerprint := t.findings[members[0]].Fingerprint
-	b := t.bugs[fingerprint]
-	g := Group{
-		Fingerprint: fingerprint, Signature: b.signature, Thin: signature.IsOnce(fingerprint),
-		Status: StatusKnown, Findings: members, Rules: t.groupRules(members),
-	}
+func (t *tally) fillGroup(g *Group, members []int) {
+	b := t.bugs[t.marks[members[0]].bug]
+	g.Fingerprint, g.Signature, g.Findings = t.findings[members[0]].Fingerprint, b.signature, members
+	g.Thin, g.Rules = signature.IsOnce(g.Fingerprint), t.groupRules(members)
+	g.Status, g.Severity = t.worst(members)
 	if b.example != nil {
 		g.Example = b.example.dump
 	}
-	if entry := t.options.Baseline.entries[fingerprint]; entry != nil {
+	if entry := t.options.Baseline.entries[g.Fingerprint]; entry != nil {
 		g.Note = entry.Note
 	}
 	for _, i := range members {
-		f := &t.findings[i]
-		g.Severity = max(g.Severity, f.Severity)
-		if f.Status.urgency() > g.Status.urgency() {
-			g.Status = f.Status
-		}
-		if f.Issue != "" && !slices.Contains(g.Issues, f.Issue) {
-			g.Issues = append(g.Issues, f.Issue)
+		if issue := t.findings[i].Issue; issue != "" && !slices.Contains(g.Issues, issue) {
+			g.Issues = append(g.Issues, issue)
 		}
 	}
-	g.Sightings, g.Shared = t.sightings(members)
+	g.Sightings, g.Shared = t.sightings(t.byIncident(members))
 	g.Count = len(g.Sightings)
-	return g
 }
 
 func (t *tally) groupRules(members []int) []GroupRule {
@@ -97,7 +121,7 @@ func (t *tally) groupRules(members []int) []GroupRule {
 			return cmp.Or(cmp.Compare(y.Severity, x.Severity), cmp.Compare(t.marks[a].origin, t.marks[b].origin), cmp.Compare(x.Rule, y.Rule))
 		})
 	}
-	var fired []GroupRule
+	fired := make([]GroupRule, 0, min(len(members), 4))
 	for _, i := range byRule {
 		f := &t.findings[i]
 		if n := len(fired); n == 0 || fired[n-1].ID != f.Rule || fired[n-1].Severity != f.Severity {
@@ -111,24 +135,22 @@ func (t *tally) groupRules(members []int) []GroupRule {
 // sightings counts each incident once, and finds what they all share. A fact
 // holds for an incident if any of its reports states it.
 func (t *tally) sightings(members []int) ([]Sighting, []Fact) {
-	incidentOf := func(finding int) int32 { return t.places[t.marks[finding].place].incident }
-	byIncident := func(a, b int) int { return cmp.Compare(incidentOf(a), incidentOf(b)) }
-	if !slices.IsSortedFunc(members, byIncident) {
-		members = slices.Clone(members)
-		slices.SortStableFunc(members, byIncident)
-	}
 	var sightings []Sighting
 	var shared [len(factNames)]string
 	for len(members) > 0 {
 		first := &t.findings[members[0]]
 		s := Sighting{Source: first.Source, Line: first.Line}
 		var values [len(factNames)]string
-		for incident := incidentOf(members[0]); len(members) > 0 && incidentOf(members[0]) == incident; members = members[1:] {
+		for incident := t.incidentOf(members[0]); len(members) > 0 && t.incidentOf(members[0]) == incident; members = members[1:] {
 			f, facts := &t.findings[members[0]], t.places[t.marks[members[0]].place].facts
-			s.Thread, s.Time, s.Version = cmp.Or(s.Thread, f.Thread), cmp.Or(s.Time, facts.Time), cmp.Or(s.Version, facts.Version)
+			s.Thread = cmp.Or(s.Thread, f.Thread)
 			if n := len(s.Also); f.Source != s.Source && (n == 0 || s.Also[n-1] != f.Source) {
 				s.Also = append(s.Also, f.Source)
 			}
+			if facts == nil {
+				continue
+			}
+			s.Time, s.Version = cmp.Or(s.Time, facts.Time), cmp.Or(s.Version, facts.Version)
 			for i, value := range facts.values() {
 				values[i] = cmp.Or(values[i], value)
 			}
@@ -149,42 +171,4 @@ func (t *tally) sightings(members []int) ([]Sighting, []Fact) {
 		}
 	}
 	return sightings, common
-}
-
-// maxCompared bounds the groups that are compared with each other. They are the first, which are the ones read.
-const maxCompared = 2000
-
-// linkSimilar offers near matches, and groups that one incident showed to be two views of a failure.
-func linkSimilar(groups []Group, aliases []alias) {
-	groups = groups[:min(len(groups), maxCompared)]
-	byTrait := map[signature.Trait][]int{}
-	position := map[string]int{}
-	for i := range groups {
-		if g := &groups[i]; !g.Thin {
-			position[g.Fingerprint] = i
-			for _, trait := range signature.Traits(g.Signature) {
-				if len(byTrait[trait]) <= maxSimilar {
-					byTrait[trait] = append(byTrait[trait], i)
-				}
-			}
-		}
-	}
-	similar := make([][]int, len(groups))
-	for _, a := range aliases {
-		view, hasView := position[a.view]
-		if lead, hasLead := position[a.lead]; hasView && hasLead {
-			similar[view], similar[lead] = append(similar[view], lead), append(similar[lead], view)
-		}
-	}
-	for _, i := range position {
-		for _, trait := range signature.Traits(groups[i].Signature) {
-			similar[i] = append(similar[i], byTrait[trait]...)
-		}
-		slices.Sort(similar[i])
-		for _, other := range slices.Compact(similar[i]) {
-			if other != i && len(groups[i].Similar) < maxSimilar {
-				groups[i].Similar = append(groups[i].Similar, groups[other].Fingerprint)
-			}
-		}
-	}
 }

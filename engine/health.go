@@ -25,7 +25,7 @@ func (t *tally) health() *Health {
 		counted[pair{m.origin, fingerprint}] = true
 		record.Groups++
 		if m.claimed != nil && m.claimed.own.Issue != "" && len(record.Unlike) < maxUnlike {
-			s := t.bugs[fingerprint].signature
+			s := t.bugs[m.bug].signature
 			if !slices.ContainsFunc(record.Unlike, func(other string) bool { return signature.Near(s, other) }) {
 				record.Unlike = append(record.Unlike, s)
 			}

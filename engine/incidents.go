@@ -48,7 +48,7 @@ func (t *tally) joinIncidents() []alias {
 		for _, i := range s.members {
 			if f := &t.findings[i]; f.Fingerprint != lead {
 				aliases = append(aliases, alias{f.Fingerprint, lead})
-				f.Fingerprint = lead
+				f.Fingerprint, t.marks[i].bug = lead, t.marks[s.lead].bug
 			}
 			if m := &t.marks[i]; m.claimed != nil {
 				m.claimed.verdict = s.verdict

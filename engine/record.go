@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/engine/internal/signature"
@@ -127,12 +126,4 @@ func (r *record) signatures() []string {
 		}
 	}
 	return slices.Compact(signatures)
-}
-
-// clone lets go of the reader's buffers.
-func (f facts) clone() *facts {
-	for _, text := range [...]*string{&f.Runtime, &f.Version, &f.OS, &f.Arch, &f.Signal, &f.Module, &f.VMComponent, &f.VMPhase, &f.Compiling, &f.GCPolicy, &f.Time} {
-		*text = strings.Clone(*text)
-	}
-	return &f
 }

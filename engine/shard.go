@@ -71,7 +71,7 @@ func (e *Engine) rulesDigest() string {
 // keep stores a record that has been tallied, unless it says nothing.
 func (s *shardState) keep(r *record) {
 	if len(r.Hits) > 0 || r.Process != nil || r.Snapshot != nil || len(r.Waits) > 0 || len(r.Failures) > 0 || r.Blind {
-		r.dump, r.Facts = nil, *r.Facts.clone()
+		r.dump = nil
 		s.Records = append(s.Records, r)
 	}
 }

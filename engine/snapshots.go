@@ -38,7 +38,7 @@ func snapshotOf(d *native.Dump) *snapshot {
 	if d.Event != native.EventSnapshot || d.Format == native.FormatJSONL {
 		return nil
 	}
-	s := &snapshot{Process: string(d.Format) + " " + processOf(d), Time: strings.Clone(d.Time)}
+	s := &snapshot{Process: string(d.Format) + " " + processOf(d), Time: d.Time}
 	var text []byte
 	for i := range d.Walks {
 		w := &d.Walks[i]
@@ -56,8 +56,8 @@ func snapshotOf(d *native.Dump) *snapshot {
 			text = strconv.AppendInt(text, int64(depth), 10)
 			sum := sha256.Sum256(text)
 			s.Threads = append(s.Threads, thread{
-				Name: strings.Clone(w.Thread), ID: strings.Clone(w.ID), State: strings.Clone(w.State),
-				Lock: strings.Clone(w.Lock), BlockedBy: strings.Clone(w.BlockedBy),
+				Name: w.Thread, ID: w.ID, State: w.State,
+				Lock: w.Lock, BlockedBy: w.BlockedBy,
 				CPUMillis: w.CPUMillis, Stack: binary.BigEndian.Uint64(sum[:]), walk: i,
 			})
 		}

@@ -37,7 +37,9 @@ type tally struct {
 	// streamed counts the findings that Stream has had.
 	streamed int
 
-	bugs map[string]bug
+	// bugs has an entry for each fingerprint, and bugAt its position.
+	bugs  []bug
+	bugAt map[string]int32
 	// examples counts the fingerprints that asked for an example, by severity.
 	examples  [rules.Error + 1]int
 	factSets  map[facts]*facts
@@ -59,7 +61,7 @@ type mark struct {
 	advice        string
 	claimed       *claims
 	place, origin int32
-	walk          int32
+	bug           int32
 	role          role
 	regrouped     bool
 }
@@ -77,6 +79,7 @@ func (m *mark) verdict() claim {
 
 // A place is a dump.
 type place struct {
+	// facts is nil if there are none.
 	facts *facts
 	// process is the index in processes, or -1.
 	process int32
@@ -98,7 +101,7 @@ func newTally(o RunOptions, origins []origin) *tally {
 	return &tally{
 		options: o, origins: origins, forgets: o.StreamOnly && o.Stream != nil && !needsAll,
 		summary: Summary{FailOn: o.FailOn},
-		bugs:    map[string]bug{}, factSets: map[facts]*facts{}, seen: map[string]bool{}, failureCount: map[string]int{},
+		bugAt:   map[string]int32{}, factSets: map[facts]*facts{}, seen: map[string]bool{}, failureCount: map[string]int{},
 		nanoseconds: make([]int64, len(origins)), lastWords: make([]words, len(origins)),
 	}
 }
@@ -141,24 +144,33 @@ func (t *tally) addHits(r *record) {
 		p.process = int32(len(t.processes))
 		t.processes = append(t.processes, r.Process.With(r.Source, r.signatures()))
 	}
-	t.places = append(t.places, p)
+	t.places = append(roomFor(t.places), p)
 	for i := range r.Hits {
 		h := &r.Hits[i]
 		last := &t.lastWords[h.Origin]
 		h.Message, h.Advice = keepText(&last.message, h.Message), keepText(&last.advice, h.Advice)
-		m := mark{advice: h.Advice, place: index, origin: int32(h.Origin), walk: int32(h.Walk), role: h.Role, regrouped: h.Regrouped}
+		m := mark{advice: h.Advice, place: index, origin: int32(h.Origin), role: h.Role, regrouped: h.Regrouped}
 		if h.Verdict.Issue != "" {
 			m.claimed = &claims{h.Claim, h.Verdict}
 		}
-		t.marks = append(t.marks, m)
-		t.findings = append(t.findings, Finding{
+		if !t.forgets {
+			m.bug = t.keepBug(r, h)
+		}
+		t.marks = append(roomFor(t.marks), m)
+		t.findings = append(roomFor(t.findings), Finding{
 			Rule: h.Rule, Severity: h.Severity, Message: h.Message,
 			Source: r.Source, Line: r.Line, Thread: h.Thread, Fingerprint: h.Fingerprint,
 		})
-		if !t.forgets {
-			t.keepBug(r, h)
-		}
 	}
+}
+
+// roomFor doubles a full slice until it is large. Append alone would copy it five times over.
+func roomFor[T any](s []T) []T {
+	const large = 1 << 15
+	if len(s) == cap(s) && len(s) < large {
+		return slices.Grow(s, len(s))
+	}
+	return s
 }
 
 // keepText shares one copy among the findings of a rule that repeats itself.
@@ -171,13 +183,13 @@ func keepText(last *string, text string) string {
 }
 
 func (t *tally) keepFacts(f facts) *facts {
-	if t.forgets {
+	if t.forgets || f == (facts{}) {
 		return nil
 	}
 	kept := t.factSets[f]
 	if kept == nil {
-		kept = f.clone()
-		t.factSets[*kept] = kept
+		kept = new(f)
+		t.factSets[f] = kept
 	}
 	return kept
 }
@@ -243,8 +255,11 @@ func (t *tally) finish(ctx context.Context, e *Engine) (*Report, error) {
 		return nil, err
 	}
 
-	report.Findings, report.Groups = t.findings, t.groups()
-	linkSimilar(report.Groups, aliases)
+	t.bugAt = nil
+	if !t.forgets {
+		report.Findings, report.Groups = t.findings, t.groups()
+		linkSimilar(report.Groups, aliases)
+	}
 	if t.options.Health {
 		report.Health = t.health()
 	}
@@ -266,15 +281,13 @@ func (t *tally) finish(ctx context.Context, e *Engine) (*Report, error) {
 
 // accept adds the new findings to the baseline.
 func (t *tally) accept() {
-	var fresh []*Finding
 	for i := range t.findings {
-		f := &t.findings[i]
-		if t.settle(f, &t.marks[i]); f.Status == StatusNew {
-			fresh = append(fresh, f)
-		}
+		t.settle(&t.findings[i], &t.marks[i])
 	}
-	for _, f := range fresh {
-		t.options.Baseline.add(f.Fingerprint, t.bugs[f.Fingerprint].signature, f.Rule)
+	for i, f := range t.findings {
+		if f.Status == StatusNew {
+			t.options.Baseline.add(f.Fingerprint, t.bugs[t.marks[i].bug].signature, f.Rule)
+		}
 	}
 }
 

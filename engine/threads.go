@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"strings"
-
 	"github.com/triage/triage/engine/internal/flame"
 	"github.com/triage/triage/native"
 )
@@ -14,7 +12,7 @@ func waitsOf(d *native.Dump) []Wait {
 	var waits []Wait
 	for i := range d.Walks {
 		if w := &d.Walks[i]; w.BlockedBy != "" {
-			waits = append(waits, Wait{strings.Clone(w.Thread), strings.Clone(w.Lock), strings.Clone(w.BlockedBy), w.Deadlocked})
+			waits = append(waits, Wait{w.Thread, w.Lock, w.BlockedBy, w.Deadlocked})
 		}
 	}
 	return waits

@@ -12,6 +12,8 @@ const (
 	garbageAllowance = 28 << 20
 	// The bounds on that, in percent of the live heap.
 	leastGCPercent, mostGCPercent = 25, 700
+	// firstGCPercent puts the first collection at 64 MiB, so that most single dumps need none.
+	firstGCPercent = 1600
 )
 
 // paceCollector trades Go's rule of doubling the heap for a steady allowance.
@@ -19,11 +21,12 @@ const (
 // far too often, and a large report would take twice its size.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" {
-		pace(struct{}{})
+		debug.SetGCPercent(firstGCPercent)
+		runtime.AddCleanup(new(*byte), pace, struct{}{})
 	}
 }
 
-// pace runs again after each collection, when the object that it leaves is found dead.
+// pace runs after each collection, when the object that it leaves is found dead.
 func pace(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)

@@ -51,7 +51,7 @@ func Describe(d *native.Dump) *Report {
 		}
 	}
 	r := &Report{
-		Format: d.Format, Runtime: d.Runtime, PID: d.PID, Time: strings.Clone(d.Time), Detail: detail(d),
+		Format: d.Format, Runtime: d.Runtime, PID: d.PID, Time: d.Time, Detail: detail(d),
 		OOM: d.Event == native.EventOOM,
 	}
 	if d.PID == 0 && d.Event == native.EventSnapshot {
@@ -59,7 +59,7 @@ func Describe(d *native.Dump) *Report {
 	}
 	for _, file := range d.Files[:min(len(d.Files), maxFiles)] {
 		_, name := Split(file)
-		r.Files = append(r.Files, strings.Clone(name))
+		r.Files = append(r.Files, name)
 	}
 	return r
 }
