@@ -54,7 +54,7 @@ type Set struct {
 	whole  table
 	// A text is probed at every nth byte with the n bytes found there. A literal is
 	// filed under one run of n bytes for each offset modulo n, so some probe meets it.
-	parts [len(gramSizes)]table
+	parts []table
 }
 
 var gramSizes = [...]int{8, 4, 2}
@@ -79,8 +79,11 @@ func NewSet(entries []Entry) *Set {
 	}
 	s.whole.build()
 	for tier, size := range gramSizes {
-		s.parts[tier].slots = rarestGrams(tiers[tier], size)
-		s.parts[tier].build()
+		if tiers[tier] != nil {
+			t := table{slots: rarestGrams(tiers[tier], size), size: size}
+			t.build()
+			s.parts = append(s.parts, t)
+		}
 	}
 	return s
 }
@@ -88,9 +91,6 @@ func NewSet(entries []Entry) *Set {
 // rarestGrams picks the runs that the fewest literals share. What many share,
 // such as a package's name, is common in the texts too.
 func rarestGrams(entries []*Entry, size int) []slot {
-	if len(entries) == 0 {
-		return nil
-	}
 	width := min(bits.Len(uint(len(entries)))+6, 20)
 	counts := make([]uint16, 1<<width)
 	count := func(text string, at int) *uint16 { return &counts[gram(text, at, size)*golden>>(64-width)] }
@@ -131,20 +131,21 @@ func (s *Set) Find(text string, found []uint64) {
 			}
 		}
 	}
-	for tier, size := range gramSizes {
-		if t := &s.parts[tier]; t.heads != nil {
-			t.findParts(text, size, found)
-		}
+	for i := range s.parts {
+		s.parts[i].findParts(text, found)
 	}
 }
 
 func (e *Entry) mark(found []uint64) { found[e.ID>>6] |= 1 << (e.ID & 63) }
 
-// A table is a chained hash table, sparse enough that most probes meet nothing.
+// A table is a chained hash table. Most probes meet nothing, and they stop at
+// a filter that is small enough to stay in the processor's cache.
 type table struct {
-	heads []int32 // 1 + the index of a chain's first slot
-	slots []slot
-	shift uint8
+	filter []uint64 // a word for each chain, with a bit set for each of its keys
+	heads  []int32  // 1 + the index of a chain's first slot
+	slots  []slot
+	shift  uint8
+	size   int // of a gram
 }
 
 type slot struct {
@@ -160,17 +161,25 @@ func (t *table) build() {
 	if len(t.slots) == 0 {
 		return
 	}
-	width := bits.Len(uint(len(t.slots))) + 3
-	t.heads, t.shift = make([]int32, 1<<width), uint8(64-width)
+	width := max(bits.Len(uint(len(t.slots)))-1, 3)
+	t.filter, t.heads, t.shift = make([]uint64, 1<<width), make([]int32, 1<<width), uint8(64-width-6)
 	for i := range t.slots {
-		head := &t.heads[t.slots[i].key*golden>>t.shift]
-		t.slots[i].next, *head = *head, int32(i+1)
+		hash := t.slots[i].key * golden >> t.shift
+		t.filter[hash>>6] |= 1 << (hash & 63)
+		t.slots[i].next, t.heads[hash>>6] = t.heads[hash>>6], int32(i+1)
 	}
 }
 
-func (t *table) head(key uint64) int32 { return t.heads[key*golden>>(t.shift&63)] }
+func (t *table) head(key uint64) int32 {
+	hash := key * golden >> (t.shift & 63)
+	if t.filter[hash>>6]>>(hash&63)&1 == 0 {
+		return 0
+	}
+	return t.heads[hash>>6]
+}
 
-func (t *table) findParts(text string, size int, found []uint64) {
+func (t *table) findParts(text string, found []uint64) {
+	size := t.size
 	for at := 0; at+size <= len(text); at += size {
 		key := gram(text, at, size)
 		for i := t.head(key); i != 0; i = t.slots[i-1].next {
