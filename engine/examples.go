@@ -18,14 +18,8 @@ const (
 	maxExampleCauses = 32
 )
 
-// keepBug returns the position of a hit's fingerprint among the bugs. It notes
-// the signature, and the first example with lines from the most telling kind of report.
-func (t *tally) keepBug(r *record, h *hit) int32 {
-	at, known := t.bugAt[h.Fingerprint]
-	if !known {
-		at = int32(len(t.bugs))
-		t.bugAt[h.Fingerprint], t.bugs = at, append(roomFor(t.bugs), bug{signature: h.Signature})
-	}
+// offerExample keeps a fingerprint's first example with lines, from the most telling kind of report.
+func (t *tally) offerExample(b *bug, isNew bool, r *record, h *hit) {
 	detail := 0
 	if r.Process != nil {
 		detail = r.Process.Detail
@@ -33,13 +27,17 @@ func (t *tally) keepBug(r *record, h *hit) int32 {
 	if h.HasLines {
 		detail += incident.MaxDetail
 	}
-	if b := &t.bugs[at]; !known && t.hasRoomForExample(r, h) || b.example != nil && detail > b.example.detail {
-		if r.dump != nil {
-			h.Example = exampleOf(r.dump, h.Walk)
-		}
-		b.example = &example{h.Example, detail}
+	switch {
+	case isNew && t.hasRoomForExample(r, h):
+		t.examples = append(t.examples, example{})
+		b.example = int32(len(t.examples))
+	case b.example == 0 || detail <= t.examples[b.example-1].detail:
+		return
 	}
-	return at
+	if r.dump != nil {
+		h.Example = exampleOf(r.dump, h.Walk)
+	}
+	t.examples[b.example-1] = example{h.Example, detail}
 }
 
 // hasRoomForExample keeps a flood of warnings from using up the examples of errors.
@@ -50,8 +48,8 @@ func (t *tally) hasRoomForExample(r *record, h *hit) bool {
 			severity = max(severity, other.Severity)
 		}
 	}
-	t.examples[severity]++
-	return t.examples[severity] <= maxExamples
+	t.exampleCount[severity]++
+	return t.exampleCount[severity] <= maxExamples
 }
 
 type example struct {

@@ -8,8 +8,14 @@ import (
 	"github.com/triage/triage/rules"
 )
 
-// groups gathers the findings by fingerprint. Their statuses must be settled.
-func (t *tally) groups() []Group {
+// A grouper has a tally's findings, by the positions of their marks.
+type grouper struct {
+	*tally
+	findings []Finding
+}
+
+// groups gathers the findings by fingerprint.
+func (t grouper) groups() []Group {
 	// All groups' members share one array, which a counting sort fills.
 	ends := make([]int, len(t.bugs)+1)
 	for i := range t.marks {
@@ -47,7 +53,7 @@ type rank struct {
 	members               []int
 }
 
-func (t *tally) rank(members []int) rank {
+func (t grouper) rank(members []int) rank {
 	status, severity := t.worst(members)
 	r := rank{urgency: status.urgency()<<8 | int(severity), first: members[0], members: members}
 	last := int32(-1)
@@ -59,7 +65,7 @@ func (t *tally) rank(members []int) rank {
 	return r
 }
 
-func (t *tally) worst(members []int) (Status, rules.Severity) {
+func (t grouper) worst(members []int) (Status, rules.Severity) {
 	status, severity := StatusKnown, rules.Severity(0)
 	for _, i := range members {
 		f := &t.findings[i]
@@ -70,10 +76,10 @@ func (t *tally) worst(members []int) (Status, rules.Severity) {
 	return status, severity
 }
 
-func (t *tally) incidentOf(finding int) int32 { return t.places[t.marks[finding].place].incident }
+func (t grouper) incidentOf(finding int) int32 { return t.places[t.marks[finding].place].incident }
 
 // byIncident returns members with each incident's together, copying only if need be.
-func (t *tally) byIncident(members []int) []int {
+func (t grouper) byIncident(members []int) []int {
 	compare := func(a, b int) int { return cmp.Compare(t.incidentOf(a), t.incidentOf(b)) }
 	if !slices.IsSortedFunc(members, compare) {
 		members = slices.Clone(members)
@@ -92,13 +98,13 @@ func (s Status) urgency() int {
 	return 0
 }
 
-func (t *tally) fillGroup(g *Group, members []int) {
+func (t grouper) fillGroup(g *Group, members []int) {
 	b := t.bugs[t.marks[members[0]].bug]
-	g.Fingerprint, g.Signature, g.Findings = t.findings[members[0]].Fingerprint, b.signature, members
+	g.Fingerprint, g.Signature, g.Findings = t.findings[members[0]].Fingerprint, t.texts.get(b.signature), members
 	g.Thin, g.Rules = signature.IsOnce(g.Fingerprint), t.groupRules(members)
 	g.Status, g.Severity = t.worst(members)
-	if b.example != nil {
-		g.Example = b.example.dump
+	if b.example != 0 {
+		g.Example = t.examples[b.example-1].dump
 	}
 	if entry := t.options.Baseline.entries[g.Fingerprint]; entry != nil {
 		g.Note = entry.Note
@@ -112,7 +118,7 @@ func (t *tally) fillGroup(g *Group, members []int) {
 	g.Count = len(g.Sightings)
 }
 
-func (t *tally) groupRules(members []int) []GroupRule {
+func (t grouper) groupRules(members []int) []GroupRule {
 	byRule := members
 	if len(members) > 1 {
 		byRule = slices.Clone(members)
@@ -125,7 +131,7 @@ func (t *tally) groupRules(members []int) []GroupRule {
 	for _, i := range byRule {
 		f := &t.findings[i]
 		if n := len(fired); n == 0 || fired[n-1].ID != f.Rule || fired[n-1].Severity != f.Severity {
-			fired = append(fired, GroupRule{ID: f.Rule, Severity: f.Severity, Message: f.Message, Advice: t.marks[i].advice})
+			fired = append(fired, GroupRule{ID: f.Rule, Severity: f.Severity, Message: f.Message, Advice: t.texts.get(t.marks[i].advice)})
 		}
 		fired[len(fired)-1].Hits++
 	}
@@ -134,7 +140,7 @@ func (t *tally) groupRules(members []int) []GroupRule {
 
 // sightings counts each incident once, and finds what they all share. A fact
 // holds for an incident if any of its reports states it.
-func (t *tally) sightings(members []int) ([]Sighting, []Fact) {
+func (t grouper) sightings(members []int) ([]Sighting, []Fact) {
 	var sightings []Sighting
 	var shared [len(factNames)]string
 	for len(members) > 0 {
@@ -142,14 +148,15 @@ func (t *tally) sightings(members []int) ([]Sighting, []Fact) {
 		s := Sighting{Source: first.Source, Line: first.Line}
 		var values [len(factNames)]string
 		for incident := t.incidentOf(members[0]); len(members) > 0 && t.incidentOf(members[0]) == incident; members = members[1:] {
-			f, facts := &t.findings[members[0]], t.places[t.marks[members[0]].place].facts
+			f, number := &t.findings[members[0]], t.places[t.marks[members[0]].place].facts
 			s.Thread = cmp.Or(s.Thread, f.Thread)
 			if n := len(s.Also); f.Source != s.Source && (n == 0 || s.Also[n-1] != f.Source) {
 				s.Also = append(s.Also, f.Source)
 			}
-			if facts == nil {
+			if number == 0 {
 				continue
 			}
+			facts := t.facts.value(number)
 			s.Time, s.Version = cmp.Or(s.Time, facts.Time), cmp.Or(s.Version, facts.Version)
 			for i, value := range facts.values() {
 				values[i] = cmp.Or(values[i], value)

@@ -11,21 +11,18 @@ const maxUnlike = 5
 
 func (t *tally) health() *Health {
 	records := make([]RuleHealth, len(t.origins))
-	type pair struct {
-		origin      int32
-		fingerprint string
-	}
+	type pair struct{ origin, bug int32 }
 	counted := map[pair]bool{}
-	for i, m := range t.marks {
-		record, fingerprint := &records[m.origin], t.findings[i].Fingerprint
+	for _, m := range t.marks {
+		record := &records[m.origin]
 		record.Hits++
-		if counted[pair{m.origin, fingerprint}] {
+		if counted[pair{m.origin, m.bug}] {
 			continue
 		}
-		counted[pair{m.origin, fingerprint}] = true
+		counted[pair{m.origin, m.bug}] = true
 		record.Groups++
-		if m.claimed != nil && m.claimed.own.Issue != "" && len(record.Unlike) < maxUnlike {
-			s := t.bugs[m.bug].signature
+		if m.claim != 0 && len(record.Unlike) < maxUnlike {
+			s := t.signature(&m)
 			if !slices.ContainsFunc(record.Unlike, func(other string) bool { return signature.Near(s, other) }) {
 				record.Unlike = append(record.Unlike, s)
 			}
@@ -47,24 +44,21 @@ func (t *tally) health() *Health {
 
 // contests finds the failures that the rules of several issues matched.
 func (t *tally) contests() []Contest {
-	type failure struct {
-		incident    int32
-		fingerprint string
-	}
+	type occurrence struct{ incident, bug int32 }
 	var claimed []Contest
-	position := map[failure]int{}
-	for i, m := range t.marks {
-		if m.claimed == nil || m.claimed.own.Issue == "" {
+	position := map[occurrence]int{}
+	for _, m := range t.marks {
+		if m.claim == 0 {
 			continue
 		}
-		f := &t.findings[i]
-		key := failure{t.places[m.place].incident, f.Fingerprint}
+		key := occurrence{t.places[m.place].incident, m.bug}
 		if _, known := position[key]; !known {
+			f := t.finding(&m)
 			position[key] = len(claimed)
 			claimed = append(claimed, Contest{Source: f.Source, Line: f.Line, Thread: f.Thread})
 		}
-		if c := &claimed[position[key]]; !slices.Contains(c.Issues, m.claimed.own.Issue) {
-			c.Issues = append(c.Issues, m.claimed.own.Issue)
+		if c, issue := &claimed[position[key]], t.claims.value(m.claim).Issue; !slices.Contains(c.Issues, issue) {
+			c.Issues = append(c.Issues, issue)
 		}
 	}
 	return slices.DeleteFunc(claimed, func(c Contest) bool { return len(c.Issues) < 2 })

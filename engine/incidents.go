@@ -25,7 +25,7 @@ func (t *tally) joinIncidents() []alias {
 	}
 
 	subjects := map[subject]*subjectState{}
-	for i := t.streamed; i < len(t.findings); i++ {
+	for i := t.streamed; i < len(t.marks); i++ {
 		key, ok := t.subjectOf(i)
 		if !ok {
 			continue
@@ -38,23 +38,19 @@ func (t *tally) joinIncidents() []alias {
 		if t.weight(i) > t.weight(s.lead) {
 			s.lead = i
 		}
-		s.verdict = s.verdict.or(t.marks[i].verdict())
+		s.verdict = s.verdict.or(t.claims.value(t.marks[i].verdict))
 		s.members = append(s.members, i)
 	}
 
 	var aliases []alias
 	for _, s := range subjects {
-		lead := t.findings[s.lead].Fingerprint
+		lead := &t.marks[s.lead]
 		for _, i := range s.members {
-			if f := &t.findings[i]; f.Fingerprint != lead {
-				aliases = append(aliases, alias{f.Fingerprint, lead})
-				f.Fingerprint, t.marks[i].bug = lead, t.marks[s.lead].bug
+			m := &t.marks[i]
+			if m.bug != lead.bug {
+				aliases = append(aliases, alias{t.fingerprint(m), t.fingerprint(lead)})
 			}
-			if m := &t.marks[i]; m.claimed != nil {
-				m.claimed.verdict = s.verdict
-			} else if s.verdict.Issue != "" {
-				m.claimed = &claims{verdict: s.verdict}
-			}
+			m.bug, m.verdict = lead.bug, t.claims.number(s.verdict)
 		}
 	}
 	return aliases
@@ -62,9 +58,10 @@ func (t *tally) joinIncidents() []alias {
 
 // A subject is one thing that went wrong in an incident: its event, or one other walk.
 type subject struct {
-	incident    int32
-	oom         bool
-	fingerprint string
+	incident int32
+	oom      bool
+	// bug is -1 for the event.
+	bug int32
 }
 
 type subjectState struct {
@@ -81,9 +78,9 @@ func (t *tally) subjectOf(finding int) (subject, bool) {
 		return subject{}, false
 	case m.role == roleEvent:
 		// A process can run out of memory, live on, and then crash for another reason.
-		return subject{incident: p.incident, oom: t.processes[p.process].OOM}, true
+		return subject{incident: p.incident, oom: t.processes[p.process].OOM, bug: -1}, true
 	}
-	return subject{incident: p.incident, fingerprint: t.findings[finding].Fingerprint}, true
+	return subject{incident: p.incident, bug: m.bug}, true
 }
 
 // weight ranks a finding's fingerprint as the one to stand for its incident.
@@ -92,7 +89,7 @@ func (t *tally) weight(finding int) int {
 	switch {
 	case m.regrouped:
 		return incident.MaxDetail + 1
-	case signature.IsOnce(t.findings[finding].Fingerprint):
+	case signature.IsOnce(t.fingerprint(m)):
 		return 0
 	}
 	return t.processes[t.places[m.place].process].Detail

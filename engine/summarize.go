@@ -67,15 +67,14 @@ func (t *tally) summarize(ctx context.Context, e *Engine, unmoved []Unmoved) {
 func (o origin) isOwnSummarizer() bool { return o.Summarizer != nil && !o.Bundled }
 
 func (t *tally) describeFindings(batch *script.Batch) {
-	for i := range t.findings {
-		f := &t.findings[i]
-		t.settle(f, &t.marks[i])
+	findings := t.findings()
+	for _, f := range findings {
 		batch.Findings = append(batch.Findings, script.BatchFinding{
 			Rule: f.Rule, Severity: f.Severity, Message: f.Message, Source: f.Source, Line: f.Line,
 			Thread: f.Thread, Fingerprint: f.Fingerprint, Status: string(f.Status),
 		})
 	}
-	for _, g := range t.groups() {
+	for _, g := range (grouper{t, findings}).groups() {
 		group := script.BatchGroup{Fingerprint: g.Fingerprint, Signature: g.Signature, Status: string(g.Status), Severity: g.Severity, Count: g.Count}
 		for _, rule := range g.Rules {
 			group.Rules = append(group.Rules, rule.ID)

@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"io"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,12 +14,29 @@ import (
 
 // WriteFinding writes one line of the [JSONL] format, in a single call of w.
 func WriteFinding(w io.Writer, f *engine.Finding) error {
-	line, err := json.Marshal(f, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
+	// Spelt out, since reflection took a tenth of a large run. A test holds it to the struct's tags.
+	var line []byte
+	if buffered, ok := w.(*bufio.Writer); ok {
+		line = buffered.AvailableBuffer()
 	}
-	_, err = w.Write(append(termtext.DefuseJSON(line), '\n'))
+	for _, member := range [...]struct{ key, value string }{
+		{`{"rule":`, f.Rule}, {`,"severity":`, f.Severity.String()}, {`,"message":`, f.Message}, {`,"source":`, f.Source},
+		{`,"line":` + strconv.Itoa(f.Line) + `,"thread":`, f.Thread}, {`,"fingerprint":`, f.Fingerprint}, {`,"status":`, string(f.Status)},
+	} {
+		line = appendText(append(line, member.key...), member.value)
+	}
+	if f.Issue != "" {
+		line = appendText(append(line, `,"issue":`...), f.Issue)
+	}
+	line = append(line, '}')
+	_, err := w.Write(append(termtext.DefuseJSON(line), '\n'))
 	return err
+}
+
+func appendText(dst []byte, text string) []byte {
+	// The only error is for invalid UTF-8, which has then been replaced.
+	dst, _ = jsontext.AppendQuote(dst, text)
+	return dst
 }
 
 func writeFindings(w io.Writer, findings []engine.Finding) error {
