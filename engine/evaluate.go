@@ -69,7 +69,7 @@ func (e *evaluator) matchRules(matches []match, p *pack, first int, r *record) [
 			message := fmt.Sprintf("rule %s failed on %s: %v", rule.ID, describePlace(r.dump, h.Walk), h.Err)
 			r.Failures = append(r.Failures, failure{Problem{rule.File, rule.Line, message}, "rule " + rule.ID})
 		default:
-			matches = append(matches, match{origin: e.origins.ofRule[rule], fallback: rule.Fallback, Finding: script.Finding{
+			matches = append(matches, match{origin: first + rule.Index(), fallback: rule.Fallback, Finding: script.Finding{
 				ID: rule.ID, Severity: rule.Severity, Message: h.Message, Advice: h.Advice,
 				Issue: rule.Issue, FixedIn: rule.FixedIn, Group: h.Group, Walk: h.Walk,
 			}})

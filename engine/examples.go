@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxExamples is how many groups of each severity get an example.
-	maxExamples = 500
+	maxExamples = 300
 	// maxExampleFrames bounds each of an example's stacks, and maxExampleWalks its chain of waits.
 	maxExampleFrames = 300
 	maxExampleWalks  = 16

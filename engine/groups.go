@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/rules"
@@ -12,6 +14,13 @@ import (
 type grouper struct {
 	*tally
 	findings []Finding
+	jobs     int
+}
+
+const groupsWorthAWorker = 1000
+
+func (e *Engine) group(t *tally, findings []Finding) []Group {
+	return grouper{t, findings, cmp.Or(max(e.options.Jobs, 0), runtime.GOMAXPROCS(0))}.groups()
 }
 
 // groups gathers the findings by fingerprint.
@@ -41,9 +50,16 @@ func (t grouper) groups() []Group {
 	}
 	slices.SortFunc(ranks, func(a, b rank) int { return cmp.Or(b.urgency-a.urgency, b.count-a.count, a.first-b.first) })
 	groups := make([]Group, len(ranks))
-	for i, r := range ranks {
-		t.fillGroup(&groups[i], r.members)
+	var workers sync.WaitGroup
+	share := max(len(ranks)/t.jobs+1, groupsWorthAWorker)
+	for start := 0; start < len(ranks); start += share {
+		workers.Go(func() {
+			for i := start; i < min(start+share, len(ranks)); i++ {
+				t.fillGroup(&groups[i], ranks[i].members)
+			}
+		})
 	}
+	workers.Wait()
 	return groups
 }
 

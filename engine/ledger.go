@@ -24,8 +24,8 @@ type ledger struct {
 	facts  numbering[facts]
 	claims numbering[claim]
 	// lastWords has an entry for each origin, so that a rule that repeats itself is stored once.
-	lastWords  []words
-	lastSource textRef
+	lastWords  []lastWords
+	lastSource lastText
 }
 
 // A mark is a finding.
@@ -41,6 +41,8 @@ type mark struct {
 }
 
 type words struct{ rule, message, advice textRef }
+
+type lastWords struct{ rule, message, advice lastText }
 
 // A place is a dump.
 type place struct {
@@ -164,12 +166,18 @@ func (t *texts) keep(text string) textRef {
 	return textRef{uint32(len(t.full)), uint32(start), uint32(t.last.Len())}
 }
 
-// keepAs returns *last if that is the same text, and otherwise sets it.
-func (t *texts) keepAs(last *textRef, text string) textRef {
-	if t.get(*last) != text {
-		*last = t.keep(text)
+// A lastText has the caller's own string, which compares equal to itself without being read.
+type lastText struct {
+	text string
+	ref  textRef
+}
+
+// keepAs stores text unless it is the last one again.
+func (t *texts) keepAs(last *lastText, text string) textRef {
+	if last.text != text {
+		*last = lastText{text, t.keep(text)}
 	}
-	return *last
+	return last.ref
 }
 
 func (t *texts) get(ref textRef) string {

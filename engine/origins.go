@@ -6,13 +6,11 @@ import (
 	"slices"
 
 	"github.com/triage/triage/builtins"
-	"github.com/triage/triage/rules"
 )
 
 // origins numbers an engine's rules and scripts in the order of loading.
 type origins struct {
-	list   []origin
-	ofRule map[*rules.Rule]int
+	list []origin
 
 	ownNeedFinally, bundledNeedFinally bool
 }
@@ -29,7 +27,7 @@ type origin struct {
 }
 
 func (e *Engine) listOrigins() origins {
-	o := origins{ofRule: map[*rules.Rule]int{}}
+	var o origins
 	for _, p := range e.packs {
 		needFinally := &o.ownNeedFinally
 		if p.bundled {
@@ -37,7 +35,6 @@ func (e *Engine) listOrigins() origins {
 		}
 		for _, rule := range p.set.Rules() {
 			off := e.isOff(p, rule.ID)
-			o.ofRule[rule] = len(o.list)
 			o.list = append(o.list, origin{ID: rule.ID, Bundled: p.bundled, Issue: rule.Issue, Off: off})
 			*needFinally = *needFinally || !off && rule.UsesFinally
 		}

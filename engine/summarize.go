@@ -42,7 +42,7 @@ func (t *tally) summarize(ctx context.Context, e *Engine, unmoved []Unmoved) {
 		batch.Unmoved = append(batch.Unmoved, script.Unmoved(u))
 	}
 	if slices.ContainsFunc(t.origins, origin.isOwnSummarizer) {
-		t.describeFindings(batch)
+		t.describeFindings(e, batch)
 	}
 	for i, o := range t.origins {
 		if o.Summarizer == nil {
@@ -66,7 +66,7 @@ func (t *tally) summarize(ctx context.Context, e *Engine, unmoved []Unmoved) {
 // isOwnSummarizer tells the hooks that need all findings from the bundled ones, which read only the unmoved threads.
 func (o origin) isOwnSummarizer() bool { return o.Summarizer != nil && !o.Bundled }
 
-func (t *tally) describeFindings(batch *script.Batch) {
+func (t *tally) describeFindings(e *Engine, batch *script.Batch) {
 	findings := t.findings()
 	for _, f := range findings {
 		batch.Findings = append(batch.Findings, script.BatchFinding{
@@ -74,7 +74,7 @@ func (t *tally) describeFindings(batch *script.Batch) {
 			Thread: f.Thread, Fingerprint: f.Fingerprint, Status: string(f.Status),
 		})
 	}
-	for _, g := range (grouper{t, findings}).groups() {
+	for _, g := range e.group(t, findings) {
 		group := script.BatchGroup{Fingerprint: g.Fingerprint, Signature: g.Signature, Status: string(g.Status), Severity: g.Severity, Count: g.Count}
 		for _, rule := range g.Rules {
 			group.Rules = append(group.Rules, rule.ID)

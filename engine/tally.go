@@ -52,7 +52,7 @@ func newTally(o RunOptions, origins []origin) *tally {
 	return &tally{
 		options: o, origins: origins, forgets: o.StreamOnly && o.Stream != nil && !needsAll,
 		summary: Summary{FailOn: o.FailOn},
-		ledger:  ledger{bugAt: map[fingerprintKey]int32{}, lastWords: make([]words, len(origins))},
+		ledger:  ledger{bugAt: map[fingerprintKey]int32{}, lastWords: make([]lastWords, len(origins))},
 		seen:    map[string]bool{}, failureCount: map[string]int{}, nanoseconds: make([]int64, len(origins)),
 	}
 }
@@ -179,7 +179,7 @@ func (t *tally) finish(ctx context.Context, e *Engine) (*Report, error) {
 	t.bugAt = nil
 	if !t.forgets {
 		report.Findings = t.findings()
-		report.Groups = grouper{t, report.Findings}.groups()
+		report.Groups = e.group(t, report.Findings)
 		linkSimilar(report.Groups, aliases)
 	}
 	if t.options.Stream == nil {

@@ -34,6 +34,7 @@ type Rule struct {
 	message, advice, group template
 	plainMessage           string
 	set                    *Set
+	index                  int
 	file                   *file
 	when                   yamldoc.Scalar
 }

@@ -24,7 +24,7 @@ func newSet(compiler *cond.Compiler, rules []*Rule) *Set {
 	ofDump, ofWalk := make([]*cond.Condition, len(rules)), make([]*cond.Condition, len(rules))
 	s := &Set{rules: rules}
 	for i, r := range rules {
-		if r.set = s; r.DumpScope {
+		if r.set, r.index = s, i; r.DumpScope {
 			ofDump[i] = r.condition
 		} else {
 			ofWalk[i] = r.condition
@@ -40,6 +40,9 @@ func newSet(compiler *cond.Compiler, rules []*Rule) *Set {
 
 // Rules returns the rules in the order of loading. The caller must not change the slice.
 func (s *Set) Rules() []*Rule { return slices.Clip(s.rules) }
+
+// Index returns the rule's position in [Set.Rules].
+func (r *Rule) Index() int { return r.index }
 
 // A Hit is a rule that matched or, if Err is set, that failed to run.
 type Hit struct {

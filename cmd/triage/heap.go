@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	// garbageAllowance is how much garbage may pile up between collections.
-	garbageAllowance = 28 << 20
-	// The bounds on that, in percent of the live heap.
-	leastGCPercent, mostGCPercent = 25, 700
-	// firstGCPercent puts the first collection at 64 MiB, so that most single dumps need none.
-	firstGCPercent = 1600
+	// Garbage may pile up between collections to mostGarbage, as far as the heap
+	// stays within heapBudget, and always to a quarter of what is live.
+	mostGarbage, heapBudget = 56 << 20, 104 << 20
+	leastGCPercent          = 25
+	// mostGCPercent also puts the first collection at 64 MiB, so that most single dumps need none.
+	mostGCPercent = 1600
 )
 
 // paceCollector trades Go's rule of doubling the heap for a steady allowance.
@@ -21,16 +21,17 @@ const (
 // far too often, and a large report would take twice its size.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(firstGCPercent)
+		debug.SetGCPercent(mostGCPercent)
 		runtime.AddCleanup(new(*byte), pace, struct{}{})
 	}
 }
 
 // pace runs after each collection, when the object that it leaves is found dead.
 func pace(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	percent := 100 * garbageAllowance / max(live[0].Value.Uint64(), 1)
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(samples)
+	live := max(int64(samples[0].Value.Uint64()), 1)
+	percent := 100 * min(mostGarbage, heapBudget-live) / live
 	debug.SetGCPercent(int(min(max(percent, leastGCPercent), mostGCPercent)))
 	runtime.AddCleanup(new(*byte), pace, struct{}{})
 }

@@ -31,9 +31,17 @@ type catalog struct {
 }
 
 func newCatalog(r *engine.Report) *catalog {
-	c := &catalog{Report: r, numbers: make(map[string]int, len(r.Groups))}
+	c := &catalog{Report: r, numbers: map[string]int{}}
 	for i := range r.Groups {
-		c.numbers[r.Groups[i].Fingerprint] = i + 1
+		for _, fingerprint := range r.Groups[i].Similar {
+			c.numbers[fingerprint] = 0
+		}
+	}
+	// Only the groups that others refer to are looked up.
+	for i := range r.Groups {
+		if _, wanted := c.numbers[r.Groups[i].Fingerprint]; wanted {
+			c.numbers[r.Groups[i].Fingerprint] = i + 1
+		}
 	}
 	return c
 }
