@@ -286,6 +286,6 @@ func (p *printer) advice(indent int, g *engine.Group, number int, given map[stri
 func (c *catalog) describe(g *engine.Group) string {
 	return render(func(p *printer) {
 		p.details(0, c, g)
-		p.advice(0, g, c.numbers[g.Fingerprint], nil)
+		p.advice(0, g, 1, nil)
 	})
 }
