@@ -59,6 +59,9 @@ func enum[E enumMember](name, doc string, values func() []E, valueOf func(string
 		field("ordinal", E.Ordinal, fmt.Sprint("== ", shown.Ordinal()), "The member's position, from 0. Members order by it."),
 		field("code", E.Code, fmt.Sprint("== ", shown.Code()), "The member's value in the runtime's C code."),
 	)
+	for _, member := range t.Members {
+		t.Fields[0].Values = append(t.Fields[0].Values, member.Name)
+	}
 	static := func(funcName, args string, goFunc any, doc, example string) *Func {
 		return function(funcName, args, goFunc, doc, example, example)
 	}

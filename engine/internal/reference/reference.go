@@ -77,7 +77,7 @@ func typeSection(lib *builtins.Library, t *builtins.Type, title string) section 
 	}
 	for _, f := range t.Fields {
 		e := entry{owner: t.Name, name: f.Name, usage: f.Name, result: script.Describe(lib, f.Type), doc: f.Doc, example: f.Example}
-		if f.Values != nil {
+		if f.Values != nil && t.Members == nil {
 			e.doc += " One of `" + strings.Join(f.Values, "`, `") + "`."
 		}
 		if f.ScriptName != f.Name {

@@ -48,6 +48,7 @@ func assertModule() *starlarkstruct.Module {
 	}
 	add("eq", assertEqual, "got", "want")
 	add("ne", comparing(syntax.NEQ, "both are %[1]s%.0[2]s"), "got", "unwanted")
+	add("lt", comparing(syntax.LT, "%s is not less than %s"), "got", "limit")
 	add("contains", func(thread *starlark.Thread, args starlark.Tuple) (string, error) {
 		return comparing(syntax.IN, "%s is not in %s")(thread, starlark.Tuple{args[1], args[0]})
 	}, "container", "item")

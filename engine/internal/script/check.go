@@ -21,17 +21,28 @@ import (
 // and that might otherwise lie unseen in a branch that few dumps take.
 type checker struct {
 	*inference
+	role role
 	errs []*Error
 }
 
-// check resolves file. hasHooks is false for a file that is only loaded by another, and for tests.
-func check(e *env, file *syntax.File, names starlark.StringDict, hasHooks bool) []error {
-	c := &checker{}
+// A role is what a file is for.
+type role uint8
+
+const (
+	// asLibrary is a file that is only loaded by another, or that holds tests.
+	asLibrary role = iota
+	asScript
+	asPrompt
+)
+
+// check resolves file. A name whose value is nil is defined, but unknown.
+func check(e *env, file *syntax.File, names starlark.StringDict, role role) []error {
+	c := &checker{role: role}
 	if mistakes, ok := errors.AsType[resolve.ErrorList](resolve.File(file, names.Has, starlark.Universe.Has)); ok {
 		c.errs = explainResolve(mistakes, file, names)
 	}
 	hooks := map[string]*syntax.DefStmt{}
-	if hasHooks {
+	if role == asScript {
 		hooks = c.checkHooks(file)
 	}
 	c.inference = infer(e, file, names, hooks)
@@ -66,8 +77,8 @@ func explainResolve(mistakes resolve.ErrorList, file *syntax.File, names starlar
 			name, _, _ = strings.Cut(name, " ")
 			hint := didYouMean(name, known)
 			switch {
-			case name == "nil" || name == "null":
-				hint = "; did you mean None?"
+			case habitCure(name) != "":
+				hint = "; " + habitCure(name)
 			case new(rules.Severity).UnmarshalText([]byte(name)) == nil:
 				hint = fmt.Sprintf("; a severity is text, so write %q", name)
 			case slices.Contains(testOnlyNames[:], name) && !bound.Has(name):
@@ -136,6 +147,12 @@ func intendedHook(name string) string {
 	return hook
 }
 
+// is reports whether e is the predeclared function of that name.
+func (c *checker) is(e syntax.Expr, name string) bool {
+	fn, ok := c.of(e).constant.(*starlark.Builtin)
+	return ok && fn.Name() == name
+}
+
 func (c *checker) checkNode(node syntax.Node) {
 	switch n := node.(type) {
 	case *syntax.DotExpr:
@@ -144,9 +161,17 @@ func (c *checker) checkNode(node syntax.Node) {
 	case *syntax.CallExpr:
 		c.checkCall(n)
 	case *syntax.ExprStmt:
-		if call, ok := n.X.(*syntax.CallExpr); ok && c.of(call.Fn).constant == c.names["finding"] {
+		if call, ok := n.X.(*syntax.CallExpr); ok && c.role != asPrompt && c.is(call.Fn, "finding") {
 			c.report(n, errors.New("this finding is dropped; write return before it, or append it to a list that the hook returns"))
 		}
+	case *syntax.IndexExpr:
+		c.checkIndex(n)
+	case *syntax.ForStmt:
+		c.checkNoEnum(n.X)
+	case *syntax.ForClause:
+		c.checkNoEnum(n.X)
+	case *syntax.WhileStmt:
+		c.checkCondition(n.Cond)
 	case *syntax.IfStmt:
 		c.checkCondition(n.Cond)
 	case *syntax.IfClause:
@@ -174,6 +199,7 @@ func (c *checker) checkCondition(e syntax.Expr) {
 func (c *checker) checkBinary(e *syntax.BinaryExpr) {
 	switch {
 	case e.Op == syntax.IN || e.Op == syntax.NOT_IN:
+		c.checkNoEnum(e.Y)
 		container := c.of(e.Y)
 		for _, item := range container.items {
 			c.report(item, c.incomparable(c.of(e.X), c.of(item), true))
@@ -205,8 +231,10 @@ func (c *checker) incomparable(x, y fact, equality bool) error {
 	if k := c.env.kinds[x.goType]; k != nil && isText {
 		return mismatch(&record{kind: k}, text, 1)
 	}
-	if x.field != nil && x.field.Values != nil && isText && equality && text != "" && !slices.Contains(x.field.Values, string(text)) {
-		return fmt.Errorf("%s is never %.60s%s", x.field.Name, text.String(), oneOf(string(text), x.field.Values))
+	if x.field != nil && isText && text != "" {
+		if err := checkText(x.field, string(text), equality); err != nil {
+			return err
+		}
 	}
 	if x.field != nil && y.constant == starlark.None && x.goType.Kind() != reflect.Pointer {
 		return fmt.Errorf("%s is never None, but empty or 0 where it is unknown; test it with if or not", x.field.Name)
@@ -257,11 +285,11 @@ func (c *checker) checkCall(call *syntax.CallExpr) {
 	if !ok {
 		return
 	}
-	callee := c.of(call.Fn).constant
-	if callee == c.names["finding"] {
+	if c.is(call.Fn, "finding") {
 		c.checkFinding(call, positional, named)
 	}
-	fn, ok := callee.(*function)
+	c.checkCallee(call.Fn, positional)
+	fn, ok := c.of(call.Fn).constant.(*function)
 	if !ok || len(named) > 0 {
 		return
 	}
@@ -315,13 +343,13 @@ func (c *checker) checkFinding(call *syntax.CallExpr, positional []syntax.Expr, 
 	if !misspelt && (args["id"] == nil || args["message"] == nil) {
 		c.report(call, errors.New("finding needs an id and a message; write finding(\"some-id\", \"what was found\")"))
 	}
-	for name, checkText := range map[string]func(string) error{
+	for name, valid := range map[string]func(string) error{
 		"id":       checkID,
 		"fixed_in": checkFixedIn,
 		"severity": func(text string) error { return new(rules.Severity).UnmarshalText([]byte(text)) },
 	} {
 		if text, ok := c.of(args[name]).constant.(starlark.String); ok {
-			c.report(args[name], checkText(string(text)))
+			c.report(args[name], valid(string(text)))
 		}
 	}
 }

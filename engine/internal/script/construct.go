@@ -129,6 +129,10 @@ func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 // fill sets target from v. A record may be given as a dict, and a frame as its function.
 func (e *env) fill(target reflect.Value, v starlark.Value) error {
 	text, isText := v.(starlark.String)
+	if v == starlark.None {
+		target.SetZero()
+		return nil
+	}
 	if named, ok := target.Addr().Interface().(encoding.TextUnmarshaler); ok && isText {
 		return named.UnmarshalText([]byte(text))
 	}

@@ -101,6 +101,15 @@ func (e *enum) mismatch(v starlark.Value) error {
 		return fmt.Errorf("cannot compare a %s with the text %.60s; compare its .name, or %s", e, v.String(), e.listMembers())
 	case starlark.Int, starlark.Float:
 		return fmt.Errorf("cannot compare a %s with the number %.60s; compare its .code or .ordinal, or %s", e, v.String(), e.listMembers())
+	case *record:
+		for _, f := range v.kind.row.Fields {
+			if f.Type == e.row.Go {
+				return fmt.Errorf("cannot compare a %s with a %s; compare its .%s", e, v.Type(), f.Name)
+			}
+		}
+		return fmt.Errorf("cannot compare a %s with a %s; %s", e, v.Type(), e.listMembers())
+	case *starlark.List, starlark.Tuple, *starlark.Set, *recordList:
+		return fmt.Errorf("cannot compare a %s with a %s; write in to look through it", e, v.Type())
 	case starlark.Bool, starlark.Bytes, *enum:
 		return fmt.Errorf("cannot compare a %s with %.60s; %s", e, v.String(), e.listMembers())
 	}

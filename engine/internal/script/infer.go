@@ -1,10 +1,13 @@
 package script
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 
 	"github.com/triage/triage/builtins"
@@ -20,6 +23,8 @@ type fact struct {
 	field *builtins.Field
 	// items is set for a list, tuple or dict that is written out: its elements or keys.
 	items []syntax.Expr
+	// fixed says that the items cannot change, as in a tuple.
+	fixed bool
 }
 
 // An inference works out facts from the hooks' parameters and the library's types.
@@ -142,7 +147,9 @@ func (in *inference) variable(first *syntax.Ident) fact {
 		}
 	}
 	// A list can be changed after it is assigned.
-	known.items = nil
+	if !known.fixed {
+		known.items = nil
+	}
 	in.variables[first] = known
 	return known
 }
@@ -185,7 +192,7 @@ func (in *inference) workOut(expr syntax.Expr) fact {
 	case *syntax.ListExpr:
 		return fact{items: e.List}
 	case *syntax.TupleExpr:
-		return fact{items: e.List}
+		return fact{items: e.List, fixed: true}
 	case *syntax.DictExpr:
 		var keys []syntax.Expr
 		for _, entry := range e.List {
@@ -228,7 +235,47 @@ func (in *inference) attribute(e *syntax.DotExpr) (fact, error) {
 	if k := in.env.kinds[elementOf(owner).goType]; k != nil && k.getters[name] != nil {
 		return fact{}, k.noListField(name)
 	}
+	if owner.goType == reflect.TypeFor[map[string]string]() && !isMethod(name) {
+		return fact{}, fmt.Errorf("a dict has no field %s; write .get(%[1]q, \"\")", name)
+	}
+	if owner.goType == nil && owner.constant == nil {
+		return in.fieldByName(name), nil
+	}
+	if module, ok := owner.constant.(*starlarkstruct.Module); ok && !module.Members.Has(name) {
+		return fact{}, fmt.Errorf("%s has no function %s%s", module.Name, name, oneOf(name, module.Members.Keys()))
+	}
 	return fact{}, nil
+}
+
+// fieldByName is what holds for a field whatever its owner, such as a helper's
+// parameter. Scripts cannot make types, so only the library's have fields.
+func (in *inference) fieldByName(name string) fact {
+	var merged *builtins.Field
+	for _, k := range in.env.kinds {
+		switch f := k.row.Field(name); {
+		case f == nil:
+		case merged == nil:
+			merged = new(*f)
+		case merged.Type != f.Type:
+			return fact{}
+		case merged.Values == nil || f.Values == nil:
+			merged.Values = nil
+		default:
+			merged.Values = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.Values, f.Values))))
+		}
+	}
+	if merged == nil {
+		return fact{}
+	}
+	return fact{goType: merged.Type, field: merged}
+}
+
+// isMethod reports whether text, a list or a dict has a method of that name.
+func isMethod(name string) bool {
+	return slices.ContainsFunc([]starlark.HasAttrs{starlark.String(""), new(starlark.List), new(starlark.Dict)}, func(v starlark.HasAttrs) bool {
+		method, _ := v.Attr(name) // a missing one is nil
+		return method != nil
+	})
 }
 
 func literalFact(e *syntax.Literal) fact {

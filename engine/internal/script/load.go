@@ -65,7 +65,11 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 		l.errs = append(l.errs, explainSyntax(err, text, 1))
 		return nil
 	}
-	mistakes := check(l.env, checked, names, len(l.loading) == 1 && !IsTest(src.name))
+	role := asLibrary
+	if len(l.loading) == 1 && !IsTest(src.name) {
+		role = asScript
+	}
+	mistakes := check(l.env, checked, names, role)
 	l.errs = append(l.errs, mistakes...)
 	loaded, complete := l.loadImports(src, checked)
 	if len(mistakes) > 0 || !complete {
@@ -156,6 +160,10 @@ func (l *loader) loadModule(from source, module string) (starlark.StringDict, er
 		text, err = readFile(l.fsys, target)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
+		// Starlark's own tests load their assertions so.
+		if module == "assert.star" && l.testNames != nil && IsTest(from.name) {
+			return starlark.StringDict{"assert": l.testNames["assert"]}, nil
+		}
 		siblings, _ := fs.Glob(l.fsys, path.Join(path.Dir(name), "*.star")) // only for the hint
 		for i, sibling := range siblings {
 			siblings[i] = path.Base(sibling)

@@ -15,46 +15,63 @@ import (
 
 func TestMistakesFoundAtLoad(t *testing.T) {
 	for body, want := range map[string]string{
-		`return walk.reslt`:                               "r/a.star:2:17: a walk has no field reslt; did you mean result?",
-		`return walk.event`:                               "did you mean .dump.event?",
-		`return [f.functon for f in walk.frames]`:         "a frame has no field functon; did you mean function?",
-		`return walk.frames.function`:                     "loop over it",
-		`f = find_frame(walk.frames, "x"); f.lin`:         "did you mean line?",
-		`return lambda: walk.dump.walks[1:][0].thred`:     "did you mean thread?",
-		`return STACK_CORUPT`:                             "undefined: STACK_CORUPT; did you mean STACK_CORRUPT?",
-		`return wlak`:                                     "did you mean walk?",
-		`return finding("a", "b", error)`:                 `so write "error"`,
-		`return true`:                                     "did you mean True?",
-		`return frame()`:                                  "outside *_test.star files",
-		`return StackWalkResult.CORRUPT`:                  "did you mean STACK_CORRUPT?",
-		`return StackWalkResult.value_of("NONE ")`:        `"NONE " is no StackWalkResult`,
-		`return walk.result == "STACK_CORRUPT"`:           "write STACK_CORRUPT without quotes",
-		`return 5 != walk.result`:                         "compare its .code or .ordinal",
-		`return walk.result == FINALLY`:                   "FINALLY, which is a CLRDataDetailedFrameType",
-		`return walk.result == walk.top.type`:             "cannot compare a StackWalkResult with a CLRDataDetailedFrameType",
-		`return walk.result in (NONE, "NO_MEMORY")`:       "write NO_MEMORY without quotes",
-		`return walk.result == None`:                      "never None",
-		`return walk.reason == None`:                      "never None",
-		`return 1 if walk.failing and walk.result else 2`: "always true",
-		`return walk.dump.event == "crsh"`:                `event is never "crsh"; did you mean crash?`,
-		`return walk.top.kind not in ["native", "jit"]`:   "write one of managed, native, runtime",
-		`return walk.top.line == "7"`:                     "cannot compare a number with text",
-		`return "A.run" in walk.frames`:                   "such as .function",
-		`return walk.exception == "Oops"`:                 "such as .type",
-		`return has_frame(walk, "x")`:                     "for frames, got walk, want list of frame",
-		`return has_frame("x")`:                           "write has_frame(frames: list of frame, pattern)",
-		`return has_frame(walk.frames, "^java")`:          "reads like a regular expression",
-		`return version_before("1", "new")`:               "is no version",
-		`finding("a", "b")`:                               "this finding is dropped",
-		`return finding("a")`:                             "needs an id and a message",
-		`return finding("a b", "c")`:                      "is no id",
-		`return finding("a", "b", sevrity = "info")`:      "did you mean severity?",
-		`return finding("a", "b", severity = "fatal")`:    "write info, warning or error",
-		`return walk.top.class`:                           "write class_name",
-		`return walk.top is None`:                         "write == or !=",
-		`return walk.failing && walk.virtual`:             "write and, or and not",
-		`return f"{walk}"`:                                "no f-strings",
-		`return any(f.hidden for f in walk.frames)`:       "no generators",
+		`return walk.reslt`:                                            "r/a.star:2:17: a walk has no field reslt; did you mean result?",
+		`return walk.event`:                                            "did you mean .dump.event?",
+		`return [f.functon for f in walk.frames]`:                      "a frame has no field functon; did you mean function?",
+		`return walk.frames.function`:                                  "loop over it",
+		`f = find_frame(walk.frames, "x"); f.lin`:                      "did you mean line?",
+		`return lambda: walk.dump.walks[1:][0].thred`:                  "did you mean thread?",
+		`return STACK_CORUPT`:                                          "undefined: STACK_CORUPT; did you mean STACK_CORRUPT?",
+		`return wlak`:                                                  "did you mean walk?",
+		`return finding("a", "b", error)`:                              `so write "error"`,
+		`return true`:                                                  "did you mean True?",
+		`return frame()`:                                               "outside *_test.star files",
+		`return StackWalkResult.CORRUPT`:                               "did you mean STACK_CORRUPT?",
+		`return StackWalkResult.value_of("NONE ")`:                     `"NONE " is no StackWalkResult`,
+		`return walk.result == "STACK_CORRUPT"`:                        "write STACK_CORRUPT without quotes",
+		`return 5 != walk.result`:                                      "compare its .code or .ordinal",
+		`return walk.result == FINALLY`:                                "FINALLY, which is a CLRDataDetailedFrameType",
+		`return walk.result == walk.top.type`:                          "cannot compare a StackWalkResult with a CLRDataDetailedFrameType",
+		`return walk.result in (NONE, "NO_MEMORY")`:                    "write NO_MEMORY without quotes",
+		`return walk.result == None`:                                   "never None",
+		`return walk.reason == None`:                                   "never None",
+		`return 1 if walk.failing and walk.result else 2`:              "always true",
+		`return walk.dump.event == "crsh"`:                             `event is never "crsh"; did you mean crash?`,
+		`return walk.top.kind not in ["native", "jit"]`:                "write one of managed, native, runtime",
+		`return lambda x: x.dump.event == "crsh"`:                      `event is never "crsh"`,
+		`return lambda x: [f for f in x.frames if f.kind != "Native"]`: "did you mean native?",
+		`return lambda x: x.name == "FINALY"`:                          "did you mean FINALLY?",
+		`kinds = ("native", "jit"); return walk.top.kind in kinds`:     `kind is never "jit"`,
+		`return walk.result.name == "FINALLY"`:                         `name is never "FINALLY"`,
+		`return walk.result.name()`:                                    "write .name with no brackets",
+		`return int(walk.result)`:                                      "write its .ordinal or .code",
+		`return [r for r in StackWalkResult]`:                          "write StackWalkResult.values()",
+		`return len(StackWalkResult)`:                                  "write StackWalkResult.values()",
+		`return StackWalkResult("NONE")`:                               "write StackWalkResult.value_of(name)",
+		`return StackWalkResult["NONE"]`:                               "write StackWalkResult.value_of(name)",
+		`return walk["thread"]`:                                        "as in .thread",
+		`return walk.dump.attrs.hresult`:                               `write .get("hresult", "")`,
+		`return walk.dump.version >= "0.9"`:                            `write version_at_least(x.version, "0.9")`,
+		`return walk.top.address < "0x1000"`:                           "write address_below(",
+		`return walk.dump.vm_state == "0x40000"`:                       `write "0x00040000"`,
+		`return sum([1])`:                                              "add up in a for loop",
+		`return walk.top.line == "7"`:                                  "cannot compare a number with text",
+		`return "A.run" in walk.frames`:                                "such as .function",
+		`return walk.exception == "Oops"`:                              "such as .type",
+		`return has_frame(walk, "x")`:                                  "for frames, got walk, want list of frame",
+		`return has_frame("x")`:                                        "write has_frame(frames: list of frame, pattern)",
+		`return has_frame(walk.frames, "^java")`:                       "reads like a regular expression",
+		`return version_before("1", "new")`:                            "is no version",
+		`finding("a", "b")`:                                            "this finding is dropped",
+		`return finding("a")`:                                          "needs an id and a message",
+		`return finding("a b", "c")`:                                   "is no id",
+		`return finding("a", "b", sevrity = "info")`:                   "did you mean severity?",
+		`return finding("a", "b", severity = "fatal")`:                 "write info, warning or error",
+		`return walk.top.class`:                                        "write class_name",
+		`return walk.top is None`:                                      "write == or !=",
+		`return walk.failing && walk.virtual`:                          "write and, or and not",
+		`return f"{walk}"`:                                             "no f-strings",
+		`return any(f.hidden for f in walk.frames)`:                    "no generators",
 	} {
 		t.Run(body, func(t *testing.T) {
 			_, errs := loadText("def triage(walk):\n    " + body)
@@ -67,6 +84,8 @@ func TestNoFalseAlarms(t *testing.T) {
 	mustLoad(t, `
 def summarize_frames(walk):
     return walk.anything
+def describe(x, text):
+    return text.format(x.type == "Oops", text.count("a"), x.dump.attrs.get("k"), x.name == "FINALLY", x.walks == 2)
 def triage(walk, unused = 1):
     x = walk.top
     x = walk.exception
@@ -182,7 +201,7 @@ func FuzzCheck(f *testing.F) {
 			_ = explainSyntax(err, []byte(text), 1).Error()
 			return
 		}
-		if len(check(e, file, e.names, true)) > 0 {
+		if len(check(e, file, e.names, asScript)) > 0 {
 			return
 		}
 		if _, err := compile("a.star", []byte(text), e.names); err != nil {

@@ -36,6 +36,7 @@ func TestNames() []Name {
 		{"read_dumps", "read_dumps(path)", "Reads all the dumps in a file.", `read_dumps("build.log")[0]`},
 		{"assert.eq", "assert.eq(got, want, message)", "Fails unless the values are equal, and shows the first part that differs. Every assertion's `message` is optional.", `assert.eq(len("ab"), 2)`},
 		{"assert.ne", "assert.ne(got, unwanted, message)", "Fails if the values are equal.", `assert.ne(NONE, STACK_CORRUPT)`},
+		{"assert.lt", "assert.lt(got, limit, message)", "Fails unless `got < limit`.", `assert.lt(NONE, STACK_CORRUPT)`},
 		{"assert.true", "assert.true(condition, message)", "Fails if the condition is false.", `assert.true(walk(frames = ["a"]).top)`},
 		{"assert.false", "assert.false(condition, message)", "Fails if the condition is true.", `assert.false(walk().top)`},
 		{"assert.contains", "assert.contains(container, item, message)", "Fails unless `item in container`.", `assert.contains("closed twice", "twice")`},

@@ -1,7 +1,7 @@
 // Package script runs users' Starlark scripts, their tests and the prompt.
 //
 // A file is parsed, checked for the mistakes that can be known without running
-// it (check.go, infer.go), rewritten so that operators go through guards
+// it (check.go, habits.go, infer.go), rewritten so that operators go through guards
 // (rewrite.go, guards.go, compare.go) and then initialised (load.go). It sees
 // the library's rows as lazily converted values (env.go, record.go, enum.go),
 // and every call runs under limits (limits.go).

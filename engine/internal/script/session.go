@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,8 +35,9 @@ type SessionOptions struct {
 type Session struct {
 	options SessionOptions
 	host    *testHost
-	globals starlark.StringDict
-	runner  *runner
+	// predeclared is what globals started as.
+	globals, predeclared starlark.StringDict
+	runner               *runner
 	// pending holds the lines of an unfinished statement; lines counts all so far.
 	pending []string
 	lines   int
@@ -49,7 +51,8 @@ func NewSession(lib *builtins.Library, dumps []*native.Dump, o SessionOptions) *
 	for _, d := range dumps {
 		s.host.items += dumpItems(d)
 	}
-	s.globals = s.host.names()
+	s.predeclared = s.host.names()
+	s.globals = maps.Clone(s.predeclared)
 	s.globals["dumps"] = s.host.env.dumpList(dumps)
 	s.globals["help"] = starlark.NewBuiltin("help", s.help)
 	s.runner.print, s.runner.untimed, s.runner.items = o.Print, o.Interactive, func() int { return s.host.items }
@@ -120,9 +123,13 @@ func (s *Session) Discard() { s.pending = nil }
 func (s *Session) Flush(ctx context.Context) error {
 	text, first := []byte(strings.Join(s.pending, "\n")+"\n"), s.lines-len(s.pending)+1
 	s.Discard()
-	file, err := sessionDialect().Parse(sessionFile, syntax.FilePortion{Content: text, FirstLine: int32(first), FirstCol: 1}, 0)
+	portion := syntax.FilePortion{Content: text, FirstLine: int32(first), FirstCol: 1}
+	file, err := sessionDialect().Parse(sessionFile, portion, 0)
 	if err != nil {
 		return explainSyntax(err, text, first)
+	}
+	if errs := s.check(portion); len(errs) > 0 {
+		return errors.Join(errs...)
 	}
 	// A new loader each time reads a file again after it has been edited.
 	l := newLoader(ctx, s.host.env, s.options.Tree, s.options.Print)
@@ -138,6 +145,22 @@ func (s *Session) Flush(ctx context.Context) error {
 		return explainResolve(mistakes, file, s.globals)[0]
 	}
 	return err
+}
+
+// check finds the mistakes that loading a file would. It takes no variable's
+// value for certain, since the statement may assign another.
+func (s *Session) check(portion syntax.FilePortion) []error {
+	file, err := sessionDialect().Parse(sessionFile, portion, 0)
+	if err != nil {
+		return []error{err}
+	}
+	names := make(starlark.StringDict, len(s.globals))
+	for name, value := range s.globals {
+		if names[name] = nil; s.predeclared[name] == value {
+			names[name] = value
+		}
+	}
+	return check(s.host.env, file, names, asPrompt)
 }
 
 func (s *Session) execute(thread *starlark.Thread, file *syntax.File) error {

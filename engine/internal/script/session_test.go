@@ -51,6 +51,23 @@ func TestInterruptStopsOnlyTheStatement(t *testing.T) {
 	}
 }
 
+func TestThePromptChecksAsLoadingDoes(t *testing.T) {
+	s := typedSession(func(string) {})
+	for _, step := range [][2]string{
+		{`[d for d in dumps if d.event == "crsh"]`, "did you mean crash?"},
+		{`assert.equal(1, 1)`, "assert has no function equal"},
+		{`assert(True)`, "write assert.true(condition)"},
+		{`finding("shown", "not dropped")`, ""},
+		{`NONE = (1, 2)`, ""},
+		{`NONE == "a variable now"`, ""},
+	} {
+		err := s.Enter(t.Context(), step[0])
+		if (err == nil) != (step[1] == "") || err != nil && !strings.Contains(err.Error(), step[1]) {
+			t.Errorf("%s: got %v, want %q", step[0], err, step[1])
+		}
+	}
+}
+
 func TestComplete(t *testing.T) {
 	s := typedSession(nil)
 	for text, want := range map[string]string{

@@ -54,9 +54,6 @@ func (c *Compiler) field(owner *builtins.Type, row *builtins.Field) *field {
 	if f.typ.kind == textKind {
 		f.typ.from = f
 	}
-	if owner.Members != nil && row.Name == "name" {
-		f.values = memberNames(owner)
-	}
 	if !bind[native.Frame](f, row.Get) && !bind[native.Walk](f, row.Get) && !bind[native.Dump](f, row.Get) &&
 		!bind[native.Exception](f, row.Get) && !bind[native.Cause](f, row.Get) {
 		f.value = reflected(typeOf(c.lib, owner.Go), f.typ, row.Get)

@@ -1,5 +1,7 @@
 """How the model's values behave in Starlark."""
 
+load("assert.star", "assert")
+
 def hide(x):
     """Returns x, so that a mistake is left for run time to find."""
     return x
@@ -18,7 +20,7 @@ def test_members():
 
 def test_no_comparison_with_a_member_is_silently_false():
     r = hide(STACK_CORRUPT)
-    for other in ["STACK_CORRUPT", 5, 3.0, True, FINALLY]:
+    for other in ["STACK_CORRUPT", 5, 3.0, True, FINALLY, walk(), (NONE,)]:
         for mistake in [
             lambda: r == other,
             lambda: other != r,
@@ -100,6 +102,9 @@ def test_constructors():
     assert.eq((w.dump.event, w.dump.attrs, [x.thread for x in w.dump.walks]), ("crash", {"k": "v"}, ["t", "other"]))
     assert.eq(w.signature, "prepared")
     assert.eq(len(dump().walks), 1)
+    assert.eq(walk(exception = None).exception, None)
+    assert.lt(NONE, STACK_CORRUPT)
+    assert.fails(lambda: assert.lt(2, 2), "2 is not less than 2")
     assert.eq(batch(files = 2, unmoved = [{"source": "s", "walk": w}]).unmoved[0].walk.dump.source, "s")
     assert.eq(batch(groups = [{"severity": "error"}]).groups[0].severity, "error")
     assert.fails(lambda: walk(thred = "t"), "did you mean thread")
