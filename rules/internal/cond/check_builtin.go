@@ -68,6 +68,8 @@ func (k *checker) builtin(src *ast.BuiltinNode) *node {
 		return k.fail(src, "%s() is not available, because a rule must be typed and give the same answer on every run%s", src.Name, refusalCure(src.Name))
 	case !ok:
 		return &node{src: src}
+	case len(args) == 0 && src.Name == "values":
+		return k.fail(src, "values needs a map; for an enum's members, write StackWalkResult.values() or CLRDataDetailedFrameType.values()")
 	case len(args) == 0:
 		return k.fail(src, "%s needs an argument", src.Name)
 	case listed >= 0:
@@ -163,7 +165,9 @@ func (k *checker) genericBuiltin(n *node) *node {
 	}
 	switch n.name {
 	case "string":
-		n.typ, n.fallible = textType, false
+		if n.typ, n.fallible = textType, false; first.typ.kind == enumKind && !first.typ.nullable {
+			n.typ = k.field(t.def, t.def.Field("name")).typ
+		}
 	case "len":
 		if n.typ, n.fallible = intType, false; t.elem == nil && t.kind != textKind && t.kind != bytesKind {
 			return refuse("a list, a map or text", "")
@@ -264,6 +268,9 @@ func (k *checker) loop(src *ast.BuiltinNode) *node {
 			cure = "; look through its keys() or values()"
 		}
 		list = k.fail(list.src, "%s needs a list, but %s is %s%s", src.Name, list.brief(), a(list.typ), cure)
+	}
+	if valid(list) && src.Name == "count" && len(src.Arguments) == 1 && list.typ.elem.kind != boolKind {
+		return k.fail(src, "count() counts the items that pass a test; write len(%s) for all of them", list.brief())
 	}
 	if len(k.loops) == maxLoopDepth {
 		return k.fail(src, "loops nest more than %d deep; a script can do this", maxLoopDepth)

@@ -122,7 +122,7 @@ func (k *checker) index(src ast.Node, owner, key *node, optional bool) *node {
 		return key
 	case owner.typ.kind == mapKind:
 		if _, ok := unify(key.typ, *owner.typ.key); !ok {
-			return k.fail(key.src, "each key of %s is %s, but %s is %s", owner.brief(), a(*owner.typ.key), key.brief(), a(key.typ))
+			return k.fail(key.src, "each key of %s is %s, but %s is %s%s", owner.brief(), a(*owner.typ.key), key.brief(), a(key.typ), k.argumentCure(key, *owner.typ.key))
 		}
 		n.typ = *owner.typ.elem
 	case owner.typ.kind == textKind:
@@ -207,6 +207,8 @@ func (k *checker) nameCure(name string) string {
 		return "; the item's field is ." + name
 	case k.dump.Field(name) != nil && k.frame.Field(name) != nil:
 		return fmt.Sprintf("; write dump.%s, or top.%[1]s for the top frame's", name)
+	case name == "result_code":
+		return "; did you mean result.code?"
 	case name == "message":
 		return "; write exception.message or dump.message"
 	case k.dump.Field(name) != nil:

@@ -72,6 +72,9 @@ func (k *checker) binary(src *ast.BinaryNode) *node {
 	n := &node{op: opBinary, name: src.Operator, typ: boolType, args: []*node{left, right}, src: src}
 	switch src.Operator {
 	case "==", "!=":
+		if test := k.nilTest(src, left, right); test != nil {
+			return test
+		}
 		if !k.canEqual(left, right, right.typ) {
 			return &node{src: src}
 		}
@@ -86,6 +89,9 @@ func (k *checker) binary(src *ast.BinaryNode) *node {
 	case "contains", "startsWith", "endsWith", "matches":
 		return k.textTest(n)
 	case "??":
+		if isOptionalText(left, src.Left) && right.typ.kind == textKind {
+			return textOr(src, left, right)
+		}
 		return k.coalesce(n)
 	}
 	return k.arithmetic(n)
@@ -127,6 +133,7 @@ func (k *checker) canEqual(left, right *node, t typ) bool {
 	default:
 		k.checkValues(left.typ, right)
 		k.checkValues(t, left)
+		k.checkNumber(left, right)
 	}
 	return len(k.mistakes) == before
 }

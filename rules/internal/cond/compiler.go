@@ -38,6 +38,7 @@ type Compiler struct {
 	lib               *builtins.Library
 	walk, dump, frame *builtins.Type
 	fields            map[*builtins.Field]*field
+	empty             map[*builtins.Type]*builtins.Field
 	parsed            map[string]ast.Node
 	// shapes holds the trees that expr has checked, with their constants left out.
 	shapes    map[string]bool
@@ -51,7 +52,7 @@ type Compiler struct {
 // NewCompiler returns a compiler for the fields, enums and functions of lib.
 func NewCompiler(lib *builtins.Library) *Compiler {
 	return &Compiler{
-		lib: lib, walk: lib.Type("walk"), dump: lib.Type("dump"), frame: lib.Type("frame"),
+		lib: lib, walk: lib.Type("walk"), dump: lib.Type("dump"), frame: lib.Type("frame"), empty: emptyFields(lib),
 		fields: map[*builtins.Field]*field{}, shapes: map[string]bool{}, functions: bridges(), slots: map[step]*slot{},
 	}
 }

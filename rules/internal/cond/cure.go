@@ -94,6 +94,31 @@ func (k *checker) checkValue(f *field, c *node, text string) {
 	}
 }
 
+// checkNumber warns of a number that no member has, as when a code is taken for an ordinal.
+func (k *checker) checkNumber(subject, other *node) {
+	if subject.op != opField || subject.args[0].typ.kind != enumKind || other.op != opConst || other.typ.kind != intKind {
+		return
+	}
+	enum := subject.args[0].typ.def
+	for ordinal := range enum.Members {
+		if subject.field.value(ordinal) == other.value {
+			return
+		}
+	}
+	k.warn(other.src, "%s is never %s; compare %s with a member: %s", subject.brief(), other.brief(), subject.args[0].brief(), strings.Join(memberNames(enum), ", "))
+}
+
+// checkFramePattern warns of a glob that fits no function's name.
+func (k *checker) checkFramePattern(c *node, text string) {
+	switch {
+	case strings.HasPrefix(text, "re:"):
+	case strings.HasPrefix(text, ".*"):
+		k.warn(c.src, "a glob's dot is a dot; did you mean %.80q?", strings.ReplaceAll(text, ".*", "*"))
+	case strings.Count(text, "/") > 1 && !strings.Contains(text, "/0x"):
+		k.warn(c.src, "a name has dots between its packages; did you mean %.80q?", strings.ReplaceAll(text, "/", "."))
+	}
+}
+
 func (f *field) hex(number uint64) string {
 	if f.is("dump.vm_state") {
 		return fmt.Sprintf("0x%08x", number)
@@ -142,6 +167,10 @@ func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
 		return orderCure(subject)
 	case t.kind == textKind && otherType.kind == enumKind:
 		return "; write a member with no quotes, or compare text with its .name"
+	case t.isNumber() && otherType.kind == enumKind:
+		return "; write a member's name, or compare numbers with its .code or .ordinal"
+	case t.from.is("dump.signal") && isNumber:
+		return `; a signal goes by its POSIX name, such as "SIGSEGV"`
 	case t.kind == textKind && other.op == opConst:
 		return "; text goes in quotes"
 	case isText && (t.isNumber() || t.kind == boolKind):
