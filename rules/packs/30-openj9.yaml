@@ -53,6 +53,7 @@ rules:
       dump.event in ["crash", "assertion"] && dump.symptom == ""
       && (dump.vm_state startsWith "0x0002" || dump.attrs["tracepoint"] startsWith "j9mm.")
       && !glob(dump.assertion, "*MM_StackSlotValidator*|*jswalk.c:*")
+      && none(dump.walks, .result == STACK_CORRUPT && .reason contains "Invalid JIT return address")
     message: 'the collector met a damaged heap{{ dump.vm_phase != "" ? " (" + dump.vm_phase + ")" : "" }}'
     advice: >-
       Other code most likely did the damage some time before, and the Java stack may show no more than who set off
@@ -62,6 +63,7 @@ rules:
       - match: {event: crash, vm_state: "0x0002000f", walks: [{}]}
       - match: {event: assertion, attrs: {tracepoint: j9mm.141}, walks: [{}]}
       - no_match: {event: assertion, vm_state: "0x00020002", symptom: invalid-jit-return, walks: [{}]}
+      - no_match: {event: crash, vm_state: "0x00020002", walks: [{}, {result: STACK_CORRUPT, reason: Invalid JIT return address 0x41}]}
       - no_match: {event: oom, vm_state: "0x00020019", walks: [{}]}
 
   - id: j9-jit-assertion

@@ -47,7 +47,7 @@ rules:
       - match: {runtime: dotnet, event: crash, walks: [{frames: [{function: "WKS::gc_heap::mark_object"}]}]}
       - no_match: {runtime: dotnet, event: crash, symptom: fail-fast, attrs: {hresult: "0x80131506"}, walks: [{}]}
 
-  # FRAME_NOT_FOUND is a thread with no managed frames. 60-threads.star notes it if that is every thread.
+  # FRAME_NOT_FOUND is a thread with no managed frames. 60-threads.star notes those once a dump.
   - id: dotnet-sos-walk-failed
     severity: warning
     when: dump.format == "sos" && result != NONE && result != FRAME_NOT_FOUND

@@ -9,13 +9,16 @@ NEAR_TOP = 8
 # How far a chain of lock owners is followed in search of a deadlock.
 LONGEST_CHAIN = 64
 
+# The frames in which a .NET thread waits for a lock, and for a task.
+ENTERS_LOCK = "System.Threading.Monitor.Enter*|System.Threading.Monitor.ReliableEnter*"
+AWAITS_TASK = "*.InternalWaitCore|*.GetResultCore|*.SpinThenBlockingWait"
+WAITS = ENTERS_LOCK + "|" + AWAITS_TASK
+
 def triage_dump(dump):
+    if dump.runtime == "dotnet":
+        return unwalked_threads(dump) + dotnet_hangs(dump)
     if len(dump.walks) < 2 and dump.format != "jdmpview":
         return None
-    if dump.runtime == "dotnet":
-        if len(dump.walks) < CROWD:
-            return no_managed_thread(dump)
-        return no_managed_thread(dump) + many_dotnet_waiters(dump) + starvation(dump)
     found = stack_maps(dump) if dump.format == "jdmpview" else []
     blocked = [walk for walk in dump.walks if walk.lock or walk.blocked_by]
     if blocked:
@@ -93,11 +96,21 @@ def behind_deadlock(walk, by_name):
         walk = by_name[walk.blocked_by]
     return False
 
-def many_dotnet_waiters(dump):
+def dotnet_hangs(dump):
+    if len(dump.walks) < CROWD:
+        return []
+
+    # Most dumps have no crowd, and one call for each thread shows it.
+    waiting = [walk for walk in dump.walks if has_frame(walk.frames, WAITS)]
+    if len(waiting) < CROWD:
+        return []
+    return many_dotnet_waiters(waiting) + starvation(waiting)
+
+def many_dotnet_waiters(waiting):
     stacks = {}
-    for walk in dump.walks:
+    for walk in waiting:
         top = top_frames(walk.frames, NEAR_TOP)
-        if has_frame(top, "System.Threading.Monitor.Enter*|System.Threading.Monitor.ReliableEnter*"):
+        if has_frame(top, ENTERS_LOCK):
             stacks.setdefault(tuple([frame.function for frame in top]), []).append(walk)
     return [
         finding(
@@ -110,10 +123,10 @@ def many_dotnet_waiters(dump):
         if len(queue) >= CROWD
     ]
 
-def starvation(dump):
+def starvation(waiting):
     places = {}
-    for walk in dump.walks:
-        blocked = has_frame(top_frames(walk.frames, NEAR_TOP), "*.InternalWaitCore|*.GetResultCore|*.SpinThenBlockingWait")
+    for walk in waiting:
+        blocked = has_frame(top_frames(walk.frames, NEAR_TOP), AWAITS_TASK)
         if blocked and has_frame(walk.frames, "*.ThreadPoolWorkQueue.Dispatch"):
             places.setdefault(first_app_frame(walk.frames).function, []).append(walk)
     total = 0
@@ -130,15 +143,17 @@ def starvation(dump):
                  "dotnet-counters confirm that the pool is starved.",
     )]
 
-def no_managed_thread(dump):
+def unwalked_threads(dump):
     if dump.format != "sos":
         return []
-    for walk in dump.walks:
-        if walk.result != FRAME_NOT_FOUND:
-            return []
+    unwalked = [walk for walk in dump.walks if walk.result == FRAME_NOT_FOUND]
+    if not unwalked:
+        return []
     return [finding(
         "dotnet-sos-walk-failed",
-        "SOS found managed frames on none of %d threads" % len(dump.walks),
+        "SOS found no managed frames on %d of %d threads" % (len(unwalked), len(dump.walks)),
         severity = "info",
-        advice = "That is routine for some threads, but not for all. Check that the dump is whole and that SOS matches its runtime.",
+        walk = unwalked[0],
+        advice = "That is routine for threads that are not managed. If it is all of them, check that the dump is whole " +
+                 "and that SOS matches its runtime.",
     )]

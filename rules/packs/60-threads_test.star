@@ -55,10 +55,11 @@ def test_starvation():
     )
     assert.eq(messages([pooled] * 4 + [walk(frames = blocked)], runtime = "dotnet"), [])
 
-def test_no_managed_thread():
-    unmanaged = walk(result = FRAME_NOT_FOUND)
-    assert.eq(
-        messages([unmanaged] * 2, runtime = "dotnet", format = "sos"),
-        ["dotnet-sos-walk-failed: SOS found managed frames on none of 2 threads"],
-    )
-    assert.eq(messages([unmanaged, walk(frames = ["Shop.Main"])], runtime = "dotnet", format = "sos"), [])
+def test_threads_that_sos_could_not_walk():
+    unmanaged, main = walk(result = FRAME_NOT_FOUND), walk(frames = ["Shop.Main"])
+    for walks, count in [([unmanaged], "1 of 1"), ([unmanaged, main, unmanaged], "2 of 3")]:
+        assert.eq(
+            messages(walks, runtime = "dotnet", format = "sos"),
+            ["dotnet-sos-walk-failed: SOS found no managed frames on %s threads" % count],
+        )
+    assert.eq(messages([main], runtime = "dotnet", format = "sos"), [])

@@ -1,4 +1,5 @@
-// Package packs holds the bundled rules and scripts.
+// Package packs holds the bundled rules and scripts, which the engine loads
+// unless it is told not to.
 package packs
 
 import "embed"
