@@ -1,9 +1,12 @@
 // Package builtins is the vocabulary of rules and scripts: every field, enum
 // and function, each declared once and bound to both languages.
 //
-// [Standard] returns the table, and [Library.With] adds an embedder's own
-// functions to it. The rest of the package is read access for the two
-// binders, and for the reference that is generated from the table.
+// An embedder needs only [Func], to declare a function of its own for the
+// engine's options, and [Pattern] if that function takes one.
+//
+// [Standard] returns the table, and [Library.With] adds functions to it. The
+// rest of the package is read access to the table, for the packages that bind it
+// to a language and that generate the reference from it.
 //
 // # Values
 //

@@ -32,3 +32,16 @@ func (e *Engine) Read(ctx context.Context, paths []string, h read.Handler) ([]st
 	err = reader.Each(ctx, files, h)
 	return reader.Warnings(), err
 }
+
+// readFile returns all the dumps at a path, or the first error. The path "-" is a
+// file too, since standard input is not a test's or a statement's to read.
+func (e *Engine) readFile(ctx context.Context, path string) (dumps []*native.Dump, err error) {
+	if path == "-" {
+		path = "./-"
+	}
+	_, err = e.Read(ctx, []string{path}, read.Handler{
+		Dump:  func(d *native.Dump) func() error { return func() error { dumps = append(dumps, d); return nil } },
+		Error: func(problem *read.Error) error { return problem },
+	})
+	return dumps, err
+}

@@ -15,8 +15,9 @@ import (
 	"github.com/triage/triage/rules/packs"
 )
 
-// maxRuleFileSize keeps a dump that was given as a rule file out of memory.
-const maxRuleFileSize = 64 << 20
+// maxRuleFileSize is the limit of both loaders. Applying it while reading keeps a
+// dump that was given as a rule file out of memory.
+const maxRuleFileSize = 8 << 20
 
 // A ruleFile is a rule file, a script or a script's tests.
 type ruleFile struct {

@@ -132,14 +132,7 @@ func (t *tester) read(ctx context.Context, from, written string, symbols []strin
 		reading.options.Symbols = append(reading.options.Symbols, besideFile(from, s))
 	}
 	target := besideFile(from, written)
-	if target == "-" {
-		target = "./-"
-	}
-	var dumps []*native.Dump
-	_, err := reading.Read(ctx, []string{target}, read.Handler{
-		Dump:  func(d *native.Dump) func() error { return func() error { dumps = append(dumps, d); return nil } },
-		Error: func(problem *read.Error) error { return problem },
-	})
+	dumps, err := reading.readFile(ctx, target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w; write the path relative to %s", err, filepath.Base(from))

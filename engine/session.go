@@ -2,14 +2,12 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 
 	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/read"
 )
 
 // A Session is a Starlark prompt, without the terminal. It is not safe for concurrent use.
@@ -31,7 +29,7 @@ func (e *Engine) NewSession(dumps []*native.Dump, interactive bool, print func(l
 		Tree: os.DirFS("."), Interactive: interactive, Help: e.Reference,
 		TestOptions: script.TestOptions{
 			Prepare: e.signer.Sign,
-			Read:    func(path string) ([]*native.Dump, error) { return e.readAll(s.ctx, path) },
+			Read:    func(path string) ([]*native.Dump, error) { return e.readFile(s.ctx, path) },
 			Print: func(text string) {
 				for line := range strings.SplitSeq(text, "\n") {
 					// Tabs stay, for output that goes on to cut or sort.
@@ -45,22 +43,6 @@ func (e *Engine) NewSession(dumps []*native.Dump, interactive bool, print func(l
 		},
 	})
 	return s
-}
-
-func (e *Engine) readAll(ctx context.Context, path string) (dumps []*native.Dump, err error) {
-	if path == "-" {
-		return nil, errors.New("standard input holds the statements; give a file")
-	}
-	_, err = e.Read(ctx, []string{path}, read.Handler{
-		Error: func(problem *read.Error) error { return problem },
-		Dump: func(d *native.Dump) func() error {
-			return func() error {
-				dumps = append(dumps, d)
-				return nil
-			}
-		},
-	})
-	return dumps, err
 }
 
 // Enter takes one line, and runs any statement that it completes. After an

@@ -67,6 +67,7 @@ rules:
     when: failing
     tests:
       - match: {result: CORRUPT, frames: [{functoin: a, line: x}, b], failing: 1}
+      - match: {result: 3}
       - match: {event: crash, frames: []}
       - nomatch: {}
       - match:

@@ -26,7 +26,7 @@ const (
 	maxItems     = 5_000_000
 	maxIntBits   = 1 << 16
 
-	maxFileBytes = 4 << 20
+	maxFileBytes = 8 << 20
 	// maxOverruns is how many calls may pass a limit before the rest of a dump's walks are skipped.
 	maxOverruns = 3
 )

@@ -184,7 +184,7 @@ func TestUnreadableScripts(t *testing.T) {
 		t.Errorf("got %v", errs)
 	}
 	_, errs = loadText(strings.Repeat("#", maxFileBytes+1))
-	wantErrors(t, errs, "over the limit of 4 MiB")
+	wantErrors(t, errs, "over the limit of 8 MiB")
 	mustLoad(t, "\ufeffdef triage(walk):\r\n    pass\r\n")
 }
 
