@@ -79,8 +79,8 @@ func explainResolve(mistakes resolve.ErrorList, file *syntax.File, names starlar
 			switch {
 			case habitCure(name) != "":
 				hint = "; " + habitCure(name)
-			case new(rules.Severity).UnmarshalText([]byte(name)) == nil:
-				hint = fmt.Sprintf("; a severity is text, so write %q", name)
+			case new(rules.Severity).UnmarshalText([]byte(strings.ToLower(name))) == nil:
+				hint = fmt.Sprintf("; a severity is text, so write %q", strings.ToLower(name))
 			case slices.Contains(testOnlyNames[:], name) && !bound.Has(name):
 				hint = "; outside *_test.star files, only a parameter or variable can have that name"
 			}
@@ -167,9 +167,9 @@ func (c *checker) checkNode(node syntax.Node) {
 	case *syntax.IndexExpr:
 		c.checkIndex(n)
 	case *syntax.ForStmt:
-		c.checkNoEnum(n.X)
+		c.checkList(n.X)
 	case *syntax.ForClause:
-		c.checkNoEnum(n.X)
+		c.checkList(n.X)
 	case *syntax.WhileStmt:
 		c.checkCondition(n.Cond)
 	case *syntax.IfStmt:
@@ -199,7 +199,7 @@ func (c *checker) checkCondition(e syntax.Expr) {
 func (c *checker) checkBinary(e *syntax.BinaryExpr) {
 	switch {
 	case e.Op == syntax.IN || e.Op == syntax.NOT_IN:
-		c.checkNoEnum(e.Y)
+		c.checkList(e.Y)
 		container := c.of(e.Y)
 		for _, item := range container.items {
 			c.report(item, c.incomparable(c.of(e.X), c.of(item), true))
@@ -224,8 +224,13 @@ func (c *checker) incomparable(x, y fact, equality bool) error {
 			return en.mismatch(y.constant)
 		}
 	}
-	if m, ok := y.constant.(*member); ok && x.constant != nil {
-		return m.enum.mismatch(x.constant)
+	if m, ok := y.constant.(*member); ok {
+		if k := c.env.kinds[x.goType]; k != nil && k.row.Members == nil {
+			return m.enum.mismatch(&record{kind: k})
+		}
+		if x.constant != nil {
+			return m.enum.mismatch(x.constant)
+		}
 	}
 	text, isText := y.constant.(starlark.String)
 	if k := c.env.kinds[x.goType]; k != nil && isText {

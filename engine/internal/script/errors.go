@@ -59,6 +59,8 @@ func (r *runner) explain(err error) error {
 	cause := failure.Unwrap()
 	if r.stopped != nil {
 		cause = r.stopped
+	} else if strings.HasSuffix(failure.Msg, " frozen list") || strings.HasSuffix(failure.Msg, " frozen hash table") {
+		cause = fmt.Errorf("%w; globals and the input cannot be changed, so copy it with list(...) or dict(...), and count across walks in summarize", cause)
 	}
 	calls := slices.DeleteFunc(failure.CallStack, func(f starlark.CallFrame) bool { return f.Pos.Filename() == "<builtin>" })
 	if len(calls) == 0 {

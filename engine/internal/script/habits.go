@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,8 @@ func habitCure(name string) string {
 	switch name {
 	case "nil", "null":
 		return "did you mean None?"
+	case "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT":
+		return fmt.Sprintf("states and signals are text, so write %q", name)
 	case "sum":
 		return "add up in a for loop, or count with len([... if ...])"
 	case "re":
@@ -36,10 +39,23 @@ func habitCure(name string) string {
 	return ""
 }
 
-// checkNoEnum is for a place that needs a list.
-func (c *checker) checkNoEnum(e syntax.Expr) {
-	if en, ok := c.of(e).constant.(*enum); ok {
+// checkList is for a place that needs a list.
+func (c *checker) checkList(e syntax.Expr) {
+	known := c.of(e)
+	if en, ok := known.constant.(*enum); ok {
 		c.report(e, fmt.Errorf("%s is no list; write %[1]s.values()", en))
+	} else if known.field != nil && known.goType.Kind() == reflect.Int {
+		c.report(e, fmt.Errorf("%s is a number, not a list; use it as it is", known.field.Name))
+	} else if k := c.env.kinds[known.goType]; k != nil {
+		var lists []string
+		for _, f := range k.row.Fields {
+			if f.Type.Kind() == reflect.Slice {
+				lists = append(lists, "."+f.ScriptName)
+			}
+		}
+		if lists != nil {
+			c.report(e, fmt.Errorf("a %s is no list; write one of its lists: %s", k.row.Name, strings.Join(lists, ", ")))
+		}
 	}
 }
 
@@ -70,7 +86,7 @@ func (c *checker) checkCallee(callee syntax.Expr, args []syntax.Expr) {
 		c.report(args[0], fmt.Errorf("a %s is no number; write its .ordinal or .code", en))
 	}
 	if slices.ContainsFunc([]string{"len", "list", "set", "sorted", "enumerate"}, func(name string) bool { return c.is(callee, name) }) {
-		c.checkNoEnum(args[0])
+		c.checkList(args[0])
 	}
 }
 

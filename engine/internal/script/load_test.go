@@ -54,6 +54,11 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 		`return walk.dump.version >= "0.9"`:                            `write version_at_least(x.version, "0.9")`,
 		`return walk.top.address < "0x1000"`:                           "write address_below(",
 		`return walk.dump.vm_state == "0x40000"`:                       `write "0x00040000"`,
+		`return FINALLY in walk.frames`:                                "compare its .type",
+		`return walk.state == BLOCKED`:                                 `so write "BLOCKED"`,
+		`return finding("a", "b", ERROR)`:                              `so write "error"`,
+		`return [f for f in walk]`:                                     "write one of its lists: .causes, .suppressed, .frames",
+		`return len(walk.top.line)`:                                    "line is a number, not a list",
 		`return sum([1])`:                                              "add up in a for loop",
 		`return walk.top.line == "7"`:                                  "cannot compare a number with text",
 		`return "A.run" in walk.frames`:                                "such as .function",
@@ -78,6 +83,12 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 			wantErrors(t, errs, want)
 		})
 	}
+}
+
+func TestChangingAGlobalSaysWhatToDo(t *testing.T) {
+	s := mustLoad(t, "seen = []\ndef triage_dump(dump):\n    seen.append(1)")
+	_, errs := s.Run(t.Context(), sampleDump(), nil)
+	wantErrors(t, errs, "count across walks in summarize")
 }
 
 func TestNoFalseAlarms(t *testing.T) {
