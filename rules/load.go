@@ -205,7 +205,6 @@ func (l *loader) ruleKey(r *Rule, p yamldoc.Pair) bool {
 		r.group.source = l.prose(p)
 	case "advice":
 		r.advice.source = l.prose(p)
-		r.Advice = r.advice.source.Value
 	case "issue":
 		r.Issue = l.filled(p)
 	case "fixed_in":
@@ -296,7 +295,7 @@ func (l *loader) when(r *Rule, p yamldoc.Pair) {
 }
 
 func (l *loader) compileCondition(r *Rule) {
-	if r.When = strings.TrimSpace(r.when.Value); r.When == "" {
+	if strings.TrimSpace(r.when.Value) == "" {
 		l.file.FailAt(r.when.Place, "the condition is empty; write one such as result == STACK_CORRUPT")
 		return
 	}

@@ -125,7 +125,7 @@ func sameHits(t *testing.T, got, want []Hit) {
 		if describe(a) != describe(b) {
 			var conditions string
 			for _, hit := range append(a[:len(a):len(a)], b...) {
-				conditions += "\n" + hit.Rule.ID + ": " + hit.Rule.When
+				conditions += "\n" + hit.Rule.ID + ": " + hit.Rule.when.Value
 			}
 			t.Fatalf("tuned: %s\nplain: %s%s", describe(a), describe(b), conditions)
 		}
@@ -136,7 +136,7 @@ func explanationAgrees(t *testing.T, r *Rule, d *native.Dump) {
 	t.Helper()
 	x := r.Explain(d, "")
 	if x.Err == nil && (x.Matched != (len(r.Match(d)) > 0) || x.Parts[0].Value != strconv.FormatBool(x.Matched)) {
-		t.Errorf("%s: %+v", r.When, x)
+		t.Errorf("%s: %+v", r.when.Value, x)
 	}
 }
 
@@ -147,7 +147,7 @@ func verdictsHold(t *testing.T, s *Set, d *native.Dump) {
 		for _, note := range r.condition.Warnings() {
 			x := r.Explain(d, "")
 			if strings.HasPrefix(note.Message, "the condition can never") && x.Matched || strings.HasPrefix(note.Message, "the condition always") && !x.Matched && x.Err == nil {
-				t.Errorf("%s: %s", r.When, note.Message)
+				t.Errorf("%s: %s", r.when.Value, note.Message)
 			}
 		}
 	}

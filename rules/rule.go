@@ -11,13 +11,9 @@ import (
 type Rule struct {
 	ID       string
 	Severity Severity
-	// When is the condition, as written.
-	When string
 	// DumpScope says that the rule runs once a dump, and not on each walk. It
 	// sees the fields of the walk that the dump is about.
 	DumpScope bool
-	// Advice is the template, as written. A [Hit] has it filled in.
-	Advice string
 	// Issue names the known problem that the rule matches, and FixedIn the first
 	// version of the runtime that no longer has it.
 	Issue, FixedIn string
@@ -66,7 +62,7 @@ const maxDefaultMessage = 200
 
 func (r *Rule) defaultMessage() string {
 	var lines []string
-	for line := range strings.Lines(r.When) {
+	for line := range strings.Lines(r.when.Value) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "//") {
 			lines = append(lines, line)
 		}

@@ -37,9 +37,14 @@ func load(t *testing.T) *rules.Set {
 }
 
 func TestRulesAdviseAndAreTestedBothWays(t *testing.T) {
+	for _, file := range sources(t, "*.yaml") {
+		if text := string(file.Text); strings.Count(text, "\n    advice: ") != strings.Count(text, "\n  - id: ") {
+			t.Errorf("a rule in %s has no advice", file.Name)
+		}
+	}
 	for _, rule := range load(t).Rules() {
-		if rule.Issue != "" || rule.Advice == "" {
-			t.Errorf("%s needs advice, and must not have an issue", rule.ID)
+		if rule.Issue != "" {
+			t.Errorf("%s must not have an issue", rule.ID)
 		}
 		for _, match := range []bool{true, false} {
 			if !slices.ContainsFunc(rule.Tests, func(test rules.Test) bool { return test.Match == match }) {
