@@ -25,6 +25,8 @@ func habitCure(name string) string {
 		return fmt.Sprintf("states and signals are text, so write %q", name)
 	case "sum":
 		return "add up in a for loop, or count with len([... if ...])"
+	case "exit", "quit":
+		return "return ends a hook, and Ctrl-D leaves the prompt"
 	case "re":
 		return "write regexp_match(text, regexp) or regexp_find(text, regexp)"
 	case "struct":

@@ -56,6 +56,7 @@ func TestThePromptChecksAsLoadingDoes(t *testing.T) {
 	for _, step := range [][2]string{
 		{`[d for d in dumps if d.event == "crsh"]`, "did you mean crash?"},
 		{`assert.equal(1, 1)`, "assert has no function equal"},
+		{`exit()`, "Ctrl-D leaves the prompt"},
 		{`assert(True)`, "write assert.true(condition)"},
 		{`finding("shown", "not dropped")`, ""},
 		{`NONE = (1, 2)`, ""},
