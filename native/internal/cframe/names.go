@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/triage/triage/native/internal/lex"
 	"github.com/ianlancetaylor/demangle"
 )
 
@@ -78,13 +79,13 @@ func fromXL(symbol string) string {
 	}
 	method, rest := symbol[:i], symbol[i+2:]
 	count := 1
-	if len(rest) > 3 && rest[0] == 'Q' && isDigit(rest[1]) && rest[2] == '_' {
+	if len(rest) > 3 && rest[0] == 'Q' && lex.IsDigit(rest[1]) && rest[2] == '_' {
 		count, rest = int(rest[1]-'0'), rest[3:]
 	}
 	var parts []string
 	for range count {
 		digits, length := 0, 0
-		for ; digits < min(len(rest), 3) && isDigit(rest[digits]); digits++ {
+		for ; digits < min(len(rest), 3) && lex.IsDigit(rest[digits]); digits++ {
 			length = length*10 + int(rest[digits]-'0')
 		}
 		if length == 0 || digits+length > len(rest) {
@@ -104,13 +105,11 @@ func fromXL(symbol string) string {
 	return strings.Join(append(parts, method), "::")
 }
 
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
-
 // withoutDecoration drops what compilers and linkers add to a C name: ".part.0",
 // "@@GLIBC_2.2.5", and the "_…@8" of 32-bit Windows.
 func withoutDecoration(symbol string) string {
 	if name, suffix, ok := strings.Cut(symbol, "@"); ok && name != "" {
-		if suffix != "" && isDigit(suffix[0]) {
+		if suffix != "" && lex.IsDigit(suffix[0]) {
 			name = strings.TrimPrefix(name, "_")
 		}
 		symbol = name

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/lex"
 )
 
 // Frame returns the managed frame of a method. The class may be written with
@@ -48,7 +49,7 @@ func cutHiddenSuffix(class string) (name, suffix string) {
 	if marked {
 		at -= len("0x")
 	}
-	if at < 2 || at == len(class) || !isDigit(class[at]) {
+	if at < 2 || at == len(class) || !lex.IsDigit(class[at]) {
 		return class, ""
 	}
 	if joint := class[at-1]; joint == '/' || joint == '.' || joint == '+' && marked {
@@ -57,9 +58,7 @@ func cutHiddenSuffix(class string) (name, suffix string) {
 	return class, ""
 }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-func isHexDigit(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+func isHexDigit(c byte) bool { return lex.IsDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
 
 func typeByName(f *native.Frame) native.CLRDataDetailedFrameType {
 	if f.Method == "<clinit>" {

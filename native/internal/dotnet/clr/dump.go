@@ -2,12 +2,12 @@ package clr
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/note"
 )
 
 // MaxFrames is the most frames that one dump keeps. The rest are dropped, and the dump says so.
@@ -23,7 +23,7 @@ func (b *FrameBudget) Append(d *native.Dump, frames []native.Frame, frame native
 	}
 	d.Truncated = true
 	if b.used == MaxFrames+1 {
-		AddProblem(d, fmt.Sprintf("the dump has more than %d frames; the rest were dropped", MaxFrames))
+		note.Problem(d, fmt.Sprintf("the dump has more than %d frames; the rest were dropped", MaxFrames))
 	}
 	return frames
 }
@@ -37,7 +37,7 @@ func RoomForThread(d *native.Dump) bool {
 		return true
 	}
 	d.Truncated = true
-	AddProblem(d, "the dump has more than "+strconv.Itoa(MaxThreads)+" threads; the rest were dropped")
+	note.Problem(d, "the dump has more than "+strconv.Itoa(MaxThreads)+" threads; the rest were dropped")
 	return false
 }
 
@@ -52,30 +52,9 @@ func Clip(message string) string {
 	return message
 }
 
-// maxProblems is the most problems that one dump lists.
-const maxProblems = 100
-
-// AddProblem records, once, something that could not be read.
-func AddProblem(d *native.Dump, problem string) {
-	if len(d.Problems) < maxProblems && !slices.Contains(d.Problems, problem) {
-		d.Problems = append(d.Problems, strings.Clone(Clip(problem)))
-	}
-}
-
-// SetAttr records a copy of value, unless it is empty.
-func SetAttr(d *native.Dump, key, value string) {
-	if value == "" {
-		return
-	}
-	if d.Attrs == nil {
-		d.Attrs = map[string]string{}
-	}
-	d.Attrs[key] = strings.Clone(value)
-}
-
 // SetHResult records an HRESULT as "0x" and eight lower-case digits.
 func SetHResult(d *native.Dump, code uint64) {
-	SetAttr(d, "hresult", fmt.Sprintf("0x%08x", uint32(code)))
+	note.Attr(d, "hresult", fmt.Sprintf("0x%08x", uint32(code)))
 }
 
 // ThreadName names a thread by its OS id, which is all that .NET's tools give.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/lex"
 )
 
 // maxNameNesting bounds generated names inside one another, such as the state
@@ -104,7 +105,7 @@ func withoutTypeArguments(name string) string {
 	for i := 0; i < len(name); i++ {
 		switch c := name[i]; {
 		case c == '`':
-			for i+1 < len(name) && isDigit(name[i+1]) {
+			for i+1 < len(name) && lex.IsDigit(name[i+1]) {
 				i++
 			}
 		case c == '[':
@@ -208,5 +209,3 @@ func sourceName(segment string, depth int) (name string, stateMachine bool) {
 	}
 	return segment, false
 }
-
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }

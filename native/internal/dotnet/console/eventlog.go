@@ -7,6 +7,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -89,7 +90,7 @@ func (r *reader) readEventLog(line string) bool {
 	}
 	if ok {
 		if _, application, ok := cutLabel(above); ok && strings.HasSuffix(strings.ToLower(application), ".exe") {
-			clr.SetAttr(d, "process_name", application)
+			note.Attr(d, "process_name", application)
 			r.in.ClaimBefore(n)
 		}
 	}
@@ -118,7 +119,7 @@ func (r *reader) takeVersion(line string) bool {
 	label, value, _ := cutLabel(line)
 	switch {
 	case label == "CoreCLR Version":
-		clr.SetAttr(r.dump, "file_version", value)
+		note.Attr(r.dump, "file_version", value)
 		r.dump.Version = clr.Release(value)
 	case label == ".NET Version", label == ".NET Core Version":
 		r.dump.Version = r.in.Intern(value)

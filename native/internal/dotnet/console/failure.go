@@ -2,11 +2,12 @@ package console
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -259,7 +260,7 @@ func (r *reader) readRuntimeAssert(rest string) bool {
 	}
 	d := r.dump
 	d.Event, d.Message = native.EventAssertion, r.in.Intern(clr.Clip(message))
-	d.Assertion, d.PID = d.Message, leadingNumber(ids)
+	d.Assertion, d.PID = d.Message, lex.LeadingNumber(ids)
 	// The JIT's reads "Assertion failed 'condition' in 'Class:Method():int' during 'Phase' (IL size …)".
 	if quoted, ok := strings.CutPrefix(d.Message, "Assertion failed '"); ok {
 		var place string
@@ -268,8 +269,8 @@ func (r *reader) readRuntimeAssert(rest string) bool {
 		phase, _, _ = strings.Cut(phase, "' (")
 		name, _ := clr.CutParameters(method)
 		d.Compiling = clr.Function(strings.Replace(name, ":", ".", 1))
-		clr.SetAttr(d, "method_signature", method)
-		clr.SetAttr(d, "jit_phase", phase)
+		note.Attr(d, "method_signature", method)
+		note.Attr(d, "jit_phase", phase)
 	}
 	d.Walks = []native.Walk{{Failing: true, ResultSource: native.SourceInferred}}
 	r.in.SetGap(frameGap)
@@ -285,10 +286,4 @@ func (r *reader) readRuntimeAssert(rest string) bool {
 		}
 	}
 	return true
-}
-
-// leadingNumber returns the decimal number that starts s, or 0.
-func leadingNumber(s string) int {
-	n, _ := strconv.ParseInt(s[:len(s)-len(strings.TrimLeft(s, "0123456789"))], 10, 32)
-	return int(n)
 }

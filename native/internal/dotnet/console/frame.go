@@ -10,6 +10,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/lex"
 	"github.com/triage/triage/native/internal/platform"
 )
 
@@ -125,7 +126,7 @@ func areParameters(s string) bool {
 			return false
 		}
 	}
-	return s == "" || !isDigit(s[0])
+	return s == "" || !lex.IsDigit(s[0])
 }
 
 // parseLocation reads " in C:\src\A.cs:line 5", whatever its two words are.
@@ -194,5 +195,3 @@ func findFrame(line string) int {
 	}
 	return -1
 }
-
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -110,7 +111,7 @@ func (t *trace) room() bool {
 		return true
 	}
 	t.dump.Truncated = true
-	clr.AddProblem(t.dump, "the trace has more than "+strconv.Itoa(maxExceptions)+" exceptions; the rest were dropped")
+	note.Problem(t.dump, "the trace has more than "+strconv.Itoa(maxExceptions)+" exceptions; the rest were dropped")
 	return false
 }
 

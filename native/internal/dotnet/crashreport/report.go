@@ -11,6 +11,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/dotnet/symbols"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -102,7 +103,7 @@ func (r *reader) read() *native.Dump {
 	if r.done {
 		r.dump.Truncated = true
 		if !complete {
-			clr.AddProblem(r.dump, "the crash report ends before its list of threads does")
+			note.Problem(r.dump, "the crash report ends before its list of threads does")
 		}
 	}
 	r.finish()
@@ -137,7 +138,7 @@ func (r *reader) readPayload() bool {
 		case t.key == "configuration" && t.kind == tokenOpen:
 			r.readConfiguration()
 		case t.key == "process_name":
-			clr.SetAttr(r.dump, "process_name", unescape(t.value))
+			note.Attr(r.dump, "process_name", unescape(t.value))
 		case t.key == "threads" && t.kind == tokenOpen:
 			const usualThreads = 8
 			r.recognised, r.dump.Walks, r.threads = true, slices.Grow(r.dump.Walks, usualThreads), slices.Grow(r.threads, usualThreads)
@@ -165,7 +166,7 @@ func (r *reader) readConfiguration() {
 		case "version":
 			r.dump.Version = clr.Release(t.value)
 			fileVersion, _, _ := strings.Cut(t.value, " ")
-			clr.SetAttr(r.dump, "file_version", fileVersion)
+			note.Attr(r.dump, "file_version", fileVersion)
 		}
 		r.skip(t)
 	}
@@ -178,7 +179,7 @@ func (r *reader) readParameters() {
 			r.exceptionType = r.in.Intern(t.value)
 		case "OSVersion":
 			r.dump.OS = "darwin"
-			clr.SetAttr(r.dump, "os_version", t.value)
+			note.Attr(r.dump, "os_version", t.value)
 		}
 		r.skip(t)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -201,7 +202,7 @@ func (r *reader) take(line string) bool {
 	for _, failure := range setUpFailures() {
 		if strings.HasPrefix(line, failure) {
 			r.endSection()
-			clr.AddProblem(r.dump, line)
+			note.Problem(r.dump, line)
 			return true
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 )
 
@@ -114,7 +116,7 @@ func jreVersion(s string) string {
 	for {
 		open := strings.LastIndexByte(s, '(')
 		inside, _, _ := strings.Cut(s[open+1:], ")")
-		if words := strings.Fields(inside); len(words) > 0 && startsWithDigit(words[len(words)-1]) {
+		if words := strings.Fields(inside); len(words) > 0 && lex.StartsWithDigit(words[len(words)-1]) {
 			return words[len(words)-1]
 		}
 		if open < 0 {
@@ -124,16 +126,14 @@ func jreVersion(s string) string {
 	}
 }
 
-func startsWithDigit(s string) bool { return s != "" && '0' <= s[0] && s[0] <= '9' }
-
 // vmLine reads "OpenJDK 64-Bit Server VM (21.0.4+7, mixed mode, g1 gc, linux-amd64)".
 func (r *reader) vmLine(s string) {
 	d := r.dump
 	name, facts, _ := strings.Cut(s, " (")
-	r.setAttr("vm", name)
+	note.FirstAttr(r.dump, "vm", name)
 	for fact := range strings.SplitSeq(strings.TrimSuffix(facts, ")"), ",") {
 		if collector, ok := strings.CutSuffix(fact, " gc"); ok {
-			r.setAttr("gc", collector)
+			note.FirstAttr(r.dump, "gc", collector)
 		}
 		for word := range strings.FieldsSeq(fact) {
 			if d.Version == "" && strings.HasPrefix(word, "1.") {
@@ -179,14 +179,14 @@ func (r *reader) coreLine(location string) {
 
 func (r *reader) setProblematicFrame(f native.Frame, line string) {
 	r.header.frame = &f
-	r.setAttr("problematic_frame", line)
-	r.setAttr("frame_kind", line[:1])
+	note.FirstAttr(r.dump, "problematic_frame", line)
+	note.FirstAttr(r.dump, "frame_kind", line[:1])
 	switch {
 	case f.Kind == native.KindNative:
 		r.dump.Module = f.Module
 	case f.Compiled:
 		r.dump.CompiledMethod = f.Function
-		r.setAttr("method_signature", f.Function+f.Descriptor)
+		note.FirstAttr(r.dump, "method_signature", f.Function+f.Descriptor)
 	}
 }
 

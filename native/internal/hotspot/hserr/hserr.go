@@ -8,6 +8,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -187,7 +188,7 @@ func (r *reader) heading(line string) bool {
 		next = inCompileTask
 	case strings.HasPrefix(line, "VM_Operation (0x"):
 		operation, _, _ := strings.Cut(value, ",")
-		r.setAttr("vm_operation", operation)
+		note.FirstAttr(r.dump, "vm_operation", operation)
 	case name == "Java Threads", name == "Other Threads":
 		next = inThreadList
 	case name == "VM state", name == "Threads with active compile tasks", name == "Command Line":
@@ -198,10 +199,10 @@ func (r *reader) heading(line string) bool {
 		// The system's name follows the processor, its cores and the memory.
 		_, value, _ = strings.Cut(value, " cores, ")
 		_, system, _ := strings.Cut(value, ",")
-		r.setAttr("os_version", system)
+		note.FirstAttr(r.dump, "os_version", system)
 	case name == "OS" && r.section == inBody:
 		// On Linux this is the first line of the distribution's release file.
-		r.setAttr("os_version", strings.Trim(strings.TrimPrefix(value, "PRETTY_NAME="), `"`))
+		note.FirstAttr(r.dump, "os_version", strings.Trim(strings.TrimPrefix(value, "PRETTY_NAME="), `"`))
 	case name == "vm_info":
 		r.vmInfo(value)
 		next = inTrailer
@@ -248,20 +249,14 @@ func (r *reader) compileTask(line string) bool {
 		}
 		if found {
 			r.dump.Compiling = jvm.Frame(class, method).Function
-			r.setAttr("method_signature", field)
+			note.FirstAttr(r.dump, "method_signature", field)
 			compiler, _, _ := strings.Cut(line, ":")
-			r.setAttr("compiler", strings.ToLower(compiler))
+			note.FirstAttr(r.dump, "compiler", strings.ToLower(compiler))
 			r.enter(inBody)
 			return true
 		}
 	}
 	return false
-}
-
-func (r *reader) setAttr(key, value string) {
-	if value = strings.TrimSpace(value); value != "" && r.dump.Attrs[key] == "" {
-		r.dump.Attrs[key] = strings.Clone(value)
-	}
 }
 
 func (r *reader) finish() {

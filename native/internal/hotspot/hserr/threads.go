@@ -7,6 +7,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/cframe"
+	"github.com/triage/triage/native/internal/note"
 )
 
 // A stack is one printed list of frames.
@@ -59,7 +60,7 @@ func (r *reader) stackLine(line string) bool {
 		s.cutOff = "the VM printed only the top of the stack"
 	case strings.HasPrefix(line, "[error occurred during error reporting") && strings.Contains(line, "stack"):
 		s.cutOff = "the VM failed again while it printed the stack"
-		r.setAttr("secondary_error", strings.Trim(line, "[]"))
+		note.FirstAttr(r.dump, "secondary_error", strings.Trim(line, "[]"))
 	default:
 		return false
 	}

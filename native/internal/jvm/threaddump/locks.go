@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/lex"
 	"github.com/triage/triage/native/internal/waits"
 )
 
@@ -52,7 +53,7 @@ func (l lock) String() string {
 // lost the object, as in "<no object reference available>", there is no id.
 func parseLock(s string) lock {
 	s = strings.TrimSpace(s)
-	object := strings.TrimSuffix(firstWord(s), ",")
+	object := strings.TrimSuffix(lex.FirstWord(s), ",")
 	class := ""
 	if inside, ok := strings.CutPrefix(s, "<"); ok {
 		var rest string
@@ -91,7 +92,7 @@ func (t *thread) await(s string, kind waitKind) {
 	t.wait = max(t.wait, kind)
 	if _, owner, found := strings.Cut(s, " owned by "); found {
 		name, _ := quoted(owner)
-		id := firstWord(strings.TrimLeft(owner[strings.LastIndexByte(owner, '"')+1:], " Id=t@"))
+		id := lex.FirstWord(strings.TrimLeft(owner[strings.LastIndexByte(owner, '"')+1:], " Id=t@"))
 		t.ownerName, t.ownerID = strings.Clone(name), strings.Clone(id)
 	} else if _, id, found := strings.Cut(s, " owner #"); found {
 		t.ownerID = strings.Clone(id)

@@ -1,6 +1,10 @@
 package threaddump
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/triage/triage/native/internal/lex"
+)
 
 // A summary collects HotSpot's reports of deadlocks. They are the only word on
 // who owns a java.util.concurrent lock, unless the dump was taken with -l.
@@ -42,7 +46,7 @@ func (s *summary) line(line string) bool {
 	case strings.HasPrefix(line, "waiting to lock monitor "), strings.HasPrefix(line, "waiting for ownable synchronizer "):
 		// The object's address is the last on the line.
 		if at := strings.LastIndex(line, " 0x"); at >= 0 {
-			(*cycle)[len(*cycle)-1].awaited = strings.Clone(strings.TrimRight(firstWord(line[at+1:]), ","))
+			(*cycle)[len(*cycle)-1].awaited = strings.Clone(strings.TrimRight(lex.FirstWord(line[at+1:]), ","))
 		}
 	case strings.Contains(line, "which is held by "):
 		holder, _ := quoted(line)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/jvm"
+	"github.com/triage/triage/native/internal/lex"
 	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -137,7 +138,7 @@ func (r *reader) line(line string) verdict {
 		return r.begin(t)
 	}
 	if state, ok := strings.CutPrefix(line, stateLabel); ok {
-		return r.stateLine(firstWord(state))
+		return r.stateLine(lex.FirstWord(state))
 	}
 	if bannerStart(line) >= 0 || beginsJSON(line) >= 0 {
 		return another

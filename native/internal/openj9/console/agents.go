@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 )
 
@@ -55,10 +56,10 @@ func (r *reader) readAgent(kind head, line string) {
 		}
 	case "JVMDUMP012E":
 		if strings.Contains(message, "System") {
-			r.set("core_warning", line)
+			note.FirstAttr(r.dump, "core_warning", line)
 		}
 	case "JVMPORT030W", "JVMPORT049I":
-		r.set("core_warning", line)
+		note.FirstAttr(r.dump, "core_warning", line)
 	}
 }
 

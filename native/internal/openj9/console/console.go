@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 	"github.com/triage/triage/native/internal/openj9/gpinfo"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
@@ -168,7 +169,7 @@ func (r *reader) readPlain(line, trimmed string) bool {
 	case (r.crash.open || r.backtrace.open() && r.crash.count > 1) && gpinfo.Apply(r.dump, trimmed):
 		return true
 	case strings.Contains(trimmed, `"Enable full CORE dump"`):
-		r.set("core_warning", trimmed)
+		note.FirstAttr(r.dump, "core_warning", trimmed)
 		return true
 	}
 	return r.readSlot(trimmed) || r.readJITDetail(line, trimmed)
@@ -188,13 +189,6 @@ func (r *reader) readCrash(kind head, line string) {
 		r.dump.Event = native.EventCrash
 	}
 	gpinfo.Apply(r.dump, line)
-}
-
-// set records an attribute, unless an earlier thread already has.
-func (r *reader) set(attr, value string) {
-	if value != "" && r.dump.Attrs[attr] == "" {
-		r.dump.Attrs[attr] = strings.Clone(value)
-	}
 }
 
 func (r *reader) finish() *native.Dump {

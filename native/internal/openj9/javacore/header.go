@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 	"github.com/triage/triage/native/internal/openj9/gpinfo"
 	"github.com/triage/triage/native/internal/openj9/release"
@@ -42,13 +44,13 @@ func (h *header) line(tag, rest string) {
 		}
 	case "1TIREQFLAGS":
 		if _, flags, ok := strings.Cut(value, "("); ok {
-			h.set("dump_request", strings.TrimSuffix(flags, ")"))
+			note.Attr(h.dump, "dump_request", strings.TrimSuffix(flags, ")"))
 		}
 	case "1TIPREPSTATE":
-		h.set("exclusive_access", strconv.FormatBool(strings.Contains(value, "exclusive_vm_access")))
+		note.Attr(h.dump, "exclusive_access", strconv.FormatBool(strings.Contains(value, "exclusive_vm_access")))
 	case "2XHOSLEVEL":
 		d.OS = platform.OS(value)
-		h.set("os_version", value)
+		note.Attr(h.dump, "os_version", value)
 	case "3XHCPUARCH":
 		d.Arch = platform.Arch(value)
 	case "1XHEXCPCODE", "1XHEXCPMODULE", "2XHREGISTER":
@@ -64,29 +66,23 @@ func (h *header) line(tag, rest string) {
 	case "1CIJ9VMTAG":
 		release.Set(d, rest)
 	case "1CIVMVERSION":
-		h.set("vm_version", rest)
+		note.Attr(h.dump, "vm_version", rest)
 	case "1CIJAVAHOMEDIR":
-		h.set("java_home", value)
+		note.Attr(h.dump, "java_home", value)
 	case "1CIPROCESSID":
-		if pid, ok := leadingNumber(value); ok {
+		if pid := lex.LeadingNumber(value); pid != 0 {
 			d.PID = pid
 		}
 	case "2CIUSERARG":
 		h.option(rest)
 	case "2CIUSERLIMIT":
 		if fields := strings.Fields(rest); len(fields) > 1 && fields[0] == "RLIMIT_CORE" {
-			h.set("core_limit", fields[1])
+			note.Attr(h.dump, "core_limit", fields[1])
 		}
 	case "2CISYSINFO":
 		if pattern, ok := strings.CutPrefix(rest, "/proc/sys/kernel/core_pattern = "); ok {
-			h.set("core_pattern", pattern)
+			note.Attr(h.dump, "core_pattern", pattern)
 		}
-	}
-}
-
-func (h *header) set(attr, value string) {
-	if value != "" {
-		h.dump.Attrs[attr] = strings.Clone(value)
 	}
 }
 
@@ -95,7 +91,7 @@ func (h *header) title(rest string) {
 	if event, ok := dumpevent.Parse(rest); ok {
 		h.event = event
 	} else if number, ok := strings.CutPrefix(rest, "signal "); ok {
-		h.classicSignal, _ = leadingNumber(number)
+		h.classicSignal = lex.LeadingNumber(number)
 	} else if strings.Contains(strings.ToUpper(rest), "OUTOFMEMORY") {
 		h.event = dumpevent.Event{Name: "systhrow", Detail: "java/lang/OutOfMemoryError"}
 	}
@@ -109,7 +105,7 @@ func (h *header) history(entry string) {
 		return
 	}
 	h.dump.Assertion = strings.Clone(assertion)
-	h.set("tracepoint", field(point, "GMT"))
+	note.Attr(h.dump, "tracepoint", field(point, "GMT"))
 }
 
 func (h *header) crashFact(key, value string) {
@@ -129,7 +125,7 @@ func (h *header) crashFact(key, value string) {
 func (h *header) option(arg string) {
 	arg, _, _ = strings.Cut(arg, " ")
 	if policy, ok := strings.CutPrefix(arg, "-Xgcpolicy:"); ok {
-		h.set("gc_policy", policy)
+		note.Attr(h.dump, "gc_policy", policy)
 	}
 	keep := (strings.HasPrefix(arg, "-XX:+") || strings.HasPrefix(arg, "-XX:-")) && !strings.ContainsAny(arg[len("-XX:"):], ":=")
 	for _, prefix := range [...]string{
@@ -145,7 +141,7 @@ func (h *header) option(arg string) {
 
 func (h *header) finish() {
 	d := h.dump
-	h.set("options", strings.Join(h.options, " "))
+	note.Attr(h.dump, "options", strings.Join(h.options, " "))
 	gpinfo.Set(d, "vmState", h.vmState)
 	d.Time = h.time()
 
@@ -178,16 +174,4 @@ func (h *header) time() string {
 		return h.local.Format(dumpevent.LocalLayout)
 	}
 	return h.local.Add(-offset).In(time.FixedZone("", int(offset.Seconds()))).Format(dumpevent.LocalLayout + "Z07:00")
-}
-
-func leadingNumber(s string) (int, bool) {
-	end := 0
-	for end < len(s) && isDigit(s[end]) {
-		end++
-	}
-	n, err := strconv.Atoi(s[:end])
-	if err != nil {
-		return 0, false
-	}
-	return n, true
 }

@@ -6,10 +6,11 @@ package javacore
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -18,8 +19,6 @@ const (
 	maxValueLines = 1000
 	// maxNameLines is how many further lines a thread's header may run over.
 	maxNameLines = 20
-	// maxProblems is above the number of different notes that a VM can write.
-	maxProblems = 20
 )
 
 // Format returns the reader. Besides the title, any line that a pasted excerpt tends to start with begins a dump.
@@ -39,7 +38,7 @@ func Format() text.Format {
 func begins(line string, anchors []string) int {
 	for _, anchor := range anchors {
 		at := strings.Index(line, anchor)
-		if at > 0 && !isDigit(anchor[0]) {
+		if at > 0 && !lex.IsDigit(anchor[0]) {
 			at-- // the tag's level
 		}
 		if at < 0 || at > 0 && isTagByte(line[at-1]) {
@@ -52,8 +51,7 @@ func begins(line string, anchors []string) int {
 	return -1
 }
 
-func isDigit(c byte) bool   { return c >= '0' && c <= '9' }
-func isTagByte(c byte) bool { return isDigit(c) || c >= 'A' && c <= 'Z' || c == '_' }
+func isTagByte(c byte) bool { return lex.IsDigit(c) || c >= 'A' && c <= 'Z' || c == '_' }
 
 // cutTag splits a line into its tag and the rest. An untagged line gives "" and the line.
 func cutTag(line string) (tag, rest string) {
@@ -64,7 +62,7 @@ func cutTag(line string) (tag, rest string) {
 	}
 	tag = line[:end]
 	if end < len(line) && line[end] != ' ' && line[end] != '\t' ||
-		tag != "NULL" && (end < len("1XHX") || !isDigit(tag[0]) || isDigit(tag[1]) || isDigit(tag[2])) {
+		tag != "NULL" && (end < len("1XHX") || !lex.IsDigit(tag[0]) || lex.IsDigit(tag[1]) || lex.IsDigit(tag[2])) {
 		return "", line
 	}
 	return tag, strings.TrimSpace(line[end:])
@@ -178,13 +176,9 @@ func (r *reader) continuation(line string) {
 }
 
 // internalError reads the VM's note that it faulted while writing the dump.
-func (r *reader) internalError(tag, note string) {
-	if tag != "1INTERNAL" || r.threads.noteFault(note) {
-		return
-	}
-	problem := "the VM could not write all of the dump: " + note
-	if len(r.dump.Problems) < maxProblems && !slices.Contains(r.dump.Problems, problem) {
-		r.dump.Problems = append(r.dump.Problems, problem)
+func (r *reader) internalError(tag, words string) {
+	if tag == "1INTERNAL" && !r.threads.noteFault(words) {
+		note.Problem(r.dump, "the VM could not write all of the dump: "+words)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/note"
 )
 
 // Set reads text such as "JRE 21 Linux amd64-64 (build 21.0.12)",
@@ -22,10 +23,7 @@ func Set(d *native.Dump, text string) {
 	if len(java) <= len(known) {
 		return
 	}
-	if d.Attrs == nil {
-		d.Attrs = map[string]string{}
-	}
-	d.Attrs["java_version"] = java
+	note.Attr(d, "java_version", java)
 	if d.Version == known {
 		d.Version = java
 	}

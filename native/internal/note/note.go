@@ -1,0 +1,45 @@
+// Package note records attributes and problems in a dump. It keeps copies, as
+// a part of a line would pin the reader's buffer.
+package note
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/native"
+)
+
+const (
+	// maxProblems is the most problems that one dump lists.
+	maxProblems = 100
+	// maxProblem is the length at which the text of a problem is cut.
+	maxProblem = 8 << 10
+)
+
+// Attr sets an attribute, unless the value is blank.
+func Attr(d *native.Dump, key, value string) {
+	if value = strings.TrimSpace(value); value == "" {
+		return
+	}
+	if d.Attrs == nil {
+		d.Attrs = map[string]string{}
+	}
+	d.Attrs[key] = strings.Clone(value)
+}
+
+// FirstAttr is [Attr], but an earlier value stands.
+func FirstAttr(d *native.Dump, key, value string) {
+	if d.Attrs[key] == "" {
+		Attr(d, key, value)
+	}
+}
+
+// Problem records, once, something that could not be read.
+func Problem(d *native.Dump, problem string) {
+	if len(problem) > maxProblem {
+		problem = strings.ToValidUTF8(problem[:maxProblem], "")
+	}
+	if len(d.Problems) < maxProblems && !slices.Contains(d.Problems, problem) {
+		d.Problems = append(d.Problems, strings.Clone(problem))
+	}
+}
