@@ -6,6 +6,7 @@
 package exception
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -59,11 +60,20 @@ func begins(line string) int {
 		if end := strings.IndexAny(rest, " ("); end < 0 || !strings.Contains(rest[:end], ".") {
 			continue
 		}
-		if _, ok := jvm.ParseFrame(rest); ok {
+		if _, ok := jvm.ParseFrame(rest); ok && !endsInMessage(line[:at]) {
 			return at
 		}
 	}
 	return -1
+}
+
+// endsInMessage tells the start of a header, whose message quotes a frame, from a log's prefix.
+func endsInMessage(before string) bool {
+	if !strings.Contains(before, "Exception: ") && !strings.Contains(before, "Error: ") {
+		return false
+	}
+	h, ok := parseHeader(before)
+	return ok && h.role == roleTop && hasThrowableSuffix(h.class) && h.message != ""
 }
 
 func heads(line string) bool {
@@ -73,25 +83,43 @@ func heads(line string) bool {
 
 func read(in *text.Lines) (*native.Dump, error) {
 	h, above := findHeader(in)
-	if above < 0 {
-		return nil, nil
-	}
 	t := trace{in: in, nodes: []*node{{header: h, parent: -1}}}
 	if above > 0 {
 		t.flat = indentOf(in.Text()) <= h.indent
 		in.ClaimBefore(above)
 	}
 	t.read()
-	frames := len(t.nodes[0].frames)
+	garbled := t.garbled || slices.ContainsFunc(t.nodes, func(n *node) bool { return n.spliced || n.garbled && len(n.frames) > 0 })
+	if garbled {
+		t.salvage()
+	}
+	top := t.nodes[0]
+	nameless := above == 0 || garbled && top.class == ""
 	switch {
+	case above < 0:
+		// They were read all the same, so that none of them begins a trace.
+		return nil, nil
 	case t.printed > limit.Frames:
 		return nil, limit.ErrFrames
-	case above == 0 && frames < minHeadless && len(t.nodes) == 1:
+	case len(t.nodes) == 1 && (nameless && len(top.frames) < minHeadless || len(top.frames) == 0), above == 0 && precedesJavacore(in):
 		return nil, nil
 	case above == 0:
 		t.problems = append(t.problems, "the line that names the exception is missing")
 	}
 	return t.dump(), nil
+}
+
+// precedesJavacore reports whether frames without a header are in the summary
+// that some tools put above a javacore.
+func precedesJavacore(in *text.Lines) bool {
+	const longestSummary = 300
+	in.SetGap(longestSummary)
+	for more := true; more; more = in.Next() {
+		if line := in.Text(); strings.HasPrefix(line, "0SECTION") && strings.Contains(line, "TITLE") {
+			return true
+		}
+	}
+	return false
 }
 
 // dump turns the trace into the model.

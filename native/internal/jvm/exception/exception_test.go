@@ -80,6 +80,11 @@ func TestShapes(t *testing.T) {
 		{"thread dump", "java.lang.Error: x\n\"main\" #1 prio=5\n   java.lang.Thread.State: RUNNABLE\n" + at("a", "b", "c") + "\t- locked <0x1>\n" + at("d", "e"), ""},
 		{"one frame in prose", "it fails at com.acme.Shop.a(Shop.java:7) I think\n", ""},
 		{"no header", at("a", "b", "c"), "()[a b c]"},
+		{"a thread of an unknown VM", "\"main\"  id: 0x80  prio: 5\n    pt_thr: 0x16\n" + at("a", "b", "c", "d", "e"), ""},
+		{"summary above a javacore", "Top frames\n" + at("a", "b", "c") + strings.Repeat("other\n", 100) + "0SECTION       TITLE subcomponent dump routine\n", ""},
+		{"trace above a javacore", "a.AError\n" + at("a") + "0SECTION       TITLE subcomponent dump routine\n", "AError()[a]"},
+		{"report that repeats its frames", "a.AError\n" + at("a", "b", "c", "d") + "\n-- Head --\nThread: main\nStacktrace:\n" + at("a", "b", "c", "d"), "AError()[a b c d]"},
+		{"message quotes a frame", "a.AError: leaked at a.B.c(B.java:1)\n" + at("a"), "AError(leaked at a.B.c(B.java:1))[a]"},
 		{"no package", "OutOfStock: x\n" + at("a"), "OutOfStock(x)[a]"},
 		{"no suffix", "java.lang.ThreadDeath\n" + at("a"), "ThreadDeath()[a]"},
 		{"logger on the header", "12:00:01 WARN c.a.Job - failed: java.io.IOException: x\n" + at("a"), "IOException(x)[a]"},
@@ -99,6 +104,29 @@ func TestShapes(t *testing.T) {
 		if got := outline(read(t, c.input)); got != c.want {
 			t.Errorf("%s:\n got %q\nwant %q", c.name, got, c.want)
 		}
+	}
+}
+
+func TestGarbled(t *testing.T) {
+	for _, c := range []struct{ input, class, want string }{
+		{"java.io.IOExceptionjava.io.IOException: : fullfull\n" + at("a"), "java.io.IOException", "IOException()[a]"},
+		{"a.AError: remote \tat a.B.c(B.java:1)\n" + at("a"), "a.AError", "AError(remote)[a]"},
+		{"jjava.io.IOException: full\n" + at("a"), "java.io.IOException", "IOException()[a]"},
+		{"a.AError: x\n:12)\tat a.B\n" + at("a"), "a.AError", "AError(x)[a]"},
+		{"a.AError: x\n" + at("a") + "\tat a.Cart\tat .add(\n\tat a.Cart(Shop.java:1)\n\tat a.Cartcom.acme.Shop.z(Shop.java:1)\n" + at("b"), "a.AError", "AError(x)[a b]"},
+		{"\tat Caused by: a.Cart\n\tat a.Cartjava.lang.Error: x\n" + at("a"), "java.lang.Error", "Error()[a]"},
+		{"a.Cart.Add: x\tat y\n" + at("a"), "", ""},
+	} {
+		dumps := read(t, c.input)
+		if got := outline(dumps); got != c.want {
+			t.Errorf("%q:\n got %q\nwant %q", c.input, got, c.want)
+		} else if got != "" && (dumps[0].Walks[0].Exception.Type != c.class || len(dumps[0].Problems) != 1) {
+			t.Errorf("%q: %+v", c.input, dumps[0])
+		}
+	}
+	whole := "org.biojava.util.Bad.ParseError: [Ljava.lang.String; is no java.util.List\n\tat a.Helper.a(Shop.java:1)\n"
+	if d := read(t, whole)[0]; d.Problems != nil || len(d.Walks[0].Frames) != 1 {
+		t.Errorf("%+v", d)
 	}
 }
 

@@ -28,10 +28,14 @@ type header struct {
 	slashed bool
 	// embedded says that other text comes first on the line.
 	embedded bool
+	// spliced says that another thread wrote into the line, and garbled that one wrote into the further lines of the message.
+	spliced, garbled bool
 }
 
 // maxHeaderSearch is how far into a line the name of an exception is looked for.
 const maxHeaderSearch = 1024
+
+const uncaught = `Exception in thread "`
 
 var captions = []struct {
 	text string
@@ -49,7 +53,6 @@ func parseHeader(line string) (header, bool) {
 			return h, true
 		}
 	}
-	const uncaught = `Exception in thread "`
 	// Threads that die together leave several of these on one line. The last wrote the rest.
 	if at := strings.LastIndex(line[:min(len(line), maxHeaderSearch)], uncaught); at >= 0 {
 		thread, rest, _ := strings.Cut(line[at+len(uncaught):]+" ", `" `)
@@ -147,10 +150,10 @@ func indentOf(line string) int {
 
 // findHeader looks above a trace's first frame. It returns the header, with all
 // of its message, and how many lines up it is: 0 if there is none, and -1 if the
-// frames belong to a thread dump.
+// frames are no exception's.
 func findHeader(in *text.Lines) (header, int) {
 	first, _ := in.Before(1)
-	if isThreadLine(first) {
+	if isThreadLine(first) || first == "Stacktrace:" && underHeading(in) {
 		return header{}, -1
 	}
 	h, above := searchAbove(in, true)
@@ -161,11 +164,17 @@ func findHeader(in *text.Lines) (header, int) {
 	if above == 0 {
 		// A class with no package and an unusual name, or a toString of its own.
 		if name, _, _ := strings.Cut(strings.TrimSpace(first), ":"); !isCamelCase(name) || !h.setClass(strings.TrimSpace(first), true) {
+			if underThread(in) {
+				return header{}, -1
+			}
 			return header{}, 0
 		}
 		h.indent, above = indentOf(first), 1
 	}
 	n := node{header: h}
+	own, _ := in.Before(above)
+	own = strings.TrimSpace(own)
+	n.spliced = isSpliced(own) || strings.HasPrefix(own, "at ")
 	sameWriter := in.SameWriter(above)
 	for i := above - 1; i > 0; i-- {
 		if line, _ := in.Before(i); (in.SameWriter(i) || !sameWriter) && !text.IsLogRecord(line) {
@@ -174,6 +183,33 @@ func findHeader(in *text.Lines) (header, int) {
 	}
 	n.message = n.fullMessage()
 	return n.header, above
+}
+
+// underThread reports whether the frames are a thread's, in a dump of a form that is not read.
+func underThread(in *text.Lines) bool {
+	const reach = 4
+	for n := 1; n <= reach; n++ {
+		if line, _ := in.Before(n); isThreadLine(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// underHeading recognises a section of a Minecraft crash report, such as
+// "-- Head --". Those print parts of the report's one trace again.
+func underHeading(in *text.Lines) bool {
+	const reach = 100
+	for n := 2; n <= reach; n++ {
+		if line, _ := in.Before(n); isHeading(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func isHeading(line string) bool {
+	return strings.HasPrefix(line, "-- ") && strings.HasSuffix(line, " --")
 }
 
 // wroteBetween reports whether the frame's writer has a line between it and the nth above.
@@ -247,7 +283,7 @@ func isThreadLine(line string) bool {
 	case strings.HasPrefix(line, "- "):
 		return strings.HasPrefix(line, "- locked ") || strings.HasPrefix(line, "- waiting ") || strings.HasPrefix(line, "- parking ")
 	case strings.HasPrefix(line, `"`):
-		return strings.Contains(line, " prio=") || strings.Contains(line, " tid=") || strings.Contains(line, `" Id=`)
+		return strings.Contains(line, " prio=") || strings.Contains(line, " prio: ") || strings.Contains(line, " tid=") || strings.Contains(line, `" Id=`)
 	}
 	return false
 }

@@ -43,6 +43,7 @@ type node struct {
 
 func (n *node) continueMessage(line string) {
 	if len(n.more) < maxMessage {
+		n.garbled = n.garbled || isSpliced(strings.TrimSpace(line))
 		n.more = append(append(n.more, '\n'), line[:min(len(line), maxMessage)]...)
 	}
 }
@@ -69,7 +70,9 @@ type trace struct {
 	strays    int
 	printed   int
 	truncated bool
-	problems  []string
+	// garbled says that a line among the frames was spliced, and strayGarbled that one of the strays was.
+	garbled, strayGarbled bool
+	problems              []string
 }
 
 func (t *trace) read() {
@@ -105,6 +108,7 @@ func (t *trace) take(line string) bool {
 			t.claim(frameGap)
 			// A writer that broke off may have left the next trace's header on this line.
 			_, after, _ := strings.Cut(rest, ")")
+			t.garbled = t.garbled || after != "" && after[0] != ' ' && (isSpliced(line) || findEmbedded(after) >= 0)
 			return findEmbedded(after) < 0
 		}
 	}
@@ -120,13 +124,15 @@ func (t *trace) take(line string) bool {
 	h, isHeader := parseHeader(t.in.Text())
 	switch {
 	case isHeader && h.role != roleTop:
+		h.spliced = isSpliced(line)
 		t.add(h)
 		return true
 	case inMessage && t.in.Stray() && !isHeader:
 		return !t.in.Foreign()
 	case inMessage && n.class == "" && n.message == "" && !h.unhandled:
 		n.setText(line) // It was put on the line after its caption.
-	case isHeader && (!inMessage || h.unhandled || text.IsLogRecord(line)), isThreadLine(line):
+		n.spliced = isSpliced(line)
+	case isHeader && (!inMessage || h.unhandled || text.IsLogRecord(line)), isThreadLine(line), !inMessage && isHeading(line):
 		return false
 	case n.suppressed && (line == "Original Stack Trace:" || line == "Stack trace:"):
 		// Reactor moves most of an exception's frames into a suppressed one.
@@ -136,6 +142,7 @@ func (t *trace) take(line string) bool {
 		return !t.in.Foreign()
 	default:
 		t.strays++
+		t.strayGarbled = t.strayGarbled || isSpliced(line)
 		return !t.in.Foreign()
 	}
 	t.claim(messageGap)
@@ -145,7 +152,7 @@ func (t *trace) take(line string) bool {
 func (t *trace) claim(gap int) {
 	t.in.Claim()
 	t.in.SetGap(gap)
-	t.strays, t.truncated = 0, false
+	t.strays, t.truncated, t.garbled = 0, false, t.garbled || t.strayGarbled
 }
 
 // parse remembers frames only in a stack deep enough to be a recursion.
