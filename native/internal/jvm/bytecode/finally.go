@@ -8,7 +8,8 @@ import (
 
 // stepsPerInstruction bounds the search, so that garbage costs linear time. A
 // compiler's output takes a few steps for each level to which its finally
-// blocks nest. Past the bound, only what was found so far is marked.
+// blocks nest. Past the bound, only what was found so far is marked, and the
+// result says so.
 const stepsPerInstruction = 128
 
 // A Handler is a row of a method's exception table, in bytecode offsets.
@@ -42,7 +43,9 @@ func FinallyRanges(code []byte, handlers []Handler, dialect Dialect) Ranges {
 			f.markSubroutine(in.targets[0])
 		}
 	}
-	return newRanges(f.found)
+	ranges := newRanges(f.found)
+	ranges.Partial = f.steps < 0
+	return ranges
 }
 
 type finder struct {

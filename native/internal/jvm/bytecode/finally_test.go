@@ -76,13 +76,25 @@ func TestContains(t *testing.T) {
 	}
 }
 
-// BenchmarkGarbage has as many handlers as instructions, each with a block to the end of the method.
-func BenchmarkGarbage(b *testing.B) {
-	code := bytes.Repeat([]byte{byte(opPop)}, 65535)
-	var handlers []Handler
-	for pc := 1; pc < len(code); pc++ {
+// garbage has as many handlers as instructions, each with a block to the end of the method.
+func garbage(size int) (code []byte, handlers []Handler) {
+	for pc := 1; pc < size; pc++ {
 		handlers = append(handlers, Handler{Start: pc, End: pc + 1, Target: pc, CatchAll: true})
 	}
+	return bytes.Repeat([]byte{byte(opPop)}, size), handlers
+}
+
+func TestSearchSaysThatItGaveUp(t *testing.T) {
+	for size, want := range map[int]bool{10: false, 2000: true} {
+		code, handlers := garbage(size)
+		if got := FinallyRanges(code, handlers, ClassFile).Partial; got != want {
+			t.Errorf("%d instructions: Partial is %t", size, got)
+		}
+	}
+}
+
+func BenchmarkGarbage(b *testing.B) {
+	code, handlers := garbage(65535)
 	for b.Loop() {
 		FinallyRanges(code, handlers, ClassFile)
 	}

@@ -13,6 +13,8 @@ type span struct{ start, end int }
 type Ranges struct {
 	// spans are in order, and neither touch nor overlap.
 	spans []span
+	// Partial says that the search for them reached its bound, so some may be missing.
+	Partial bool
 }
 
 func newRanges(spans []span) Ranges {
@@ -25,7 +27,7 @@ func newRanges(spans []span) Ranges {
 			merged = append(merged, s)
 		}
 	}
-	return Ranges{merged}
+	return Ranges{spans: merged}
 }
 
 // Contains says whether pc is in the set.

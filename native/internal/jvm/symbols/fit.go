@@ -62,6 +62,8 @@ type placement struct {
 	file            string
 	line            int
 	finally, native bool
+	// unsure says that the search for the method's finally blocks gave up.
+	unsure bool
 }
 
 // agreed keeps what both say.
@@ -73,6 +75,7 @@ func (p placement) agreed(other placement) placement {
 		p.line = 0
 	}
 	p.finally, p.native = p.finally && other.finally, p.native && other.native
+	p.unsure = p.unsure || other.unsure
 	return p
 }
 
@@ -125,8 +128,8 @@ type use struct {
 }
 
 // apply gives the frames what all the fitting builds agree on. If none fits, it
-// returns the reason for each.
-func (u *use) apply(release int) map[string]error {
+// warns with the reason for each.
+func (u *use) apply(release int, warn func(source string, err error)) {
 	var agreed map[site]placement
 	misfits := map[string]error{}
 	for _, c := range loadable(u.builds, release) {
@@ -135,20 +138,26 @@ func (u *use) apply(release int) map[string]error {
 			misfits[c.source] = fmt.Errorf("not used, as it is not the build that ran: %w", err)
 			continue
 		}
+		for s, p := range placements {
+			if p.unsure {
+				warn(c.source, fmt.Errorf("the finally blocks of its method %s are too intricate to find them all", s.method))
+			}
+		}
 		for s, p := range agreed {
 			placements[s] = p.agreed(placements[s])
 		}
 		agreed = placements
 	}
 	if agreed == nil {
-		return misfits
+		for source, err := range misfits {
+			warn(source, err)
+		}
 	}
 	for s, p := range agreed {
 		for _, f := range u.frames[s] {
 			p.applyTo(f)
 		}
 	}
-	return nil
 }
 
 func (u *use) placeAll(c *class) (map[site]placement, error) {

@@ -70,11 +70,11 @@ func (m *method) place(s site, file *classfile.Class) (placement, bool) {
 	b := m.body()
 	if s.pc >= 0 {
 		line := b.lineAt(s.pc)
-		return placement{line: line, finally: b.finally.Contains(s.pc)}, b.hasInstructionAt(s.pc) && (s.line == 0 || s.line == line)
+		return placement{line: line, finally: b.finally.Contains(s.pc), unsure: b.finally.Partial}, b.hasInstructionAt(s.pc) && (s.line == 0 || s.line == line)
 	}
 	onLine, ok := b.onLine[s.line]
 	if !ok || b.finally.Empty() {
-		return placement{}, ok
+		return placement{unsure: b.finally.Partial}, ok
 	}
 	// A line can hold a try block and its finally. The frame is in the finally
 	// only if every instruction at which it could stand is.
@@ -84,7 +84,7 @@ func (m *method) place(s site, file *classfile.Class) (placement, bool) {
 		candidates = narrow(candidates, func(in *bytecode.Instruction) bool { return in.IsCall() && file.CalledName(in.Operand) == s.callee })
 	}
 	outside := func(in *bytecode.Instruction) bool { return !b.finally.Contains(in.PC) }
-	return placement{finally: len(candidates) > 0 && !slices.ContainsFunc(candidates, outside)}, true
+	return placement{finally: len(candidates) > 0 && !slices.ContainsFunc(candidates, outside), unsure: b.finally.Partial}, true
 }
 
 // narrow returns the instructions that pass a test, or all of them if none does.

@@ -11,11 +11,11 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/lex"
 )
 
 // An Index finds classes in jars, wars and class folders. It is safe for concurrent use.
@@ -105,11 +105,11 @@ func (x *Index) Apply(d *native.Dump) {
 		if u == nil {
 			continue
 		}
-		for source, err := range u.apply(javaRelease(d)) {
+		u.apply(javaRelease(d), func(source string, err error) {
 			x.mu.Lock()
+			defer x.mu.Unlock()
 			x.warn(source, err)
-			x.mu.Unlock()
-		}
+		})
 	}
 }
 
@@ -140,7 +140,5 @@ func eachJavaFrame(d *native.Dump, visit func(class string, f, callee *native.Fr
 
 // javaRelease returns the feature release that ran, such as 8 or 21, or 0 if the dump does not say.
 func javaRelease(d *native.Dump) int {
-	version := strings.TrimPrefix(cmp.Or(d.Attrs["java_version"], d.Version), "1.")
-	release, _ := strconv.Atoi(strings.TrimSuffix(version, strings.TrimLeft(version, "0123456789")))
-	return release
+	return lex.LeadingNumber(strings.TrimPrefix(cmp.Or(d.Attrs["java_version"], d.Version), "1."))
 }

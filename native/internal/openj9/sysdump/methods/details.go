@@ -118,7 +118,9 @@ func (d *detailLayout) readFinally(vm *j9vm.VM, m *Method, at j9vm.Address) j9vm
 			dialect = bytecode.ROMBigEndian
 		}
 		if code := vm.Bytes(m.Code, int(m.CodeSize)); !vm.Failed() {
-			m.finally = bytecode.FinallyRanges(code, handlers, dialect)
+			if m.finally = bytecode.FinallyRanges(code, handlers, dialect); m.finally.Partial {
+				vm.Problem("the finally blocks of %s are too intricate to find them all", m.Name())
+			}
 		}
 	}
 	return at + thrownNames
