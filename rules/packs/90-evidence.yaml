@@ -4,13 +4,15 @@ rules:
   - id: damaged-input
     scope: dump
     severity: warning
-    when: dump.truncated || len(dump.problems) > 0
+    # What HotSpot prints to the console stops early by design, and names the log that has the rest.
+    when: dump.truncated && dump.attrs["copy"] != "console" || len(dump.problems) > 0
     message: '{{ len(dump.problems) > 0 ? "part of the dump could not be read: " + dump.problems[0] : "the dump is cut short" }}'
     advice: >-
       What could be read was triaged, but the cause may be in the rest. Look for a whole copy. Size limits, a full disk and
       a process killed while writing all cut dumps short.
     tests:
       - match: {truncated: true, walks: [{}]}
+      - no_match: {format: hs_err, truncated: true, attrs: {copy: console}, walks: [{}]}
       - match: {problems: [the thread list loops], walks: [{}]}
       - no_match: {event: crash, walks: [{}]}
 

@@ -25,6 +25,11 @@ var names = map[string]string{
 	"operator new(unsigned long)":                                        "operator new",
 	"(anonymous namespace)::scan(int)":                                   "(anonymous namespace)::scan",
 	"(anonymous namespace)::scan":                                        "(anonymous namespace)::scan",
+	"void VMError::report_and_die()":                                     "VMError::report_and_die",
+	"Block*Block::allocate(Thread*)":                                     "Block::allocate",
+	"Ptr::operator*() const":                                             "Ptr::operator*",
+	"void*Arena::operator new(unsigned long)":                            "Arena::operator new",
+	"non-virtual thunk to Task::run()":                                   "non-virtual thunk to Task::run",
 	"-[View draw]":                                                       "-[View draw]",
 }
 

@@ -129,6 +129,7 @@ func fromDeclaration(s string) string {
 	if i := strings.Index(s, " [clone "); i >= 0 {
 		s = s[:i]
 	}
+	hasArguments := false
 	if end := strings.LastIndexByte(s, ')'); end >= 0 && !strings.Contains(s[end:], "::") && !strings.Contains(s[end:], ">") {
 		depth := 0
 		for i := end; i > 0; i-- {
@@ -140,7 +141,7 @@ func fromDeclaration(s string) string {
 			}
 			if depth == 0 {
 				if !strings.HasSuffix(s[:i], "operator") || i+1 < end {
-					s = s[:i]
+					s, hasArguments = s[:i], s[i-1] != ' '
 				}
 				break
 			}
@@ -148,9 +149,11 @@ func fromDeclaration(s string) string {
 	} else if end < 0 && !strings.Contains(s, "::") {
 		return s // words, such as "-[View draw]"
 	}
-	// Only a template has its return type printed.
-	if i := lastOutsideBrackets(s, " "); i >= 0 && strings.HasSuffix(s, ">") {
-		s = s[i+1:]
+	// GCC prints a return type for a template, and Solaris for every function: "Klass*Klass::super".
+	if strings.HasSuffix(s, ">") || hasArguments && !strings.Contains(s, "thunk to ") {
+		for _, sep := range [...]string{" ", "*", "&"} {
+			s = s[lastOutsideBrackets(s, sep)+1:]
+		}
 	}
 	return strings.TrimSpace(s)
 }

@@ -192,6 +192,7 @@ func (r *reader) heading(line string) bool {
 	case name == "Java Threads", name == "Other Threads":
 		next = inThreadList
 	case name == "VM state", name == "Threads with active compile tasks", name == "Command Line":
+	case line == "Dynamic libraries:", line == "VM Arguments:", line == "/proc/meminfo:":
 	case line == "Environment Variables:":
 		next = inEnvironment
 	case name == "Time" && r.clock.line(line):
@@ -262,11 +263,12 @@ func (r *reader) compileTask(line string) bool {
 func (r *reader) finish() {
 	d := r.dump
 	onConsole := r.section == inHeader && r.header.namesLog
-	d.Truncated = r.section != inTrailer && !onConsole
+	d.Truncated = r.section != inTrailer
 	d.Time = r.clock.rfc3339()
 	r.finishHeader()
 	d.Walks = r.threads.walks(r.header.frame)
 	if onConsole {
+		note.Attr(d, "copy", "console")
 		d.Walks[0].Reason = "the console shows only the top frame; the stack is in the hs_err file"
 	}
 	if d.Walks[0].OSID == 0 {

@@ -94,10 +94,17 @@ func TestSameLogInOtherSurroundings(t *testing.T) {
 	readAll(t, "We saw 'A fatal error has been detected by the JVM' again.\nCurrent thread (0x1) is busy\n", 0)
 }
 
-func TestConsoleCopyIsWhole(t *testing.T) {
+func TestExcerptWithoutSectionTitles(t *testing.T) {
+	head, _, _ := strings.Cut(fixture(t), "# Core dump")
+	if d := readAll(t, head+"/proc/meminfo:\n"+strings.Repeat("Slab: 1 kB\n", 100)+"vm_info: VM\n", 1)[0]; d.Truncated {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestConsoleCopy(t *testing.T) {
 	head, _, _ := strings.Cut(fixture(t), "# Core dump")
 	d := readAll(t, head+"# An error report file with more information is saved as:\n# /srv/hs_err_pid410.log\n#\nAborted\n", 1)[0]
-	if w := d.Walks[0]; d.Truncated || fmt.Sprint(d.Files) != "[/srv/hs_err_pid410.log]" || functions(w) != "Page::read" || w.Reason == "" {
+	if w := d.Walks[0]; !d.Truncated || d.Attrs["copy"] != "console" || fmt.Sprint(d.Files) != "[/srv/hs_err_pid410.log]" || functions(w) != "Page::read" || w.Reason == "" {
 		t.Errorf("%+v", d)
 	}
 }
