@@ -329,7 +329,7 @@ func (r *reader) finish() *native.Dump {
 func (r *reader) isWhole() bool {
 	switch {
 	case len(r.threads) == 0:
-		return false
+		return r.ended
 	case r.style != styleVM || r.ended:
 		return true
 	}

@@ -274,3 +274,10 @@ func BenchmarkRead(b *testing.B) {
 		readAll(b, dump.String())
 	}
 }
+
+func TestDumpWithoutThreadsIsWhole(t *testing.T) {
+	dumps, _ := text.ReadAll([]byte("Full thread dump OpenJDK 64-Bit Server VM (21.0.5+11 mixed mode):\n\nJNI global refs: 9\n"), Formats()...)
+	if len(dumps) != 1 || dumps[0].Truncated {
+		t.Errorf("%+v", dumps)
+	}
+}

@@ -42,6 +42,21 @@ func TestClassicCycleWithoutNotice(t *testing.T) {
 		"right deadlocked <- left:")
 }
 
+func TestLockOfUnattachedThread(t *testing.T) {
+	d := j9test.One(t, `1LKMONPOOLDUMP Monitor Pool Dump
+2LKREGMON  List lock (0x10): Flat locked by "[osthread]" (native thread ID:0x7), entry count 1
+3LKWAITER  "a" (J9VMThread:0x100)
+2LKREGMON  Table lock (0x20): Flat locked by "[osthread]" (native thread ID:0x8), entry count 1
+3LKWAITER  "b" (J9VMThread:0x200)
+3XMTHREADINFO "a" J9VMThread:0x100, state:B
+3XMTHREADINFO "b" J9VMThread:0x200, state:B
+3XMTHREADINFO Anonymous native thread
+3XMTHREADINFO1 (native thread ID:0x8, native priority: 0x0)
+`, Format())
+	j9test.Has(t, d, `"lock":"List lock@0x10"`)
+	j9test.Walks(t, d, "a:", "b <- Anonymous native thread:", "Anonymous native thread:")
+}
+
 func TestEvents(t *testing.T) {
 	for title, want := range map[string]string{
 		`Dump Event "abort" (00020000) received`:    `"signal":"SIGABRT"`,

@@ -3,6 +3,7 @@ package javacore
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/platform"
@@ -15,6 +16,8 @@ type threadRef struct {
 	address uint64
 	// ident is the Classic VM's small number for the owner of a flat lock.
 	ident uint64
+	// osID is all that is known of a thread that is not attached to the VM.
+	osID int
 }
 
 type wait struct {
@@ -73,6 +76,9 @@ func parseThreadRef(s string) threadRef {
 		return threadRef{ident: ident}
 	}
 	name, rest := cutName(s)
+	if name == "[osthread]" {
+		return threadRef{osID: osID(rest, "thread ID:")}
+	}
 	ref := threadRef{name: strings.Clone(name)}
 	for _, label := range [...]string{"J9VMThread:", "java/lang/Thread:", "("} {
 		if ref.address, _ = platform.ParseHex(field(rest, label)); ref.address != 0 {
@@ -121,6 +127,14 @@ func (l *locks) link(t *threads) {
 		}
 	}
 
+	byOSID := sync.OnceValue(func() map[int]int {
+		places := make(map[int]int, len(t.walks))
+		for i := range t.walks {
+			places[t.walks[i].OSID] = i
+		}
+		return places
+	})
+
 	holders := map[int]int{}
 	for _, w := range slices.Concat(l.waits, t.waits) {
 		waiter, ok := t.byAddress[w.waiter.address]
@@ -137,6 +151,8 @@ func (l *locks) link(t *threads) {
 		holder, ok := t.byAddress[w.holder.address]
 		if w.holder.address == 0 && w.holder.name != "" {
 			holder, ok = byName[w.holder.name]
+		} else if w.holder.osID != 0 {
+			holder, ok = byOSID()[w.holder.osID]
 		}
 		if ok && holder != ambiguous {
 			holders[waiter] = holder
