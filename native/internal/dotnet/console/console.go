@@ -4,6 +4,7 @@
 package console
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -32,10 +33,19 @@ func begins(line string) int {
 	if _, at := findBanner(line); at >= 0 {
 		return at
 	}
-	for _, find := range [...]func(string) int{findEventLog, findCreatedump, findFrame} {
+	for _, find := range [...]func(string) int{findEventLog, findCreatedump} {
 		if at := find(line); at >= 0 {
 			return at
 		}
+	}
+	if at := findFrame(line); at >= 0 {
+		// An exception with a message before the frame is no log's prefix: the trace has lost its line ends.
+		if before := strings.TrimSpace(line[:at]); strings.Contains(before, "Exception") {
+			if h, start := findHeader(before, (*header).certain); start >= 0 && h.message != "" {
+				return start
+			}
+		}
+		return at
 	}
 	if !strings.Contains(line, "Exception") {
 		return -1
@@ -90,9 +100,13 @@ func (r *reader) readLogged(line string) bool {
 		t.name(h)
 	} else {
 		t.readAbove()
-		t.take(line, 0)
+		for _, part := range unflatten(line) {
+			t.take(part, 0)
+		}
 	}
-	t.read()
+	if t.read(); !t.anyFrame {
+		t = cmp.Or(r.readFlat(line), t)
+	}
 	w := t.walk()
 	// One line that looks like a frame, with nothing to vouch for it, is more likely prose.
 	if !t.anyFrame || r.headless && len(w.Causes) == 0 && len(w.Frames) == 1 && w.Frames[0].Line == 0 && t.word != "at" {

@@ -267,3 +267,38 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestLostLineEnds(t *testing.T) {
+	for _, trace := range []string{
+		"Shop.PayException: no card at all ---> System.IO.IOException: full\n   at Shop.Disk.Write(Byte[] data) in C:\\a b\\Disk.cs:line 9\n" +
+			"   --- End of inner exception stack trace ---\n   at Shop.Cart.Pay()\n--- End of stack trace from previous location ---\n   at Shop.Program.Main()",
+		"Unhandled exception. System.Exception: x\n   at Shop.Cart.Pay()\n   at Shop.Program.Main()",
+		"System.Exception: kaputt\n   bei Shop.Cart.Pay() in C:\\Cart.cs:Zeile 5.\n   bei Shop.Program.Main()",
+		"   at Shop.Cart.Pay() in /src/Cart.cs:line 5\n   at Shop.Program.Main() in /src/Program.cs:line 7",
+	} {
+		want := sketch(trace + "\n")
+		if got := sketch(strings.ReplaceAll(trace, "\n", " ") + "\n"); got != want || want == "" {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	for _, prose := range []string{"System.Exception: failed at Shop.Cart.Pay()", "System.Exception: call Cart.Pay() or call Cart.Drop()"} {
+		if got := sketch(prose + "\n"); got != "" {
+			t.Errorf("%s: %s", prose, got)
+		}
+	}
+}
+
+func TestTranslatedEventLogEnds(t *testing.T) {
+	dumps, _ := text.ReadAll([]byte(`Version du Framework : v4.0.30319
+Description : le processus a été arrêté.
+Informations sur l'exception : System.InvalidOperationException
+Pile :
+   à Shop.Program.Main()
+
+Unbehandelte Ausnahme: System.Exception: kaputt
+   bei Shop.Cart.Pay()
+`), Format())
+	if len(dumps) != 2 || dumps[0].Walks[0].Exception != (native.Exception{Type: "System.InvalidOperationException"}) {
+		t.Errorf("%+v", dumps)
+	}
+}

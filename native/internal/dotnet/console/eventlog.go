@@ -169,6 +169,10 @@ func (r *reader) readExceptionInfo() bool {
 	var links, others []native.Cause
 	for len(links) < maxExceptions && r.in.Next() {
 		line := strings.TrimSpace(r.in.Text())
+		// A translated banner has the shape of a label.
+		if _, at := findBanner(line); at == 0 {
+			break
+		}
 		h, ok := exceptionInfo(line)
 		if _, value, _ := cutLabel(line); !ok && links == nil {
 			// "exception code c0000005, exception address 00007FF…" is a fault in native code.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -110,7 +111,8 @@ func (r *reader) readUnhandled(rest string) bool {
 	}
 	r.in.SetGap(frameGap)
 	for range threads {
-		h, ok := parseHeader(r.nextText(strings.TrimLeft(rest, ":\u00a0 ")))
+		line := r.nextText(strings.TrimLeft(rest, ":\u00a0 "))
+		h, ok := parseHeader(line)
 		if !ok || len(r.dump.Walks) > 0 && !h.likely() {
 			r.in.Back()
 			break
@@ -118,7 +120,10 @@ func (r *reader) readUnhandled(rest string) bool {
 		r.in.Claim()
 		t := r.newTrace()
 		t.name(h)
-		if t.read(); !t.anyFrame && !h.certain() && (h.name != "OutOfMemoryException" || h.message != "") {
+		if t.read(); !t.anyFrame {
+			t = cmp.Or(r.readFlat(line), t)
+		}
+		if !t.anyFrame && !h.certain() && (h.name != "OutOfMemoryException" || h.message != "") {
 			break
 		}
 		// The runtime always has a frame to print, unless it could not even load the program.

@@ -173,7 +173,9 @@ func (t *trace) continueMessage(line string) {
 		return
 	}
 	// These label the frames in a test runner's output and in the Event Log.
-	if line != "Stack Trace:" && line != "StackTrace:" && line != "Stack:" && line != "Server stack trace:" {
+	label, value, _ := cutLabel(line)
+	translated := t.inEventLog && value == "" && isWord(strings.TrimRight(label, " \u00a0"))
+	if !translated && line != "Stack Trace:" && line != "StackTrace:" && line != "Stack:" && line != "Server stack trace:" {
 		t.addPending(line)
 	}
 }

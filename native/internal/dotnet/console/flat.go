@@ -1,0 +1,72 @@
+package console
+
+import "strings"
+
+// The longest line that is taken apart, and the longest frame in it.
+const (
+	maxFlatLine  = 256 << 10
+	maxFlatFrame = 2 << 10
+)
+
+// unflatten cuts a line into those of the trace that it was before a logger, a
+// table or a web page put blanks for its line ends. Any other line stays whole.
+func unflatten(line string) []string {
+	if len(line) > maxFlatLine {
+		return []string{line}
+	}
+	var lines []string
+	start, frameWord := 0, "at"
+	for at := 1; at < len(line); at++ {
+		if line[at-1] != ' ' || line[at] == ' ' {
+			continue
+		}
+		rest := line[at:min(len(line), at+maxFlatFrame)]
+		word, after, _ := strings.Cut(rest, " ")
+		switch {
+		case word == "---":
+			if inMark := strings.HasPrefix(line[start:], "--- ") && !isMark(strings.TrimSpace(line[start:at])); inMark {
+				continue
+			}
+		case word == arrow && strings.HasPrefix(after, "("):
+		case startsFrame(rest, after) && (word == frameWord || strings.HasSuffix(line[:at], "  ") || strings.Contains(after, " "+word+" ")):
+			frameWord = word
+		default:
+			continue
+		}
+		lines, start = append(lines, strings.TrimSpace(line[start:at])), at
+	}
+	return append(lines, line[start:])
+}
+
+// startsFrame is stricter than parseFrame, since no line end vouches for the place.
+func startsFrame(s, afterWord string) bool {
+	if end := strings.IndexAny(afterWord, " ("); end < 0 || !strings.Contains(afterWord[:end], ".") {
+		return false
+	}
+	_, ok := parseFrame(s)
+	return ok
+}
+
+// readFlat returns the trace that is all in one line, or nil.
+func (r *reader) readFlat(line string) *trace {
+	lines := unflatten(line)
+	if len(lines) == 1 {
+		return nil
+	}
+	t := r.newTrace()
+	if h, ok := parseHeader(lines[0]); ok {
+		t.name(h)
+		lines = lines[1:]
+	}
+	frames := 0
+	for _, part := range lines {
+		if _, isFrame := parseFrame(part); t.take(part, 0) && isFrame {
+			frames++
+		}
+	}
+	// A message can name one method, but not with the runtime's indent.
+	if frames == 0 || frames == 1 && !strings.Contains(line, "   "+t.word+" ") {
+		return nil
+	}
+	return t
+}
