@@ -32,7 +32,11 @@ func replaceLines(b []byte, marker string, unfold func(dst, line []byte) ([]byte
 			break
 		}
 		i += at
-		start := at + 1 + bytes.LastIndexAny(b[at:i], "\n\r")
+		// Where every line has the marker, it is enough to look forward, which is far quicker.
+		start := at + 1
+		if i == at || b[at] != '\n' || bytes.IndexByte(b[start:i], '\n') >= 0 || bytes.IndexByte(b[start:i], softBreak) >= 0 {
+			start += bytes.LastIndexAny(b[at:i], "\n\r")
+		}
 		if lineFeed < i {
 			lineFeed = i + bytes.IndexByte(b[i:], '\n')
 		}
@@ -55,6 +59,9 @@ func replaceLines(b []byte, marker string, unfold func(dst, line []byte) ([]byte
 }
 
 func (set *Set) unfoldEscaped(dst, line []byte) ([]byte, bool) {
+	if unfolded, ok := appendContainerLine(dst, line); ok {
+		return unfolded, true
+	}
 	if open := bytes.Index(line, []byte(`{"`)); open >= 0 && bytes.HasSuffix(bytes.TrimRight(line, " ,]"), []byte("}")) {
 		if set.isDocument(line, open) {
 			return dst, false
@@ -68,6 +75,32 @@ func (set *Set) unfoldEscaped(dst, line []byte) ([]byte, bool) {
 		line = bytes.ReplaceAll(line, []byte(pair[0]), []byte(pair[1]))
 	}
 	return append(dst, line...), true
+}
+
+// appendContainerLine is a short cut for the usual record of Docker's log: one
+// line, with only the simplest escapes.
+func appendContainerLine(dst, record []byte) ([]byte, bool) {
+	rest, ok := bytes.CutPrefix(record, []byte(`{"log":"`))
+	if !ok || record[len(record)-1] != '}' {
+		return dst, false
+	}
+	for out := dst; ; rest = rest[2:] {
+		i := bytes.IndexByte(rest, '\\')
+		if i < 0 || bytes.IndexByte(rest[:i], '"') >= 0 {
+			return dst, false
+		}
+		out, rest = append(out, rest[:i]...), rest[i:]
+		switch rest[1] {
+		case '"', '\\', '/':
+			out = append(out, rest[1])
+		case 't':
+			out = append(out, '\t')
+		case 'n':
+			return out, bytes.HasPrefix(rest, []byte(`\n","stream":`)) && bytes.IndexByte(rest[2:], '\\') < 0
+		default:
+			return dst, false
+		}
+	}
 }
 
 // isDocument reports whether a format reads the JSON at line[open:] itself.
