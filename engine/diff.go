@@ -65,9 +65,10 @@ func subjectWalk(d *native.Dump) *native.Walk {
 }
 
 func verdict(a, b *native.Dump, x, y *native.Walk) (Verdict, string) {
-	isHealthy := func(d *native.Dump, w *native.Walk) bool { return len(d.Walks) > 1 && !signature.IsFailure(w) }
+	// Two lone stacks can be compared with each other, though neither says that it failed.
+	areBare := len(a.Walks) == 1 && len(b.Walks) == 1 && !signature.IsFailure(x) && !signature.IsFailure(y)
 	switch {
-	case isHealthy(a, x) || isHealthy(b, y):
+	case !areBare && (!signature.IsFailure(x) || !signature.IsFailure(y)):
 		return VerdictTooLittle, "a snapshot with no failing, deadlocked or corrupt thread shows no bug to compare"
 	case x.Fingerprint != "" && x.Fingerprint == y.Fingerprint:
 		return VerdictSame, "the signatures are equal"
@@ -91,7 +92,7 @@ func thinOf(x, y *native.Walk) *native.Walk {
 
 func isOneIncident(a, b *native.Dump) bool {
 	x, y := incident.Describe(a), incident.Describe(b)
-	return x != nil && y != nil && x.Format != y.Format && x.OOM == y.OOM &&
+	return x != nil && y != nil && x.Format != y.Format && x.OOM == y.OOM && x.Fatal == y.Fatal &&
 		incident.Join([]incident.Report{x.With(a.Source, nil), y.With(b.Source, nil)})[1] == 0
 }
 

@@ -73,7 +73,10 @@ func exampleOf(d *native.Dump, walk int) *native.Dump {
 		short.Walks = append(short.Walks, w)
 		walk = -1
 		if w.BlockedBy != "" {
-			walk = slices.IndexFunc(d.Walks, func(holder native.Walk) bool { return holder.Thread == w.BlockedBy })
+			walk = slices.IndexFunc(d.Walks, func(holder native.Walk) bool {
+				// Names are not unique, but a cycle's threads have one signature.
+				return holder.Thread == w.BlockedBy && (!w.Deadlocked || w.Failing || holder.Failing || holder.Signature == w.Signature)
+			})
 		}
 	}
 	return &short

@@ -76,8 +76,8 @@ func (t *tally) subjectOf(finding int) (subject, bool) {
 	switch {
 	case p.process < 0 || m.role == roleBystander:
 		return subject{}, false
-	case m.role == roleEvent:
-		// A process can run out of memory, live on, and then crash for another reason.
+	case m.role == roleEvent && (t.processes[p.process].Fatal || t.processes[p.process].OOM):
+		// A process can run out of memory, or dump for an exception, live on, and then crash for another reason.
 		return subject{incident: p.incident, oom: t.processes[p.process].OOM, bug: -1}, true
 	}
 	return subject{incident: p.incident, bug: m.bug}, true

@@ -121,6 +121,15 @@ func TestAnIncidentCountsOnceAndSharesItsIssue(t *testing.T) {
 	}
 }
 
+func TestWhatAProcessOutlivedIsNotItsCrash(t *testing.T) {
+	thrown := crashIn("javacore1.txt", native.FormatJavacore, 7, "app.A.x")
+	thrown.Event, thrown.Signal = native.EventException, ""
+	e := mustNew(t, Options{Conditions: []string{"failing"}, NoBundled: true})
+	if r := runOn(t, e, RunOptions{}, thrown, crashIn("javacore2.txt", native.FormatJavacore, 7, "app.A.y")); len(r.Groups) != 2 {
+		t.Errorf("groups: %+v", r.Groups)
+	}
+}
+
 func TestThinReportsStayApartAndRulesRegroup(t *testing.T) {
 	r := runOn(t, crashEngine(t), RunOptions{},
 		crashIn("a/1", native.FormatJ9Console, 1), crashIn("b/2", native.FormatJ9Console, 1),

@@ -28,6 +28,8 @@ type Report struct {
 	// Files holds the base names of the dump files that the process wrote.
 	Files []string `json:"files,omitempty"`
 	OOM   bool     `json:"oom,omitzero"`
+	// Fatal says that the failure ended the process.
+	Fatal bool `json:"fatal,omitzero"`
 	// Detail ranks, from 1, how much the report's signature can tell of a failure.
 	Detail int `json:"detail"`
 
@@ -54,6 +56,8 @@ func Describe(d *native.Dump) *Report {
 		Format: d.Format, Runtime: d.Runtime, PID: d.PID, Time: d.Time, Detail: detail(d),
 		OOM: d.Event == native.EventOOM,
 	}
+	r.Fatal = d.Event == native.EventCrash || d.Event == native.EventAssertion ||
+		d.Runtime == native.RuntimeDotnet && d.Event == native.EventException
 	if d.PID == 0 && d.Event == native.EventSnapshot {
 		r.Thread = OldestThread(d)
 	}
@@ -91,6 +95,26 @@ func detail(d *native.Dump) int {
 		return 2
 	}
 	return 1
+}
+
+// isLastWord reports whether the process wrote the report as it died, or ran out of memory. A debugger can print any number.
+func (r *Report) isLastWord() bool {
+	if r.OOM {
+		return r.Format == native.FormatHsErr || r.sequence() != ""
+	}
+	return r.Fatal && r.Format != native.FormatJdmpview && r.Format != native.FormatSOS
+}
+
+// sequence returns the last number of a name such as javacore.DATE.TIME.PID.0002.txt, or "".
+// OpenJ9 counts the dumps of each process from 1.
+func (r *Report) sequence() string {
+	if r.Format != native.FormatJavacore && r.Format != native.FormatJ9Core || len(r.Files) == 0 {
+		return ""
+	}
+	if parts := strings.Split(r.Files[0], "."); len(parts) == 6 {
+		return parts[4]
+	}
+	return ""
 }
 
 // With adds where the report was read from, and the signatures of what failed in it.

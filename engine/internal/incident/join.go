@@ -29,19 +29,24 @@ type joiner struct {
 	parent []int
 	// formats holds, at a root, those of its incident.
 	formats [][]native.Format
+	// lastWords holds, at a root, the first report of each format that its process wrote as it died.
+	lastWords [][]int
+	moments   []moment
+	// order lists the reports by time, so that each meets its neighbours in time first.
+	order []int
 }
 
 // Join returns, for each report, the index of the first report of its incident.
 // Evidence from within a folder is tried first, so that copies do not cross.
 func Join(reports []Report) []int {
-	j := joiner{reports: reports, parent: make([]int, len(reports)), formats: make([][]native.Format, len(reports))}
-	for i, r := range reports {
-		j.parent[i], j.formats[i] = i, []native.Format{r.Format}
-	}
-	j.link(func(r *Report) []key { return pidKey(r.folder, r) }, func(a, b int) bool {
-		return j.closeInTime(a, b, sameFolderWindow) || j.lacksTime(a, b) && j.complement(a, b)
-	})
+	j := newJoiner(reports)
 	j.link(func(r *Report) []key { return fileKeys(r.folder, r) }, j.namesTheOther)
+	// A container that keeps crashing has the same pid each time, so the nearest are joined first.
+	for _, window := range [...]time.Duration{5 * time.Second, sameFolderWindow} {
+		j.link(func(r *Report) []key { return pidKey(r.folder, r) }, func(a, b int) bool {
+			return j.closeInTime(a, b, window) || window == sameFolderWindow && j.lacksTime(a, b) && j.complement(a, b)
+		})
+	}
 	j.link(func(r *Report) []key { return []key{{folder: r.folder, name: Stem(r.name)}} }, func(a, b int) bool {
 		// In one log, only the trace of an OutOfMemoryError repeats what the VM has said.
 		return (reports[a].name != reports[b].name || reports[a].OOM && reports[b].OOM) && j.complement(a, b) && j.lacksPID(a, b)
@@ -55,6 +60,20 @@ func Join(reports []Report) []int {
 		j.parent[i] = j.root(i)
 	}
 	return j.parent
+}
+
+func newJoiner(reports []Report) *joiner {
+	j := &joiner{reports: reports, lastWords: make([][]int, len(reports))}
+	for i := range reports {
+		r := &reports[i]
+		j.parent, j.order = append(j.parent, i), append(j.order, i)
+		j.formats, j.moments = append(j.formats, []native.Format{r.Format}), append(j.moments, parseTime(r.Time))
+		if r.isLastWord() {
+			j.lastWords[i] = []int{i}
+		}
+	}
+	slices.SortStableFunc(j.order, func(a, b int) int { return j.moments[a].Compare(j.moments[b].Time) })
+	return j
 }
 
 func pidKey(folder string, r *Report) []key {
@@ -75,11 +94,11 @@ func fileKeys(folder string, r *Report) []key {
 // link joins each report to the nearest earlier one that shares a key and passes the test.
 func (j *joiner) link(keysOf func(*Report) []key, same func(a, b int) bool) {
 	earlier := map[key][]int{}
-	for b := range j.reports {
+	for _, b := range j.order {
 		for _, k := range keysOf(&j.reports[b]) {
 			candidates := earlier[k]
 			for _, a := range slices.Backward(candidates[max(0, len(candidates)-lookBack):]) {
-				if j.root(a) != j.root(b) && j.agree(a, b) && same(a, b) {
+				if j.root(a) != j.root(b) && j.agree(a, b) && same(a, b) && !j.diesTwice(a, b) {
 					j.union(a, b)
 				}
 			}
@@ -130,6 +149,22 @@ func (j *joiner) agree(a, b int) bool {
 	return sameRuntime && (x.PID == y.PID || j.lacksPID(a, b))
 }
 
+// diesTwice reports whether two incidents each have a death of their own. One death is told
+// twice in a format only by a copy, or by the numbered dumps of threads that failed together.
+func (j *joiner) diesTwice(a, b int) bool {
+	for _, m := range j.lastWords[j.root(a)] {
+		for _, n := range j.lastWords[j.root(b)] {
+			x, y := &j.reports[m], &j.reports[n]
+			isCopy := x.Time == y.Time && slices.Equal(x.signatures, y.signatures)
+			isNext := x.sequence() != "" && y.sequence() != "" && x.sequence() != y.sequence() && j.closeInTime(m, n, sameFolderWindow)
+			if x.Format == y.Format && !isCopy && !isNext {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (j *joiner) lacksPID(a, b int) bool { return j.reports[a].PID == 0 || j.reports[b].PID == 0 }
 
 func (j *joiner) lacksTime(a, b int) bool { return j.reports[a].Time == "" || j.reports[b].Time == "" }
@@ -150,24 +185,29 @@ func (j *joiner) namesTheOther(a, b int) bool {
 
 // closeInTime allows for a time with no zone, which is off by whole quarters of an hour.
 func (j *joiner) closeInTime(a, b int, window time.Duration) bool {
-	x, xZoned, xOK := parseTime(j.reports[a].Time)
-	y, yZoned, yOK := parseTime(j.reports[b].Time)
-	if !xOK || !yOK {
+	x, y := j.moments[a], j.moments[b]
+	if x.IsZero() || y.IsZero() {
 		return false
 	}
-	apart := x.Sub(y).Abs()
+	apart := x.Sub(y.Time).Abs()
 	if apart <= window {
 		return true
 	}
-	return xZoned != yZoned && apart <= 14*time.Hour+window && (apart-apart.Round(15*time.Minute)).Abs() <= otherFolderWindow
+	return x.zoned != y.zoned && apart <= 14*time.Hour+window && (apart-apart.Round(15*time.Minute)).Abs() <= min(window, otherFolderWindow)
 }
 
-func parseTime(text string) (t time.Time, zoned, ok bool) {
+// A moment is zero if the report states none.
+type moment struct {
+	time.Time
+	zoned bool
+}
+
+func parseTime(text string) moment {
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t, true, true
+		return moment{t, true}
 	}
-	t, err := time.Parse("2006-01-02T15:04:05", text)
-	return t, false, err == nil
+	t, _ := time.Parse("2006-01-02T15:04:05", text)
+	return moment{Time: t}
 }
 
 func (j *joiner) root(i int) int {
@@ -181,6 +221,11 @@ func (j *joiner) root(i int) int {
 func (j *joiner) union(a, b int) {
 	first, second := min(j.root(a), j.root(b)), max(j.root(a), j.root(b))
 	j.parent[second] = first
+	for _, n := range j.lastWords[second] {
+		if !slices.ContainsFunc(j.lastWords[first], func(m int) bool { return j.reports[m].Format == j.reports[n].Format }) {
+			j.lastWords[first] = append(j.lastWords[first], n)
+		}
+	}
 	for _, format := range j.formats[second] {
 		if !slices.Contains(j.formats[first], format) {
 			j.formats[first] = append(j.formats[first], format)

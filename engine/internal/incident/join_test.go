@@ -32,6 +32,14 @@ func TestJoin(t *testing.T) {
 			[]file{{"a/c", core, 7, "2026-03-01T06:30:05Z", "", ""}, {"a/j", javacore, 7, noon, "", ""}}, []int{0, 0}},
 		"a pid used again": {
 			[]file{{"a/j1", javacore, 1, noon, "", ""}, {"a/j2", javacore, 1, later, "", ""}}, []int{0, 1}},
+		"a container that keeps crashing": {
+			[]file{{"a/c1", core, 1, noon, "", ""}, {"a/c2", core, 1, soon, "", ""}, {"a/j1", javacore, 1, noon, "", ""}, {"a/j2", javacore, 1, soon, "", ""}},
+			[]int{0, 1, 0, 1}},
+		"a copy, and another bug at the same moment": {
+			[]file{{"a/j", javacore, 1, noon, "", "E @ f"}, {"a/copy", javacore, 1, noon, "", "E @ f"}, {"a/k", javacore, 1, noon, "", "E @ g"}}, []int{0, 0, 2}},
+		"two threads that fail together": {
+			[]file{{"a/j1", javacore, 1, noon, "javacore.20260301.120000.1.0002.txt", "E @ f"}, {"a/j2", javacore, 1, soon, "javacore.20260301.120020.1.0004.txt", "E @ g"}},
+			[]int{0, 0}},
 		"containers that fail together": {
 			[]file{{"a/out", console, 1, noon, "", ""}, {"a/j", javacore, 1, noon, "", ""}, {"b/out", console, 1, noon, "", ""}, {"b/j", javacore, 1, noon, "", ""}},
 			[]int{0, 0, 2, 2}},

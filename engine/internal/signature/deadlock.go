@@ -1,7 +1,6 @@
 package signature
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 const deadlockDepth = 3
 
 // deadlockKeys gives the threads of each cycle one key, made of where they all
-// wait, in an order that does not depend on who came first. It maps thread names.
-func (s *Signer) deadlockKeys(d *native.Dump) map[string]key {
+// wait, in an order that does not depend on who came first.
+func (s *Signer) deadlockKeys(d *native.Dump) map[*native.Walk]key {
 	var byName map[string][]*native.Walk
 	for i := range d.Walks {
 		if w := &d.Walks[i]; w.Deadlocked {
@@ -26,21 +25,17 @@ func (s *Signer) deadlockKeys(d *native.Dump) map[string]key {
 	if byName == nil {
 		return nil
 	}
-	keys := map[string]key{}
-	for _, start := range slices.Sorted(maps.Keys(byName)) {
-		var members, places []string
-		for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
-			name := queue[0]
-			if _, seen := keys[name]; seen || byName[name] == nil {
-				continue
-			}
-			keys[name] = key{}
-			members = append(members, name)
-			for _, w := range byName[name] {
-				if frames := (picker{Signer: s}).stack(w.Frames, deadlockDepth); frames != nil {
-					places = append(places, strings.Join(frames, frameSeparator))
-				}
-				queue = append(queue, w.BlockedBy)
+	keys := map[*native.Walk]key{}
+	for i := range d.Walks {
+		start := &d.Walks[i]
+		if _, done := keys[start]; done || !start.Deadlocked {
+			continue
+		}
+		members := takeCycle(byName, start.Thread)
+		var places []string
+		for _, w := range members {
+			if frames := (picker{Signer: s}).stack(w.Frames, deadlockDepth); frames != nil {
+				places = append(places, strings.Join(frames, frameSeparator))
 			}
 		}
 		slices.Sort(places)
@@ -48,9 +43,25 @@ func (s *Signer) deadlockKeys(d *native.Dump) map[string]key {
 		if places != nil {
 			k = byFrames("deadlock", []string{strings.Join(slices.Compact(places), " | ")})
 		}
-		for _, name := range members {
-			keys[name] = k
+		for _, w := range members {
+			keys[w] = k
 		}
 	}
 	return keys
+}
+
+// takeCycle removes one cycle's threads from byName. A wait gives only the holder's
+// name, so of namesakes it takes the first left: dumps list threads by age. Threads
+// that all have one name cannot be told apart, and count as one cycle.
+func takeCycle(byName map[string][]*native.Walk, start string) []*native.Walk {
+	var members []*native.Walk
+	for name := start; len(byName[name]) > 0; {
+		w := byName[name][0]
+		members, byName[name] = append(members, w), byName[name][1:]
+		if w.BlockedBy == start && name != start {
+			break
+		}
+		name = w.BlockedBy
+	}
+	return members
 }

@@ -96,13 +96,18 @@ func (p picker) failFastKey(d *native.Dump, w *native.Walk) key {
 	if root := w.RootCause(); len(w.Causes) > 0 && len(root.Frames) > 0 {
 		return byFrames("fail-fast for "+root.Type, p.thrownFrom(w))
 	}
+	if d.Event == native.EventAssertion {
+		// A crash report lacks the text.
+		return byFrames("assertion", p.managed(w.Frames, managedDepth))
+	}
 	return byFrames("fail-fast", p.managed(w.Frames, managedDepth))
 }
 
 func (p picker) oomKey(d *native.Dump, w *native.Walk) key {
 	head := "out of memory"
 	text := strings.ToLower(w.RootCause().Message + " " + d.Message)
-	for _, resource := range [...]string{"metaspace", "direct buffer", "native", "thread"} {
+	// HotSpot's "native thread" is OpenJ9's "thread".
+	for _, resource := range [...]string{"metaspace", "direct buffer", "thread", "native"} {
 		if strings.Contains(text, resource) {
 			head += " (" + resource + ")"
 			break

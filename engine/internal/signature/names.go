@@ -9,13 +9,21 @@ import (
 // name made up by a compiler or at run time.
 func isGenerated(function string) bool {
 	if strings.IndexByte(function, '$') >= 0 {
-		for _, mark := range [...]string{"$$Lambda", "$Proxy", "LambdaForm$", ".access$", "CGLIB$", "$HibernateProxy$", "$MockitoMock$", "$ByteBuddy$"} {
+		for _, mark := range [...]string{
+			"$$Lambda", "LambdaForm$", ".access$", "CGLIB$", "$HibernateProxy$", "$MockitoMock$", "$ByteBuddy$", "$auxiliary$", "ByGuice$$", "_$$_", "$AjcClosure",
+		} {
 			if strings.Contains(function, mark) {
 				return true
 			}
 		}
+		// Outer$ProxyPool is somebody's own class.
+		if _, rest, _ := strings.Cut(function, "$Proxy"); rest != "" && isDigit(rest[0]) {
+			return true
+		}
 	}
-	return strings.Contains(function, ".reflect.Generated")
+	// .NET emits methods for expression trees, for dynamic calls, and for reflection from its second call on.
+	return strings.Contains(function, ".reflect.Generated") ||
+		hasAnyPrefix(function, "lambda_method", "InvokeStub_", "DynamicClass.", "CallSite.Target", "generatedProxy_", "Castle.Proxies.")
 }
 
 // managedName drops the numbers that compilers and VMs put in names, which
@@ -42,7 +50,7 @@ func managedName(function string) string {
 }
 
 func endsInCounterMark(s string) bool {
-	for _, mark := range [...]string{"$", "__", "|", "DisplayClass", "__Finally", "_closure"} {
+	for _, mark := range [...]string{"$", "__", "|", "DisplayClass", "__Finally", "_closure", "$lambda-", "_aroundBody"} {
 		if strings.HasSuffix(s, mark) {
 			return true
 		}

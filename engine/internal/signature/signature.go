@@ -63,8 +63,8 @@ func (s *Signer) Sign(d *native.Dump) {
 	cycles := s.deadlockKeys(d)
 	for i := range d.Walks {
 		w := &d.Walks[i]
-		k, inCycle := cycles[w.Thread]
-		if !inCycle || !w.Deadlocked || hasFailed(w) {
+		k, inCycle := cycles[w]
+		if !inCycle || hasFailed(w) {
 			k = picker{Signer: s}.walkKey(d, w)
 		}
 		w.Signature, w.Fingerprint = k.String(), ""

@@ -194,6 +194,43 @@ func TestEachDeadlockHasOneFingerprint(t *testing.T) {
 	}
 }
 
+func TestDeadlocksOfNamesakesStayApart(t *testing.T) {
+	d := deadlocked()
+	d.Walks = append(d.Walks,
+		native.Walk{Thread: "t1", BlockedBy: "t2", Deadlocked: true, Frames: frames("other.A.a")},
+		native.Walk{Thread: "t2", BlockedBy: "t3", Deadlocked: true, Frames: frames("other.B.b")},
+		native.Walk{Thread: "t3", BlockedBy: "t1", Deadlocked: true, Frames: frames("other.C.c")})
+	(&Signer{}).Sign(&d)
+	if w := d.Walks; w[1].Signature != signed(deadlocked()).Signature || w[2].Signature != "deadlock @ other.A.a | other.B.b | other.C.c" {
+		t.Errorf("signatures: %q, %q", w[1].Signature, w[2].Signature)
+	}
+}
+
+func TestPairs(t *testing.T) {
+	oom := func(message string) native.Dump {
+		return failed(native.Dump{Event: native.EventOOM, Message: message}, "a.A.spawn")
+	}
+	for _, test := range []struct {
+		a, b native.Dump
+		same bool
+	}{
+		{thrown("E", "a.A$ProxyPool.get", "a.A.m"), thrown("E", "a.A$ProxyPool.put", "a.A.m"), false},
+		{thrown("E", "a.A.m", "a.A$$EnhancerByGuice$$5f3a.m"), thrown("E", "a.A.m", "a.A_$$_jvst7c_1.m"), true},
+		{thrown("E", "a.A.m", "lambda_method12", "a.A.run"), thrown("E", "a.A.m", "InvokeStub_A.m", "a.A.run"), true},
+		{thrown("E", "a.A.m$lambda-1"), thrown("E", "a.A.m$lambda-4"), true},
+		{oom("unable to create native thread"), oom("Failed to create a thread: retVal -1073741830"), true},
+		{oom("unable to create native thread"), oom("Java heap space"), false},
+		{
+			failed(native.Dump{Runtime: native.RuntimeDotnet, Event: native.EventAssertion}, "A.M"),
+			failed(native.Dump{Runtime: native.RuntimeDotnet, Event: native.EventCrash, Symptom: native.SymptomFailFast}, "A.M"), false,
+		},
+	} {
+		if a, b := signed(test.a), signed(test.b); (a.Fingerprint == b.Fingerprint) != test.same {
+			t.Errorf("%q and %q: the same should be %v", a.Signature, b.Signature, test.same)
+		}
+	}
+}
+
 func TestAppAndSkip(t *testing.T) {
 	d := thrown("E", "vendor.Json.parse", "com.acme.Checks.require", "com.acme.Cart.add", "com.acmeish.Other.run", "org.apache.mine.Main.main")
 	s := Signer{App: []Pattern{"com.acme", "org.*.mine.*"}, Skip: []Pattern{"*.Checks.*"}}
