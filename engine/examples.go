@@ -19,7 +19,10 @@ const (
 )
 
 // offerExample keeps a fingerprint's first example with lines, from the most telling kind of report.
-func (t *tally) offerExample(b *bug, isNew bool, r *record, h *hit) {
+func (t *tally) offerExample(b *bug, r *record, h *hit) {
+	if !t.hasRoomForExample(b, r, h) {
+		return
+	}
 	detail := 0
 	if r.Process != nil {
 		detail = r.Process.Detail
@@ -28,10 +31,12 @@ func (t *tally) offerExample(b *bug, isNew bool, r *record, h *hit) {
 		detail += incident.MaxDetail
 	}
 	switch {
-	case isNew && t.hasRoomForExample(r, h):
+	case r.dump == nil && h.Example == nil:
+		return
+	case b.example == 0:
 		t.examples = append(t.examples, example{})
 		b.example = int32(len(t.examples))
-	case b.example == 0 || detail <= t.examples[b.example-1].detail:
+	case detail <= t.examples[b.example-1].detail:
 		return
 	}
 	if r.dump != nil {
@@ -41,14 +46,19 @@ func (t *tally) offerExample(b *bug, isNew bool, r *record, h *hit) {
 }
 
 // hasRoomForExample keeps a flood of warnings from using up the examples of errors.
-func (t *tally) hasRoomForExample(r *record, h *hit) bool {
+// Once full it refuses better examples too: a shard fills up no sooner than the whole
+// run, and so has kept each one that the merge will want.
+func (t *tally) hasRoomForExample(b *bug, r *record, h *hit) bool {
 	severity := h.Severity
 	for _, other := range r.Hits[:min(len(r.Hits), maxExampleWalks)] {
 		if other.Walk == h.Walk {
 			severity = max(severity, other.Severity)
 		}
 	}
-	t.exampleCount[severity]++
+	if bit := uint8(1) << severity; b.severities&bit == 0 {
+		b.severities |= bit
+		t.exampleCount[severity]++
+	}
 	return t.exampleCount[severity] <= maxExamples
 }
 

@@ -60,6 +60,8 @@ type bug struct {
 	fingerprint, signature textRef
 	// example is 1 + its position among the examples, or 0.
 	example int32
+	// severities has a bit for each that it has asked for an example with.
+	severities uint8
 }
 
 // A fingerprintKey is long enough for any fingerprint.
@@ -76,8 +78,7 @@ func (l *ledger) addPlace(r *record) int32 {
 	return at
 }
 
-// addMark also reports whether the hit's fingerprint is new.
-func (l *ledger) addMark(place int32, h *hit) (b *bug, isNew bool) {
+func (l *ledger) addMark(place int32, h *hit) *bug {
 	var key fingerprintKey
 	copy(key[:], h.Fingerprint)
 	at, known := l.bugAt[key]
@@ -93,7 +94,7 @@ func (l *ledger) addMark(place int32, h *hit) (b *bug, isNew bool) {
 		claim: l.claims.number(h.Claim), verdict: l.claims.number(h.Verdict),
 		severity: h.Severity, role: h.Role, regrouped: h.Regrouped,
 	})
-	return &l.bugs[at], !known
+	return &l.bugs[at]
 }
 
 // finding returns a mark's finding, without its status.

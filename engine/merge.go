@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/triage/triage/engine/internal/flame"
 	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
@@ -91,7 +92,7 @@ func parseShard(data []byte) (*shardState, error) {
 	var report struct {
 		Shard *shardState `json:"shard"`
 	}
-	err := json.Unmarshal(data, &report)
+	err := json.Unmarshal(data, &report, json.WithUnmarshalers(json.UnmarshalFromFunc(unmarshalRawText)))
 	s := report.Shard
 	switch {
 	case s != nil && s.Version > shardVersion:
@@ -138,9 +139,14 @@ func (e *Engine) Merge(ctx context.Context, shards *Shards, o RunOptions) (*Repo
 			return nil, err
 		}
 		for _, r := range s.Records {
+			own, err := t.adopt(s, r.Stacks)
+			if err != nil {
+				return nil, err
+			}
 			// Every shard reports a path that gave no files.
-			if r.File >= 0 || s == first {
-				records = append(records, r)
+			if r := *r; r.File >= 0 || s == first {
+				r.Stacks = own
+				records = append(records, &r)
 			}
 		}
 	}
@@ -163,10 +169,21 @@ func (t *tally) addTotals(s *shardState) error {
 	for i, nanoseconds := range s.Nanoseconds {
 		t.nanoseconds[i] += nanoseconds
 	}
-	if t.options.Threads && !t.stacks.AddTable(s.Stacks) {
-		return fmt.Errorf("the stacks of shard %d/%d are damaged", s.Index, s.Count)
+	rows, err := t.adopt(s, s.Stacks.Stacks)
+	t.stacks.Add(rows)
+	return err
+}
+
+// adopt renumbers a shard's stacks for the tally.
+func (t *tally) adopt(s *shardState, rows []flame.Row) ([]flame.Row, error) {
+	if !t.options.Threads {
+		return nil, nil
 	}
-	return nil
+	rows, ok := t.stacks.Adopt(flame.Table{Names: s.Stacks.Names, Stacks: rows})
+	if !ok {
+		return nil, fmt.Errorf("the stacks of shard %d/%d are damaged", s.Index, s.Count)
+	}
+	return rows, nil
 }
 
 func (e *Engine) loadSummarizers(origins []origin) error {

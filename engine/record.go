@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/triage/triage/engine/internal/flame"
 	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
@@ -24,7 +25,9 @@ type record struct {
 	Hits     []hit            `json:"hits,omitempty"`
 	Snapshot *snapshot        `json:"snapshot,omitzero"`
 	Waits    []Wait           `json:"waits,omitempty"`
-	Failures []failure        `json:"failures,omitempty"`
+	// Stacks is for the flame graph, which must wait for incidents if there is a Process.
+	Stacks   []flame.Row `json:"stacks,omitempty"`
+	Failures []failure   `json:"failures,omitempty"`
 	// Blind says that a rule looked for FINALLY where the input could not show it.
 	Blind bool `json:"blind,omitzero"`
 

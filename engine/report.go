@@ -10,7 +10,9 @@ const reportVersion = 1
 
 // A Report is the outcome of a run. Its JSON form is the json output format.
 type Report struct {
-	Schema  int     `json:"schema"`
+	Schema int `json:"schema"`
+	// Shard is set for one shard of a run, and is what [Engine.Merge] works from.
+	Shard   *Shard  `json:"shard,omitzero"`
 	Summary Summary `json:"summary"`
 	// Groups has regressions first, then new failures, then known ones; within
 	// each, the most severe and then the most frequent first.
@@ -29,8 +31,6 @@ type Report struct {
 	Health *Health `json:"health,omitzero"`
 	// Threads is set if [RunOptions].Threads was.
 	Threads *Threads `json:"-"`
-	// Shard is set for one shard of a run, and is what [Engine.Merge] works from.
-	Shard *Shard `json:"shard,omitzero"`
 }
 
 // Summary counts what a run read and found.

@@ -39,7 +39,7 @@ type RunOptions struct {
 	StreamOnly bool
 	// Problem receives each of the report's errors as it happens.
 	Problem func(Problem)
-	// Progress is called each time an input file is finished.
+	// Progress is called at the start, and each time an input file is finished.
 	Progress func(done, total int)
 }
 
@@ -86,6 +86,7 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 		if slices.Contains(all, "-") {
 			return nil, errors.New("standard input cannot be split into shards; save it to a file")
 		}
+		all = slices.DeleteFunc(all, isShardReport)
 		r.shard = r.newShard(all, o)
 		files, positions = split.Pick(all, o.Shard-1, o.Shards)
 	}
@@ -93,6 +94,9 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 		if err := r.add(unreadable(err), -1); err != nil {
 			return nil, err
 		}
+	}
+	if o.Progress != nil {
+		o.Progress(0, len(files))
 	}
 	if err := reader.Each(ctx, files, r.handler(ctx, files, positions)); err != nil {
 		return nil, err
@@ -140,6 +144,9 @@ func (r *run) handler(ctx context.Context, files []string, positions []int) read
 		},
 		Error: func(err *read.Error) error { return r.add(unreadable(err), position()) },
 		File: func(f read.File) error {
+			if f.Dumps == 0 && isShardReport(f.Source) {
+				return nil
+			}
 			r.tally.summary.Files++
 			if f.Dumps == 0 {
 				r.tally.summary.EmptyFiles++
@@ -202,8 +209,11 @@ func (r *run) add(rec *record, file int) error {
 		t.summary.Walks += len(d.Walks)
 		t.snapshots.keepStacks(rec.Snapshot, d)
 		if t.options.Threads || r.shard != nil {
-			t.stacks.AddDump(d)
-			rec.Waits = waitsOf(d)
+			if rec.Waits = waitsOf(d); rec.Process != nil {
+				rec.Stacks = t.stacks.Rows(d)
+			} else {
+				t.stacks.AddDump(d)
+			}
 		}
 	}
 	err := t.add(rec)

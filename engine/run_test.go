@@ -172,8 +172,26 @@ func TestUnmovedThreads(t *testing.T) {
 	if u := r.Unmoved; len(u) != 1 || u[0].Walk.Thread != "spin" || u[0].Snapshots != 2 || u[0].CPUGrowthMillis != 9000 {
 		t.Errorf("unmoved: %+v", u)
 	}
+	if line := r.Unmoved[0].Walk.Frames[0].Line; line != 0 {
+		t.Errorf("a loop is said to stay on line %d", line)
+	}
+	if r := runOn(t, e, RunOptions{}, first(), snapshotAt("t2", "2026-03-01T12:00:10", 100, "app.A.y")); r.Unmoved[0].Walk.Frames[0].Line != 100 {
+		t.Errorf("the line is lost: %+v", r.Unmoved)
+	}
 	if r := runOn(t, e, RunOptions{}, first(), first()); r.Unmoved != nil {
 		t.Errorf("a copy counted as a second snapshot: %+v", r.Unmoved)
+	}
+}
+
+func TestGraphsCountAnIncidentsThreadsOnce(t *testing.T) {
+	var dumps []*native.Dump
+	for i, format := range []native.Format{native.FormatJ9Core, native.FormatJavacore, native.FormatJavacore} {
+		d := crashIn(fmt.Sprint("dump", i), format, 7+i/2, "app.A.x")
+		d.Walks[0].BlockedBy = "other"
+		dumps = append(dumps, d)
+	}
+	if got := runOn(t, crashEngine(t), RunOptions{Threads: true}, dumps...).Threads; got.Flame.Walks != 2 || len(got.Locks) != 2 {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -213,7 +231,30 @@ func pile() map[string]string {
 		add(crashIn(fmt.Sprintf("in/b%d.jsonl", i), native.FormatJ9Console, 100+i+i%2*50))
 		add(snapshotAt(fmt.Sprintf("in/s%d.jsonl", i), fmt.Sprintf("2026-03-01T12:00:%02d", i), float64(i), fmt.Sprint("app.A.w", i)))
 	}
+	// Past the limit on examples, a better one for an early group turns up in another shard.
+	for file := range 6 {
+		name := fmt.Sprintf("in/many%d.jsonl", file)
+		for i := range maxExamples + 2 {
+			if file > 0 {
+				i = maxExamples + 1 - i
+			}
+			d := crashIn(name, native.FormatJSONL, 0, fmt.Sprint("app.B.m", i))
+			d.Walks[0].Frames[0].Line = file
+			files[name] += string(read.AppendJSON(nil, d)) + "\n"
+		}
+	}
 	return files
+}
+
+func TestShardsKeepBytesThatAreNotUTF8(t *testing.T) {
+	source := "caf\xe9.log"
+	data, err := json.Marshal(Report{Shard: &Shard{&shardState{Index: 1, Count: 1, Records: []*record{{Source: source}, {Source: rawMark}}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s, err := parseShard(data); err != nil || s.Records[0].Source != source || s.Records[1].Source != rawMark {
+		t.Errorf("%s: %v", data, err)
+	}
 }
 
 func TestMergedShardsEqualOneRun(t *testing.T) {
@@ -236,7 +277,7 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 	e := mustNew(t, Options{Rules: []string{"rules.yaml", "count.star"}})
 	whole := RunOptions{FailOn: rules.Error, Threads: true}
 	want := asJSON(e.Run(t.Context(), paths, whole))
-	for _, count := range []int{1, 3, 50} {
+	for _, count := range []int{1, 3, 20} {
 		var files []string
 		for i := count; i >= 1; i-- {
 			files = append(files, fmt.Sprintf("shard%d.json", i))
@@ -250,7 +291,7 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		if got := asJSON(mustNew(t, Options{NoBundled: true}).Merge(t.Context(), shards, whole)); string(got) != string(want) {
-			t.Errorf("%d shards:\n%s\none run:\n%s", count, got, want)
+			t.Errorf("%d shards give %d bytes, unlike the %d of one run", count, len(got), len(want))
 		}
 	}
 }

@@ -1,9 +1,15 @@
 package engine
 
 import (
+	"cmp"
+	"encoding/base64"
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +27,55 @@ type Shard struct{ state *shardState }
 
 // MarshalJSON returns the shard's records.
 func (s *Shard) MarshalJSON() ([]byte, error) {
-	return json.Marshal(s.state, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return json.Marshal(s.state, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), json.WithMarshalers(json.MarshalToFunc(marshalRawText)))
+}
+
+// rawMark starts a string that is stored as base64. JSON cannot hold bytes that
+// are not UTF-8, as a file's name may be, and a merge must print what a run would.
+const rawMark = "\x00raw:"
+
+func marshalRawText(e *jsontext.Encoder, text string) error {
+	if !utf8.ValidString(text) || strings.HasPrefix(text, rawMark) {
+		text = rawMark + base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	return e.WriteToken(jsontext.String(text))
+}
+
+func unmarshalRawText(d *jsontext.Decoder, text *string) error {
+	token, err := d.ReadToken()
+	if err != nil || token.Kind() != '"' {
+		return cmp.Or(err, errors.New("a string is expected here"))
+	}
+	*text = token.String()
+	if encoded, isRaw := strings.CutPrefix(*text, rawMark); isRaw {
+		raw, err := base64.StdEncoding.DecodeString(encoded)
+		*text = string(raw)
+		return err
+	}
+	return nil
+}
+
+// isShardReport reports whether a file is the report of a shard. One shard's must not change the inputs of the next.
+func isShardReport(path string) bool {
+	if name := filepath.Base(path); strings.HasPrefix(name, ".triage-") && strings.HasSuffix(name, ".tmp") {
+		// The command is still writing it.
+		return true
+	}
+	if filepath.Ext(path) != ".json" {
+		return false
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, 64)
+	n, _ := io.ReadFull(file, head)
+	return strings.HasPrefix(strings.Join(strings.Fields(string(head[:n])), ""), `{"schema":1,"shard":{"version":`)
 }
 
 type shardState struct {

@@ -34,8 +34,9 @@ type tally struct {
 	seen         map[string]bool
 	snapshots    snapshots
 	stacks       flame.Stacks
-	locks        []LockGraph
-	lockDumps    int
+	views        []view
+	// lockDumps counts the dumps with waits.
+	lockDumps int
 
 	errors       []Problem
 	failureCount map[string]int
@@ -63,7 +64,7 @@ func (t *tally) add(r *record) error {
 	}
 	t.blind = t.blind || r.Blind
 	t.snapshots.add(r)
-	t.addWaits(r)
+	t.addView(r)
 	if len(r.Hits) == 0 && r.Process == nil {
 		return nil
 	}
@@ -94,9 +95,9 @@ func (t *tally) addError(p Problem) {
 func (t *tally) addHits(r *record) {
 	place := t.addPlace(r)
 	for i := range r.Hits {
-		b, isNew := t.addMark(place, &r.Hits[i])
+		b := t.addMark(place, &r.Hits[i])
 		if !t.forgets {
-			t.offerExample(b, isNew, r, &r.Hits[i])
+			t.offerExample(b, r, &r.Hits[i])
 		}
 	}
 }

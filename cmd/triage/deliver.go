@@ -38,16 +38,19 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 	d := &delivery{outputs: o, console: c}
 	defer d.discard()
 
-	bar := newProgressBar(c.err)
-	options.Progress = bar.update
-	options.Problem = func(p engine.Problem) { bar.clear(); c.complain(p) }
+	options.Problem = func(p engine.Problem) { c.complain(p) }
 	flush := func() error { return nil }
 	if len(targets) == 1 && targets[0].format == report.JSONL {
-		flush, targets = d.stream(&options, targets[0], bar), nil
+		flush, targets = d.stream(&options, targets[0]), nil
 	}
 	entriesBefore := options.Baseline.Len()
+	stopProgress := func() {}
+	if !o.live {
+		// In a pipeline the terminal is shared, and there is no end to measure against.
+		options.Progress, stopProgress = c.startProgress()
+	}
 	r, err := produce(options)
-	if bar.clear(); err != nil {
+	if stopProgress(); err != nil {
 		return err
 	}
 	if err := flush(); err != nil {
@@ -120,7 +123,7 @@ func (o *outputs) loadBaseline() (*engine.Baseline, error) {
 
 // stream writes findings as they come, and returns what ends the stream. The
 // file is opened late, so that it is not among the inputs.
-func (d *delivery) stream(options *engine.RunOptions, t target, bar *progressBar) (flush func() error) {
+func (d *delivery) stream(options *engine.RunOptions, t target) (flush func() error) {
 	var w *bufio.Writer
 	open := func() (err error) {
 		if w == nil {
@@ -137,7 +140,6 @@ func (d *delivery) stream(options *engine.RunOptions, t target, bar *progressBar
 		if err := report.WriteFinding(w, &f); err != nil || !atOnce {
 			return err
 		}
-		bar.clear()
 		return w.Flush()
 	}
 	return func() error {

@@ -28,6 +28,11 @@ func createPending(path string) (*pendingFile, error) {
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		p.target = resolved
+	} else if link, err := os.Readlink(path); err == nil {
+		// A link to a file that is yet to be made.
+		if p.target = link; !filepath.IsAbs(link) {
+			p.target = filepath.Join(filepath.Dir(path), link)
+		}
 	}
 	temporary := filepath.Join(filepath.Dir(p.target), ".triage-"+rand.Text()[:10]+".tmp")
 	if p.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {

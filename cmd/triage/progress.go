@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -12,35 +13,79 @@ const (
 	// progressDelay keeps the bar out of short runs.
 	progressDelay    = 500 * time.Millisecond
 	progressInterval = 100 * time.Millisecond
-	progressWidth    = 30
+	progressWidth    = 20
+	// progressColumns is room for the bar and its words, as a line that wraps cannot be erased.
+	progressColumns = 60
 )
 
-// A progressBar shows on a terminal how many files are done, and elsewhere nothing.
+// A progressBar shows how many files are done, and a clock that runs on during a large one.
 type progressBar struct {
-	w       io.Writer
-	next    time.Time
-	showing bool
+	// mutex guards the terminal too.
+	mutex            sync.Mutex
+	w                io.Writer
+	done, total      int
+	showing, stopped bool
 }
 
-func newProgressBar(w io.Writer) *progressBar {
-	if terminalWidth(w) < 2*progressWidth || os.Getenv("TERM") == "dumb" {
-		return &progressBar{}
+// startProgress draws a bar if standard error is a terminal, and erases it before
+// anything else is written to the console. After stop, the console is as it was.
+func (c *console) startProgress() (update func(done, total int), stop func()) {
+	if terminalWidth(c.err) < progressColumns || os.Getenv("TERM") == "dumb" {
+		return nil, func() {}
 	}
-	return &progressBar{w: w, next: time.Now().Add(progressDelay)}
+	bar, before := &progressBar{w: c.err}, *c
+	if c.err = (erasingWriter{bar, c.err}); terminalWidth(c.out) > 0 {
+		c.out = erasingWriter{bar, c.out}
+	}
+	go func() {
+		start := time.Now()
+		for time.Sleep(progressDelay); bar.draw(time.Since(start)); {
+			time.Sleep(progressInterval)
+		}
+	}()
+	return bar.update, func() { bar.stop(); *c = before }
 }
 
 func (b *progressBar) update(done, total int) {
-	if b.w == nil || time.Now().Before(b.next) {
-		return
-	}
-	b.next, b.showing = time.Now().Add(progressInterval), true
-	filled := progressWidth * done / total
-	fmt.Fprintf(b.w, "\r[%s%s] %d of %d files", strings.Repeat("#", filled), strings.Repeat(" ", progressWidth-filled), done, total)
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.done, b.total = done, total
 }
 
-func (b *progressBar) clear() {
+// draw reports whether to go on.
+func (b *progressBar) draw(elapsed time.Duration) bool {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if !b.stopped && b.total > 0 {
+		filled := progressWidth * b.done / b.total
+		fmt.Fprintf(b.w, "\r[%-*s] %d of %d files, %s\x1b[K", progressWidth, strings.Repeat("#", filled), b.done, b.total, elapsed.Truncate(time.Second))
+		b.showing = true
+	}
+	return !b.stopped
+}
+
+func (b *progressBar) stop() {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.stopped = true
+	b.erase()
+}
+
+func (b *progressBar) erase() {
 	if b.showing {
 		b.showing = false
 		fmt.Fprint(b.w, "\r\x1b[K")
 	}
+}
+
+type erasingWriter struct {
+	bar *progressBar
+	w   io.Writer
+}
+
+func (e erasingWriter) Write(data []byte) (int, error) {
+	e.bar.mutex.Lock()
+	defer e.bar.mutex.Unlock()
+	e.bar.erase()
+	return e.w.Write(data)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/report"
 	"github.com/triage/triage/native"
 )
@@ -20,7 +21,8 @@ func showVerb() verb {
 		name: "show", args: "PATH...", minArgs: 1, maxArgs: unlimited,
 		summary: "Print stacks for a person",
 		details: `The failing thread comes first, then failed walks, deadlocks, lock chains and the other
-threads. Equal stacks and recursion are folded.
+threads. Equal stacks and recursion are folded. After several snapshots of one process come the
+threads that did not move.
 
 ` + pathHelp,
 		examples: []string{
@@ -45,13 +47,15 @@ threads. Equal stacks and recursion are folded.
 
 func showDumps(ctx context.Context, c *console, f *engineFlags, paths []string, options report.Options) error {
 	shown := 0
+	var watch engine.Snapshots
 	err := readDumps(ctx, c, f, paths, func(d *native.Dump) func() error {
 		if options.Pick != nil && !slices.ContainsFunc(d.Walks, func(w native.Walk) bool { return options.Pick(&w) }) {
-			return nil
+			return func() error { watch.Add(d); return nil }
 		}
 		text := bytes.NewBufferString("\n")
 		err := report.Show(text, d, options)
 		return func() error {
+			watch.Add(d)
 			if shown++; shown == 1 {
 				text.Next(1) // the blank line goes between dumps
 			}
@@ -59,6 +63,17 @@ func showDumps(ctx context.Context, c *console, f *engineFlags, paths []string, 
 			return errors.Join(err, writeErr)
 		}
 	})
+	if err == nil || errors.Is(err, exitIncomplete) {
+		text := bytes.NewBufferString("\n")
+		if err := report.ShowUnmoved(text, watch.Unmoved(), options); err != nil {
+			return err
+		}
+		if text.Len() > 1 {
+			if _, err := text.WriteTo(c.out); err != nil {
+				return err
+			}
+		}
+	}
 	if err == nil && shown == 0 && options.Pick != nil {
 		return usageError(`no thread fits --thread; a pattern must fit the whole name, so write '*part*' for a part`)
 	}

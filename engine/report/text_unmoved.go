@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/triage/triage/engine"
@@ -59,6 +60,13 @@ func (s *still) interest() int {
 func (s *still) evidence() string {
 	return join(", ", s.Walk.State, "the same in "+count(s.Snapshots, "snapshot")+around(" from ", place(s.Source, s.Line), ""),
 		when(s.cpuMillis >= 1, "used "+number(int(s.cpuMillis))+" ms of CPU"))
+}
+
+// ShowUnmoved prints the threads that stayed put over several snapshots, as the text report does.
+func ShowUnmoved(w io.Writer, threads []engine.Unmoved, o Options) error {
+	p := newPrinter(w, o)
+	p.unmoved(slices.DeleteFunc(slices.Clone(threads), func(u engine.Unmoved) bool { return o.Pick != nil && !o.Pick(&u.Walk) }))
+	return p.flush()
 }
 
 func (p *printer) unmoved(threads []engine.Unmoved) {

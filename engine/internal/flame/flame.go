@@ -49,20 +49,47 @@ type Node struct {
 	Children []Node
 }
 
-// AddDump counts each walk that has a frame to show. Direct recursion counts as one frame.
+// AddDump counts each walk that has a frame to show.
 func (s *Stacks) AddDump(d *native.Dump) {
 	for i := range d.Walks {
-		path, depth, last := s.scratch[:0], 0, ""
-		frames := d.Walks[i].Frames
-		for j := len(frames) - 1; j >= 0 && depth < maxDepth; j-- {
-			if f := &frames[j]; !f.Hidden && f.Kind != native.KindRuntime && f.Function != "" && f.Function != last {
-				path, depth, last = s.appendName(path, f.Function), depth+1, f.Function
-			}
-		}
-		if s.scratch = path; depth > 0 {
+		if path := s.pathOf(d.Walks[i].Frames); len(path) > 0 {
 			s.count(path, 1)
 		}
 	}
+}
+
+// Rows returns what AddDump would count, for [Stacks.Add] to count later.
+func (s *Stacks) Rows(d *native.Dump) []Row {
+	var rows []Row
+	position := map[string]int{}
+	for i := range d.Walks {
+		path := s.pathOf(d.Walks[i].Frames)
+		if at, known := position[string(path)]; known {
+			rows[at].Walks++
+		} else if len(path) > 0 {
+			position[string(path)], rows = len(rows), append(rows, Row{slices.Clone(path), 1})
+		}
+	}
+	return rows
+}
+
+// Add counts rows that came from s.
+func (s *Stacks) Add(rows []Row) {
+	for _, row := range rows {
+		s.count(row.Path, row.Walks)
+	}
+}
+
+// pathOf counts direct recursion as one frame. Its result holds until the next call.
+func (s *Stacks) pathOf(frames []native.Frame) []byte {
+	path, depth, last := s.scratch[:0], 0, ""
+	for j := len(frames) - 1; j >= 0 && depth < maxDepth; j-- {
+		if f := &frames[j]; !f.Hidden && f.Kind != native.KindRuntime && f.Function != "" && f.Function != last {
+			path, depth, last = s.appendName(path, f.Function), depth+1, f.Function
+		}
+	}
+	s.scratch = path
+	return path
 }
 
 func (s *Stacks) appendName(path []byte, name string) []byte {
@@ -96,21 +123,21 @@ func (s *Stacks) Table() Table {
 	return table
 }
 
-// AddTable reports false if the table is damaged.
-func (s *Stacks) AddTable(table Table) bool {
+// Adopt returns a table's rows as if they came from s, or false if the table is damaged.
+func (s *Stacks) Adopt(table Table) ([]Row, bool) {
+	var rows []Row
 	for _, row := range table.Stacks {
-		path := s.scratch[:0]
+		var path []byte
 		for rest := row.Path; len(rest) > 0; {
 			id, n := binary.Uvarint(rest)
 			if n <= 0 || id >= uint64(len(table.Names)) {
-				return false
+				return nil, false
 			}
 			path, rest = s.appendName(path, table.Names[id]), rest[n:]
 		}
-		s.scratch = path
-		s.count(path, row.Walks)
+		rows = append(rows, Row{path, row.Walks})
 	}
-	return true
+	return rows, true
 }
 
 // Tree returns the root, with children in the order of their names.

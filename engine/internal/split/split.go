@@ -8,8 +8,10 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/engine/internal/incident"
@@ -31,22 +33,23 @@ type folder struct {
 // Pick returns the files of one shard, counted from 0, and their positions among all.
 func Pick(all []string, shard, shards int) (files []string, positions []int) {
 	pidInName := regexp.MustCompile(`\b(?:(?:core|javacore|heapdump|jitdump|Snap)\.\d{8}\.\d{6}\.|hs_err_pid|core\.|coredump\.)(\d+)\b`)
+	dumpName := regexp.MustCompile(`javacore|hs_err|crashreport|^core(dump)?($|\.[0-9]|\.dmp|\.gz|\.zst)|\.dmp\b`)
 	folders := map[string]folder{}
 	for _, file := range all {
 		dir, name := incident.Split(filepath.ToSlash(file))
 		f := folders[dir]
 		f.files++
 		f.hasPID = f.hasPID || pidInName.MatchString(name)
-		f.hasDump = f.hasDump || f.hasPID || isDumpName(name)
+		f.hasDump = f.hasDump || f.hasPID || dumpName.MatchString(name)
 		folders[dir] = f
 	}
 	positions = []int{}
 	for i, file := range all {
 		dir, name := incident.Split(filepath.ToSlash(file))
 		key := dir
-		if f := folders[dir]; !f.hasDump || f.files > jobFolderSize {
+		if f := folders[dir]; !f.hasDump || f.files > jobFolderSize || isCollection(name) {
 			match := pidInName.FindStringSubmatch(name)
-			if match == nil && f.hasPID {
+			if match == nil && f.hasPID && !isCollection(name) {
 				match = pidInName.FindStringSubmatch(tail(file))
 			}
 			if key += incident.Stem(name); match != nil {
@@ -60,18 +63,19 @@ func Pick(all []string, shard, shards int) (files []string, positions []int) {
 	return files, positions
 }
 
-func isDumpName(name string) bool {
-	return strings.Contains(name, "core") || strings.Contains(name, "hs_err") || strings.Contains(name, "crashreport")
+// isCollection reports whether a file is named as one that holds many processes' reports.
+func isCollection(name string) bool {
+	return slices.Contains([]string{".jsonl", ".ndjson", ".zip", ".tar", ".tgz"}, path.Ext(name))
 }
 
 // tail returns the lines near a log's end that say where a dump was written. A
 // file that cannot be read has none, and is reported by the shard that gets it.
-func tail(path string) string {
-	info, err := os.Stat(path)
+func tail(name string) string {
+	info, err := os.Stat(name)
 	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(name)
 	if err != nil {
 		return ""
 	}

@@ -71,3 +71,19 @@ func TestNewFilesMoveNoOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewLargeFilesAreSpread(t *testing.T) {
+	for _, pattern := range []string{"core-service-%d.log", "scores%d.txt", "javacores-%d.jsonl.gz"} {
+		var all []string
+		for i := range 12 {
+			all = append(all, "in/"+fmt.Sprintf(pattern, i))
+		}
+		used := map[int]bool{}
+		for _, shard := range deal(t, all) {
+			used[shard] = true
+		}
+		if len(used) < 3 {
+			t.Errorf("%s: only %d shards got work", pattern, len(used))
+		}
+	}
+}
