@@ -6,14 +6,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/triage/triage/engine"
+	"github.com/triage/triage/native/read"
 )
 
 func mergeVerb() verb {
 	return verb{
 		name: "merge", args: "SHARD...", minArgs: 1, maxArgs: unlimited,
 		summary: "Join the JSON reports of a run's shards into the report of the whole",
-		details: `Each SHARD is the output of "triage run --shard I/N --format json". A shard that is missing,
-doubled or of another run is an error. The shards' baseline and --fail-on hold unless given here.
+		details: `Each SHARD is the output of "triage run --shard I/N --format json", or a glob for several.
+A shard that is missing, doubled or of another run is an error. The shards' baseline and
+--fail-on hold unless given here.
 
 ` + statusHelp,
 		examples: []string{
@@ -27,6 +29,7 @@ doubled or of another run is an error. The shards' baseline and --fail-on hold u
 				if err != nil {
 					return err
 				}
+				paths = shardFiles(paths)
 				shards, err := engine.LoadShards(paths)
 				if err != nil {
 					return err
@@ -45,4 +48,17 @@ doubled or of another run is an error. The shards' baseline and --fail-on hold u
 			}
 		},
 	}
+}
+
+// shardFiles expands the globs that a shell has not, each apart, so that a shard given twice still shows.
+func shardFiles(paths []string) []string {
+	var all []string
+	for _, path := range paths {
+		files, errs := read.Expand([]string{path})
+		if len(files) == 0 || len(errs) > 0 {
+			files = []string{path}
+		}
+		all = append(all, files...)
+	}
+	return all
 }
