@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
@@ -135,7 +136,7 @@ func equal[T ~string](d *drafter, name string, value T, example *T) bool {
 // telling is equal for a field that sets the failure apart from others.
 func (d *drafter) telling(name, value string, example *string) {
 	if equal(d, name, value, example) {
-		d.spoil = func() { *example = other }
+		d.spoil = func() { *example = unlike(*example) }
 	}
 }
 
@@ -150,8 +151,15 @@ func (d *drafter) similar(name, value string, example *string) {
 	d.spoil = func() { *example = "" }
 }
 
-// other is the name that the no_match test has in place of the real one.
-const other = "some.Other.name"
+// unlike returns the name that the no_match test has in place of the real one.
+// Their lengths differ, as a name of invalid bytes is matched by its length alone.
+func unlike(name string) string {
+	const other = "some.Other.name"
+	if utf8.RuneCountInString(name) == len(other) {
+		return other + "s"
+	}
+	return other
+}
 
 // kind requires the sort of failure, leaving out what differs between the reports of one.
 func (d *drafter) kind() {
@@ -191,7 +199,7 @@ func (d *drafter) event() {
 	case !equal(d, "dump.signal", dump.Signal, &d.example.Signal):
 		equal(d, "dump.event", dump.Event, &d.example.Event)
 	}
-	if strings.Contains(d.Walk.Signature, "!+0x") {
+	if strings.Contains(d.Walk.Signature, "+0x") {
 		// The faulting frame has no name, and its offset changes with each build.
 		equal(d, "dump.module", d.Dump.Module, &d.example.Module)
 	}
@@ -232,7 +240,7 @@ func (d *drafter) circumstances() {
 	if root := d.Walk.RootCause(); has("root_cause.type") {
 		d.similar("root_cause.message", root.Message, &d.walk.Exception.Message)
 		if d.spoil == nil {
-			d.spoil = func() { d.walk.Exception.Type = other }
+			d.spoil = func() { d.walk.Exception.Type = unlike(d.walk.Exception.Type) }
 		}
 		return
 	}

@@ -109,7 +109,7 @@ func (d *drafter) inOrder(list string, frames []native.Frame, kept []int, exampl
 	case !anchored:
 		d.require("has_frame(%s, %s)", list, patterns[0])
 	}
-	d.spoil = func() { (*example)[0].Function = other }
+	d.spoil = func() { (*example)[0].Function = unlike((*example)[0].Function) }
 }
 
 // cycle requires each frame of a recursion, since the stack may run out at any of them.
@@ -123,7 +123,7 @@ func (d *drafter) cycle(list string, frames []native.Frame, kept []int) {
 			d.walk.Frames = append(d.walk.Frames, exampleFrame(&frames[at]))
 		}
 	}
-	d.spoil = func() { d.walk.Frames[0].Function = other }
+	d.spoil = func() { d.walk.Frames[0].Function = unlike(d.walk.Frames[0].Function) }
 }
 
 func exampleFrame(f *native.Frame) native.Frame {
