@@ -2,10 +2,13 @@ package main
 
 import (
 	"bufio"
+	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -20,6 +23,10 @@ func BenchmarkSystemDumps(b *testing.B) {
 		s.shell("zstd -qd $SHARED/corpus/openj9/" + name + "/core.dmp.zst -o $SCRATCH/" + name)
 		s.race(name, []string{withExamples + name, "md5sum " + name}, against)
 	}
+	if err := addSparseHeap(filepath.Join(s.scratch, "jit-snapshot"), filepath.Join(s.scratch, "sparse"), 20<<30); err != nil {
+		b.Fatal(err)
+	}
+	s.race("20-GiB-more-heap", []string{withExamples + "sparse", withExamples + "jit-snapshot"}, against)
 }
 
 func BenchmarkText(b *testing.B) {
@@ -103,4 +110,24 @@ func BenchmarkOPA(b *testing.B) {
 		b.ReportMetric(theirs*1e6, "opa-µs/walk")
 		b.ReportMetric(theirs/ours, "x-faster")
 	})
+}
+
+// addSparseHeap copies a 64-bit little-endian core and gives the copy one more
+// segment, all of it a hole in the file. The program headers move to the end to make room.
+func addSparseHeap(from, to string, size uint64) error {
+	const headersAt, countAt, headerSize, page = 32, 56, 56, 4096
+	core, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	order := binary.LittleEndian
+	count := order.Uint16(core[countAt:])
+	headers := slices.Clone(core[order.Uint64(core[headersAt:]):][:int(count)*headerSize])
+	holeAt := uint64(len(core)+len(headers)+headerSize+page) &^ (page - 1)
+	headers, err = binary.Append(headers, order, elf.Prog64{
+		Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_W), Off: holeAt, Vaddr: 1 << 44, Filesz: size, Memsz: size, Align: page,
+	})
+	order.PutUint64(core[headersAt:], uint64(len(core)))
+	order.PutUint16(core[countAt:], count+1)
+	return errors.Join(err, os.WriteFile(to, append(core, headers...), 0o600), os.Truncate(to, int64(holeAt+size)))
 }
