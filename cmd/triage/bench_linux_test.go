@@ -6,9 +6,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 )
 
@@ -23,7 +24,8 @@ func BenchmarkSystemDumps(b *testing.B) {
 		s.shell("zstd -qd $SHARED/corpus/openj9/" + name + "/core.dmp.zst -o $SCRATCH/" + name)
 		s.race(name, []string{withExamples + name, "md5sum " + name}, against)
 	}
-	if err := addSparseHeap(filepath.Join(s.scratch, "jit-snapshot"), filepath.Join(s.scratch, "sparse"), 20<<30); err != nil {
+	s.shell("cat $SCRATCH/jit-snapshot > $SCRATCH/sparse")
+	if err := addSparseHeap(filepath.Join(s.scratch, "sparse"), 20<<30); err != nil {
 		b.Fatal(err)
 	}
 	s.race("20-GiB-more-heap", []string{withExamples + "sparse", withExamples + "jit-snapshot"}, against)
@@ -112,22 +114,29 @@ func BenchmarkOPA(b *testing.B) {
 	})
 }
 
-// addSparseHeap copies a 64-bit little-endian core and gives the copy one more
-// segment, all of it a hole in the file. The program headers move to the end to make room.
-func addSparseHeap(from, to string, size uint64) error {
-	const headersAt, countAt, headerSize, page = 32, 56, 56, 4096
-	core, err := os.ReadFile(from)
+// addSparseHeap gives a 64-bit little-endian core one more segment, all of it a hole
+// in the file. The program headers move to the end to make room. It reads little,
+// since a child's peak memory starts at its parent's.
+func addSparseHeap(path string, size uint64) error {
+	const page = 4096
+	core, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
+	defer core.Close()
 	order := binary.LittleEndian
-	count := order.Uint16(core[countAt:])
-	headers := slices.Clone(core[order.Uint64(core[headersAt:]):][:int(count)*headerSize])
-	holeAt := uint64(len(core)+len(headers)+headerSize+page) &^ (page - 1)
-	headers, err = binary.Append(headers, order, elf.Prog64{
-		Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_W), Off: holeAt, Vaddr: 1 << 44, Filesz: size, Memsz: size, Align: page,
+	var header elf.Header64
+	if err := binary.Read(core, order, &header); err != nil {
+		return err
+	}
+	segments := make([]elf.Prog64, header.Phnum)
+	readErr := binary.Read(io.NewSectionReader(core, int64(header.Phoff), math.MaxInt32), order, segments)
+	end, seekErr := core.Seek(0, io.SeekEnd)
+	header.Phoff, header.Phnum = uint64(end), header.Phnum+1
+	hole := (header.Phoff + uint64(header.Phnum)*uint64(header.Phentsize) + page) &^ (page - 1)
+	segments = append(segments, elf.Prog64{
+		Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_W), Off: hole, Vaddr: 1 << 44, Filesz: size, Memsz: size, Align: page,
 	})
-	order.PutUint64(core[headersAt:], uint64(len(core)))
-	order.PutUint16(core[countAt:], count+1)
-	return errors.Join(err, os.WriteFile(to, append(core, headers...), 0o600), os.Truncate(to, int64(holeAt+size)))
+	return errors.Join(readErr, seekErr, binary.Write(core, order, segments),
+		binary.Write(io.NewOffsetWriter(core, 0), order, header), core.Truncate(int64(hole+size)))
 }
