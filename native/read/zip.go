@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/triage/triage/native/internal/spool"
 )
 
 const (
@@ -35,7 +36,7 @@ func (j *job) readZip(in input) (members int, err error) {
 	var broken error
 	if at == nil {
 		// A zip's index is at its end.
-		s, err := spool(in)
+		s, err := spoolZip(in)
 		if err != nil {
 			return 0, err
 		}
@@ -220,7 +221,7 @@ type spooled struct {
 	close  func()
 }
 
-func spool(r io.Reader) (*spooled, error) {
+func spoolZip(r io.Reader) (*spooled, error) {
 	var start bytes.Buffer
 	if _, err := io.CopyN(&start, r, zipInMemory); err != nil {
 		if errors.Is(err, io.EOF) {
@@ -228,22 +229,15 @@ func spool(r io.Reader) (*spooled, error) {
 		}
 		return &spooled{bytes.NewReader(start.Bytes()), int64(start.Len()), err, func() {}}, nil
 	}
-	file, err := os.CreateTemp("", "triage-*.zip")
+	file, err := spool.New()
 	if err != nil {
-		return nil, fmt.Errorf("a large zip inside another file needs a temporary file: %w", err)
+		return nil, err
 	}
-	// Without a name the file cannot outlive the process. Windows removes it only once closed.
-	removed := os.Remove(file.Name()) == nil
-	s := &spooled{at: file, close: func() {
-		file.Close()
-		if !removed {
-			os.Remove(file.Name())
-		}
-	}}
+	s := &spooled{at: file, close: func() { file.Close() }}
 	s.size, s.broken = io.Copy(file, io.MultiReader(&start, r))
 	if _, isDamage := errors.AsType[damage](s.broken); s.broken != nil && !isDamage {
 		s.close()
-		return nil, fmt.Errorf("copying the zip to a temporary file: %w", s.broken)
+		return nil, s.broken
 	}
 	return s, nil
 }
