@@ -57,7 +57,11 @@ func (c *cause) readCrash(d *native.Dump, crash j9vm.Address) {
 	c.event = dumpevent.Event{Name: "gpf"}
 	c.event.Apply(d)
 	// With no J9VMThread, the crash was on a thread that the VM does not know.
-	c.dumper = threads.Dumper{Thread: vm.Follow(crash, info.Optional("failingThread")), OSID: int(vm.Get(crash, info.Optional("failingThreadID")))}
+	failing := threads.Dumper{Thread: vm.Follow(crash, info.Optional("failingThread")), OSID: int(vm.Get(crash, info.Optional("failingThreadID")))}
+	// The record lies on the failing thread's C stack. If that is lost, the thread that wrote the dump stands.
+	if !vm.Failed() {
+		c.dumper = failing
+	}
 	for line := range strings.Lines(vm.Text(vm.Follow(crash, info.Optional("gpInfo")))) {
 		gpinfo.Apply(d, line)
 	}

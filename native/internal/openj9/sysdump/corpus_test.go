@@ -68,11 +68,35 @@ func TestCorpus(t *testing.T) {
 			compareWithJavacore(t, d, name)
 			if !large {
 				compareWithJdmpview(t, d, name)
+				cutShort(t, file, d)
 				flipBytes(t, f, 8, 400)
 				low, high := stackBounds(t, file, walkOf(t, d, "main"))
 				flipStack(t, f, d, "main", low, high, 4)
 			}
 		})
+	}
+}
+
+// cutShort checks that a cut keeps the process's identity, and never looks like corruption.
+func cutShort(t *testing.T, file *spool.File, sound *native.Dump) {
+	facts := func(d *native.Dump) string { return fmt.Sprintln(d.Runtime, d.OS, d.Arch, d.PID, d.Time) }
+	for _, perMille := range []int64{10, 500, 900, 970, 980, 990, 995, 999} {
+		d, err := sysdump.Read(t.Context(), file, file.Size()*perMille/1000)
+		if err != nil || !d.Truncated {
+			t.Fatalf("cut at %d/1000: got %v", perMille, err)
+		}
+		equal(t, "facts", facts(d), facts(sound))
+		if sound.Event == native.EventCrash && sound.Attrs["dump_event"] == "gpf" {
+			equal(t, "event", d.Event, sound.Event)
+		}
+		if len(d.Walks) > len(sound.Walks) {
+			t.Errorf("cut at %d/1000: %d walks, of %d", perMille, len(d.Walks), len(sound.Walks))
+		}
+		for _, w := range d.Walks {
+			if w.Result == native.ResultStackCorrupt {
+				equal(t, w.Reason, w.Result, walkByID(t, sound, w.ID).Result)
+			}
+		}
 	}
 }
 
@@ -114,6 +138,10 @@ func compareWithJavacore(t *testing.T, d *native.Dump, name string) {
 		return fmt.Sprintln(d.PID, d.Time[:len("2006-01-02T15")], d.Version, d.OS, d.Arch, d.Event, d.Signal, d.FaultAddress, d.Module, w.Thread, w.Exception)
 	}
 	equal(t, "facts", facts(d), facts(dumps[0]))
+	// In a crash inside the collector the javacore reports only that the dump agent took no access of its own.
+	if name != "jit-gc-crash" {
+		equal(t, "exclusive access", d.Attrs["exclusive_access"], dumps[0].Attrs["exclusive_access"])
+	}
 
 	describe := func(f native.Frame) string { return fmt.Sprintln(f.Function, f.File, f.Line, f.Compiled) }
 	for _, want := range dumps[0].Walks {

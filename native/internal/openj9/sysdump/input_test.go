@@ -188,3 +188,12 @@ func TestCancel(t *testing.T) {
 		t.Errorf("Read gave %v", err)
 	}
 }
+
+func TestLowestMappingLeftOut(t *testing.T) {
+	file := newShop(dumptest.Options{}).Bytes()
+	// The second program header is that mapping's. Its file size is the fifth word.
+	clear(file[64+56+32:][:8])
+	d := read(t, file)
+	equal(t, "result", d.Walks[0].Result, native.ResultFrameNotFound)
+	mentions(t, "problem", d.Problems[0], "J9RAS")
+}

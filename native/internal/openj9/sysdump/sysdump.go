@@ -15,10 +15,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/openj9/dumpevent"
 	"github.com/triage/triage/native/internal/openj9/release"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
@@ -38,16 +40,16 @@ func Read(ctx context.Context, file io.ReaderAt, size int64) (*native.Dump, erro
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case elfcore.IsMissing(err) || errors.Is(err, errNoRAS) && core.Truncated():
+	case elfcore.IsMissing(err) || errors.Is(err, errNoRAS) && mayHaveLostRAS(core):
 		d.Problems = append(d.Problems, "no thread can be read, so give the javacore instead: "+err.Error())
-		d.Walks = []native.Walk{{Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: err.Error()}}
+		d.Walks = []native.Walk{{Failing: d.Event == native.EventCrash, Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: err.Error()}}
 	case errors.Is(err, errForeign):
 		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("%w; give the javacore instead", err)
 	}
 	if d.Truncated = core.Truncated(); d.Truncated {
-		cut := fmt.Sprintf("the dump is cut short: it has %d of its %d bytes", core.Size, core.FullSize)
+		cut := fmt.Sprintf("the dump is cut short: it has %d of its %d bytes; check ulimit -c, the free disk space and the copy", core.Size, core.FullSize)
 		d.Problems = append([]string{cut}, d.Problems...)
 	}
 	return d, nil
@@ -68,6 +70,11 @@ func open(file io.ReaderAt, size int64) (*elfcore.Core, error) {
 }
 
 var errNoRAS = errors.New("the VM's J9RAS structure, through which all else is found, is missing from the dump")
+
+// mayHaveLostRAS reports whether the file lacks its end, or the lowest mapping, where J9RAS usually is.
+func mayHaveLostRAS(core *elfcore.Core) bool {
+	return core.Truncated() || len(core.Segments) > 0 && core.Segments[0].Stored < core.Segments[0].Size
+}
 
 func findRAS(ctx context.Context, core *elfcore.Core) (j9vm.Address, error) {
 	ras := j9vm.Probe(ctx, core)
@@ -90,6 +97,7 @@ func readVM(ctx context.Context, core *elfcore.Core, d *native.Dump) error {
 	}
 	vm, err := j9vm.Open(elfcore.NewMemory(core), ras)
 	if err != nil {
+		readRemains(j9vm.ReadRemains(elfcore.NewMemory(core), ras), d)
 		return err
 	}
 	defer func() { d.Problems = vm.Problems() }()
@@ -115,12 +123,17 @@ func readProcess(vm *j9vm.VM, d *native.Dump) {
 	if name := ras.Optional("osname"); name.Exists() {
 		d.OS = platform.OS(vm.Text(vm.RAS + name.Offset))
 	}
-	// A core that the VM did not ask for has no time. The last year that RFC 3339 can write is 9999.
-	if at := time.UnixMilli(int64(vm.Get(vm.RAS, ras.Optional("dumpTimeMillis")))).UTC(); at.Unix() > 0 && at.Year() <= 9999 {
-		d.Time = at.Format("2006-01-02T15:04:05.999Z07:00")
-	}
+	setTime(d, int64(vm.Get(vm.RAS, ras.Optional("dumpTimeMillis"))))
 	release.Set(d, vm.Text(vm.Follow(vm.RAS, ras.Optional("serviceLevel"))))
 	vm.Report("the process's description")
+
+	// Only under exclusive access are all threads stopped at a point where their stacks can be walked.
+	if state := vm.Blob.Layout().Struct("J9JavaVM").Optional("exclusiveAccessState"); state.Exists() {
+		held := vm.Get(vm.JavaVM, state)
+		if want := vm.Blob.Optional("J9_XACCESS_EXCLUSIVE"); vm.Report("the state of exclusive access") && want != 0 {
+			d.Attrs["exclusive_access"] = strconv.FormatBool(held == want)
+		}
+	}
 
 	values, err := vm.Properties("java.vm.version", "java.home")
 	if err != nil {
@@ -129,5 +142,23 @@ func readProcess(vm *j9vm.VM, d *native.Dump) {
 	release.Set(d, values[0])
 	if values[1] != "" {
 		d.Attrs["java_home"] = values[1]
+	}
+}
+
+// readRemains keeps what joins a dump with no threads to its process's other
+// files, and what keeps a crash from passing for a healthy dump.
+func readRemains(r j9vm.Remains, d *native.Dump) {
+	d.PID, d.OS = r.PID, platform.OS(r.OSName)
+	setTime(d, r.DumpTimeMillis)
+	release.Set(d, r.ServiceLevel)
+	if r.Crashed {
+		dumpevent.Event{Name: "gpf"}.Apply(d)
+	}
+}
+
+func setTime(d *native.Dump, millis int64) {
+	// A core that the VM did not ask for has no time. The last year that RFC 3339 can write is 9999.
+	if at := time.UnixMilli(millis).UTC(); at.Unix() > 0 && at.Year() <= 9999 {
+		d.Time = at.Format("2006-01-02T15:04:05.999Z07:00")
 	}
 }
