@@ -11,10 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/openj9/vmstate"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -68,6 +70,11 @@ func (r *record) finish() (*native.Dump, error) {
 	d.Schema = native.SchemaVersion
 	if d.Format == "" {
 		d.Format = native.FormatJSONL
+	}
+	if d.VMState != "" && d.VMComponent == "" && d.VMPhase == "" {
+		if state, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(d.VMState), "0x"), 16, 32); err == nil {
+			vmstate.Set(d, uint32(state))
+		}
 	}
 	err := errors.Join(
 		checkName("format", d.Format, formats), checkName("runtime", d.Runtime, runtimes),

@@ -79,7 +79,8 @@ func (t *wireFrameType) UnmarshalJSON(data []byte) (err error) {
 }
 
 var generalOptions = sync.OnceValue(func() json.Options {
-	return json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFunc(wholeNumber)))
+	// A Java string may hold half a surrogate pair, which is then replaced.
+	return json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(json.UnmarshalFunc(wholeNumber)))
 })
 
 // wholeNumber also accepts 7.0, as data frame libraries write a column that has gaps.

@@ -97,6 +97,37 @@ func TestSpellings(t *testing.T) {
 	}
 }
 
+func TestEscapes(t *testing.T) {
+	for escaped, want := range map[string]string{
+		`\"\\\/\b\f\n\r\t`: "\"\\/\b\f\n\r\t",
+		`\\`:               `\`,
+		`\u0000\u00e9é`:    "\x00éé",
+		`\ud83d\ude00`:     "\U0001F600",
+		`\ud83d!`:          "\ufffd!",
+	} {
+		// Strings are scanned eight bytes at a time, so each place in a word is tried.
+		for n := range 18 {
+			lead := strings.Repeat("x", n)
+			d, err := Decode([]byte(`{"thread":"` + lead + escaped + `","state":"runnable"}`))
+			if err != nil || d.Walks[0].Thread != lead+want || d.Walks[0].State != "runnable" {
+				t.Errorf("%s%s gives %+v, %v", lead, escaped, d, err)
+			}
+		}
+	}
+	for _, bad := range []string{`\x41`, `\u12`, `\`, "\t"} {
+		if _, err := Decode([]byte(`{"thread":"` + bad + `","state":"runnable"}`)); err == nil {
+			t.Errorf("%q is accepted", bad)
+		}
+	}
+}
+
+func TestVMStateIsDecoded(t *testing.T) {
+	d, err := Decode([]byte(`{"vm_state":"0x514FF"}`))
+	if err != nil || d.VMState != "0x000514ff" || d.VMComponent == "" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
 var refused = map[string]string{
 	`{"result":3}`:                             `result: 3 is ambiguous`,
 	`{"result":"CORRUPT"}`:                     `"CORRUPT" is no StackWalkResult`,
@@ -151,6 +182,19 @@ func TestSniff(t *testing.T) {
 		`{"threads":[{"threadName":"main","stackTrace":[]}]}`:    NoRecords,
 		"[INFO] building\n[INFO] testing\n[INFO] still\n" + walk: NoRecords,
 		"": NoRecords,
+
+		`{"event":"crash","message":"boom"}`:               OnePerLine,
+		`{"schema":1,"message":"boom"}`:                    OnePerLine,
+		`{"format":"hs_err","truncated":true}`:             OnePerLine,
+		`{"exception":{"type":"E"}}`:                       OnePerLine,
+		`{"failing":true}`:                                 OnePerLine,
+		`{"frames":null}`:                                  OnePerLine,
+		`{"frames":[}` + "\nKilled\n" + walk:               OnePerLine,
+		`{"frames":[` + "\n" + `{"frames":[` + "\n" + walk: OnePerLine,
+		`{"event":"login","message":"hello"}`:              NoRecords,
+		`{"event":"crash","level":"error"}`:                NoRecords,
+		`{"frames":24}`:                                    NoRecords,
+		`{}`:                                               NoRecords,
 	} {
 		if got := Sniff([]byte(input)); got != want {
 			t.Errorf("Sniff(%q) = %d, want %d", input, got, want)

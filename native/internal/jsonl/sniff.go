@@ -71,12 +71,15 @@ func spansLines(head []byte) bool {
 	if end < 0 || bytes.HasSuffix(bytes.TrimRight(head[:end], blanks), []byte("}")) && jsontext.Value(head[:end]).IsValid() {
 		return false
 	}
-	next, _, _ := bytes.Cut(bytes.TrimLeft(head[end:], "\r\n"), []byte("\n"))
-	if !isRecord(next) || !jsontext.Value(next).IsValid() {
-		return len(next) > 0
+	if _, err := newDecoder(bytes.NewBuffer(head)).ReadValue(); err == nil {
+		return true
 	}
-	_, err := newDecoder(bytes.NewBuffer(head)).ReadValue()
-	return err == nil
+	for line := range bytes.Lines(head[end:]) {
+		if isRecord(line) && jsontext.Value(line).IsValid() {
+			return false
+		}
+	}
+	return len(bytes.TrimLeft(head[end:], blanks)) > 0
 }
 
 var knownKeys = sync.OnceValue(func() []string { return keysOf(reflect.TypeFor[wireRecord]()) })
@@ -90,10 +93,10 @@ func isRecord(b []byte) bool {
 		return false
 	}
 	var (
-		known, unknown       int
-		hasStack, hasWalkKey bool
-		hasFunction, inAList bool
-		key                  string
+		known, unknown, loggers          int
+		hasStack, hasWalkKey, hasOwnWord bool
+		hasFunction, inAList             bool
+		key                              string
 	)
 	dec := newDecoder(bytes.NewBuffer(b))
 	for range enoughTokens {
@@ -116,10 +119,19 @@ func isRecord(b []byte) bool {
 				unknown++
 			}
 			hasWalkKey = hasWalkKey || key == "thread" || key == "result" || key == "result_code" || key == "schema"
+			hasOwnWord = hasOwnWord || slices.Contains(ownKeys, key)
 		case depth == 1 && key == "result" && new(native.StackWalkResult).UnmarshalText([]byte(token.String())) == nil:
 			hasStack = hasStack || !strings.EqualFold(token.String(), "none")
 		case depth == 1 && (key == "message" || key == "exception") && token.Kind() == '"':
-			unknown++ // as likely a logger's
+			loggers++
+		case depth == 1 && key == "frames" && token.Kind() == 'n':
+			hasWalkKey = true
+		case depth == 1 && key == "schema" && token.Kind() == '0':
+			hasOwnWord = true
+		case depth == 1 && token.Kind() == '"':
+			hasOwnWord = hasOwnWord || isOwnValue(key, token.String())
+		case depth == 2 && key == "exception" && isKey && token.String() == "type":
+			hasWalkKey = true
 		case depth == 2 && token.Kind() == '[':
 			inAList = true
 			hasStack = hasStack || key == "walks" || key == "frames"
@@ -130,7 +142,23 @@ func isRecord(b []byte) bool {
 			hasFunction = true
 		}
 	}
-	return (hasStack || hasFunction) && known >= unknown || hasWalkKey && unknown == 0
+	return (hasStack || hasFunction) && known >= unknown+loggers || unknown == 0 && (hasOwnWord || hasWalkKey && loggers == 0)
+}
+
+// ownKeys are keys of the model that a logger would hardly use.
+var ownKeys = []string{"walks", "failing", "blocked_by", "deadlocked", "result_source", "vm_state", "fault_address"}
+
+// isOwnValue reports whether a dump's key has one of the model's fixed values.
+func isOwnValue(key, value string) bool {
+	switch key {
+	case "format":
+		return value != string(native.FormatJSONL) && slices.Contains(formats, native.Format(value))
+	case "runtime":
+		return value == string(native.RuntimeOpenJ9) || value == string(native.RuntimeHotSpot)
+	case "event":
+		return slices.Contains(events, native.Event(value))
+	}
+	return false
 }
 
 // newDecoder returns a decoder that leaves all but syntax to [Decode].
