@@ -23,10 +23,16 @@ import (
 // MaxRecord is the size of the largest record. A larger one is reported and skipped.
 const MaxRecord = 256 << 20
 
+// maxSpreadRecord is that of a record over several lines, whose decoder doubles its buffer early.
+const maxSpreadRecord = MaxRecord / 2
+
 // maxRepeat keeps sums of repeat counts far from overflow.
 const maxRepeat = 1<<31 - 1
 
-var errLargeRecord = fmt.Errorf("the record is larger than %d MiB, the limit", MaxRecord>>20)
+var (
+	errLargeRecord       = fmt.Errorf("the record is larger than %d MiB, the limit", MaxRecord>>20)
+	errLargeSpreadRecord = fmt.Errorf("a record is larger than %d MiB, the limit, so the rest of the file was not read; write one record a line", maxSpreadRecord>>20)
+)
 
 // A record is a dump, and what its text said beyond the dump's own fields.
 type record struct {
@@ -41,11 +47,10 @@ func Decode(data []byte) (*native.Dump, error) {
 	if len(data) > MaxRecord {
 		return nil, errLargeRecord
 	}
-	objects := bytes.Count(data, []byte("{"))
-	if objects > limit.Frames {
-		return nil, fmt.Errorf("the record has more than %d frames and other objects, the limit", limit.Frames)
+	if len(data) > 2*limit.Frames && countItems(data) > limit.Frames {
+		return nil, fmt.Errorf("the record has more than %d frames and other items, the limit", limit.Frames)
 	}
-	r, ok := decodeQuickly(data, objects)
+	r, ok := decodeQuickly(data, min(bytes.Count(data, []byte("{")), limit.Frames+1))
 	if !ok {
 		var err error
 		if r, err = decodeGenerally(text.Repair(data)); err != nil {
@@ -53,6 +58,32 @@ func Decode(data []byte) (*native.Dump, error) {
 		}
 	}
 	return r.finish()
+}
+
+// countItems counts the items of all lists in a record, but for each one's first.
+// Even a null takes a whole frame's room.
+func countItems(data []byte) (items int) {
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case ',':
+			// After a comma within an object comes a key, which the colon takes back.
+			items++
+		case ':':
+			items--
+		case '{':
+			// No comma stands before an object's first key.
+			if rest := bytes.TrimLeft(data[i+1:], blanks); len(rest) > 0 && rest[0] == '"' {
+				items++
+			}
+		}
+	}
+	return items
 }
 
 // finish checks the record as a whole, and fills in what it left out.

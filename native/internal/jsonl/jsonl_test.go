@@ -121,6 +121,18 @@ func TestEscapes(t *testing.T) {
 	}
 }
 
+func TestCountItems(t *testing.T) {
+	for record, want := range map[string]int{
+		`{"a":1,"b":{"c":2,"d":{ }}}`:        0,
+		`{"a":",,{:\",\\"}`:                  0,
+		`{"a":[{},null,{ "b":1,"c":2},"d"]}`: 3,
+	} {
+		if got := countItems([]byte(record)); got != want {
+			t.Errorf("%s has %d items, want %d", record, got, want)
+		}
+	}
+}
+
 func TestVMStateIsDecoded(t *testing.T) {
 	d, err := Decode([]byte(`{"vm_state":"0x514FF"}`))
 	if err != nil || d.VMState != "0x000514ff" || d.VMComponent == "" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -92,7 +91,7 @@ func Chunks(r io.Reader) iter.Seq2[Chunk, error] {
 		for skipping := false; ; {
 			if len(next.data) == cap(next.data) {
 				if len(next.data) <= MaxRecord {
-					next.data = slices.Grow(next.data, min(3*len(next.data), MaxRecord+chunkSize-len(next.data)))
+					next.data = append(make([]byte, 0, grownSize(len(next.data))), next.data...)
 				} else {
 					if !yield(Chunk{line: next.line, err: errLargeRecord}, nil) {
 						return
@@ -129,6 +128,14 @@ func Chunks(r io.Reader) iter.Seq2[Chunk, error] {
 	}
 }
 
+// grownSize goes from the last step below MaxRecord straight to one past it.
+func grownSize(size int) int {
+	if size *= 4; size >= MaxRecord {
+		return MaxRecord + chunkSize
+	}
+	return size
+}
+
 func newChunk(line int, start []byte) Chunk {
 	pooled := chunkBuffers.Get().(*[chunkSize]byte)
 	return Chunk{data: append(pooled[:0], start...), pooled: pooled, line: line}
@@ -138,7 +145,7 @@ func newChunk(line int, start []byte) Chunk {
 // record starts after invalid JSON, so that ends the file.
 func Documents(r io.Reader) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		in := &documentReader{r: r, line: 1}
+		in := &documentReader{r: r}
 		dec := newDecoder(in)
 		for {
 			var value jsontext.Value
@@ -156,7 +163,7 @@ func Documents(r io.Reader) iter.Seq2[Chunk, error] {
 				return
 			case invalid:
 				err = fmt.Errorf("invalid JSON, so the rest of the file was not read: %w", syntax.Err)
-				yield(Chunk{line: in.lineAt(syntax.ByteOffset), err: err}, nil)
+				yield(Chunk{line: in.lineAt(dec, syntax.ByteOffset), err: err}, nil)
 				return
 			case err != nil:
 				yield(Chunk{}, err)
@@ -164,8 +171,8 @@ func Documents(r io.Reader) iter.Seq2[Chunk, error] {
 			case value == nil:
 				continue
 			}
-			line := in.lineAt(dec.InputOffset() - int64(len(value)))
-			in.lineAt(dec.InputOffset())
+			in.done = dec.InputOffset()
+			line := in.lineAt(dec, in.done) - bytes.Count(value, []byte("\n"))
 			if !yield(Chunk{data: value.Clone(), line: line, isOne: true}, nil) {
 				return
 			}
@@ -173,37 +180,37 @@ func Documents(r io.Reader) iter.Seq2[Chunk, error] {
 	}
 }
 
-// A documentReader keeps what the decoder has read beyond the last record, to
-// count lines and to bound the record's size.
+// A documentReader feeds a decoder. It counts lines, and bounds the record's size.
 type documentReader struct {
-	r       io.Reader
-	err     error
-	pending []byte
-	// offset and line are the position of pending.
-	offset int64
-	line   int
+	r   io.Reader
+	err error
+	// read and lineEnds count all that the decoder has had, and done where its last record ended.
+	read, done int64
+	lineEnds   int
 }
 
 func (d *documentReader) Read(p []byte) (int, error) {
-	if len(d.pending) > MaxRecord {
-		d.err = errLargeRecord
+	if d.read-d.done > maxSpreadRecord {
+		d.err = errLargeSpreadRecord
 		return 0, d.err
 	}
-	n, err := d.r.Read(p[:min(len(p), chunkSize)])
-	if d.offset == 0 && len(d.pending) == 0 && bytes.HasPrefix(p[:n], []byte(byteOrderMark)) {
+	n, err := d.r.Read(p[:min(len(p), readSize)])
+	if d.read == 0 && bytes.HasPrefix(p[:n], []byte(byteOrderMark)) {
 		copy(p, "   ")
 	}
-	d.pending = append(d.pending, p[:n]...)
+	d.read, d.lineEnds = d.read+int64(n), d.lineEnds+bytes.Count(p[:n], []byte("\n"))
 	if !errors.Is(err, io.EOF) {
 		d.err = err
 	}
 	return n, err
 }
 
-// lineAt returns the line of an offset, and forgets what is before it.
-func (d *documentReader) lineAt(offset int64) int {
-	n := int(min(max(offset-d.offset, 0), int64(len(d.pending))))
-	d.line += bytes.Count(d.pending[:n], []byte("\n"))
-	d.pending, d.offset = d.pending[n:], d.offset+int64(n)
-	return d.line
+// readSize is small, since what is read ahead is counted again for each record.
+const readSize = 16 << 10
+
+// lineAt returns the line of an offset that the decoder has not passed.
+func (d *documentReader) lineAt(dec *jsontext.Decoder, offset int64) int {
+	unread := dec.UnreadBuffer()
+	after := unread[len(unread)-int(min(max(d.read-offset, 0), int64(len(unread)))):]
+	return 1 + d.lineEnds - bytes.Count(after, []byte("\n"))
 }

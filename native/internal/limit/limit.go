@@ -1,11 +1,41 @@
 // Package limit holds the bounds on input that more than one reader enforces.
 package limit
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/triage/triage/native"
+)
 
 // Frames is the most frames that one walk may have, its causes' included. An
 // OpenJ9 stack overflow prints about 250,000.
-const Frames = 2_000_000
+const Frames = 1 << 20
 
 // ErrFrames refuses a walk past [Frames].
 var ErrFrames = fmt.Errorf("a walk has more than %d frames, the limit", Frames)
+
+// Append is append for a stack that is being read. It keeps just one frame past
+// [Frames], which is enough to have the walk refused.
+func Append(frames []native.Frame, f native.Frame) []native.Frame {
+	if n := len(frames); n >= longStack {
+		if n > Frames {
+			return frames
+		}
+		// By append's small steps, the old copies would take four times the stack's own size.
+		if n == cap(frames) {
+			frames = append(make([]native.Frame, 0, nextSize(n)), frames...)
+		}
+	}
+	return append(frames, f)
+}
+
+const longStack = 4096
+
+// nextSize returns the least size above n from which steps of four lead to the limit.
+func nextSize(n int) int {
+	size := Frames
+	for size/4 >= n {
+		size /= 4
+	}
+	return size + 1
+}

@@ -19,7 +19,7 @@ type FrameBudget struct{ used int }
 // Append adds frame to frames while the budget lasts.
 func (b *FrameBudget) Append(d *native.Dump, frames []native.Frame, frame native.Frame) []native.Frame {
 	if b.used++; b.used <= MaxFrames {
-		return append(frames, frame)
+		return limit.Append(frames, frame)
 	}
 	d.Truncated = true
 	if b.used == MaxFrames+1 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/cframe"
+	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/note"
 )
 
@@ -52,7 +53,7 @@ func (t *threads) setProcessed(id string) { t.processedID = strings.Clone(id) }
 func (r *reader) stackLine(line string) bool {
 	s := r.threads.open
 	if f, ok := parseFrame(line); ok {
-		s.frames = append(s.frames, f)
+		s.frames = limit.Append(s.frames, f)
 		return true
 	}
 	switch {

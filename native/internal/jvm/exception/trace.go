@@ -102,7 +102,7 @@ func (t *trace) take(line string) bool {
 			if n.ended && t.strays > 0 || n.elided > 0 {
 				return false
 			}
-			n.frames = append(n.frames, f)
+			n.frames = limit.Append(n.frames, f)
 			n.ended = f.Type == native.FrameThreadStart || f.Method == "main"
 			t.printed++
 			t.claim(frameGap)

@@ -225,7 +225,7 @@ func (r *reader) addFrame(s string) bool {
 	}
 	f, ok := r.parser.Parse(s)
 	if ok {
-		r.frames = append(r.frames, f)
+		r.frames = limit.Append(r.frames, f)
 	}
 	return ok
 }

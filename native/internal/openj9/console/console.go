@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 	"github.com/triage/triage/native/internal/openj9/gpinfo"
@@ -98,7 +99,7 @@ func (r *reader) readAbove() {
 		line = strings.TrimSpace(line)
 		switch frame, isFrame := j9frame.Native(line); {
 		case kind == frameHead && isFrame:
-			frames = append(frames, frame)
+			frames = limit.Append(frames, frame)
 		case kind == slotHead && r.slots.noteTitle(line):
 		case kind == crashHead && (line == "Unhandled exception" || isJITFrame(line)):
 		default:

@@ -6,6 +6,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/cframe"
 	"github.com/triage/triage/native/internal/jvm"
+	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
 )
@@ -42,6 +43,9 @@ func (s *stack) addKnown(line string) bool {
 }
 
 func (s *stack) add(line string, frame native.Frame) {
+	if len(s.native)+len(s.managed) > limit.Frames {
+		return
+	}
 	if s.known == nil || len(s.known) >= maxKnownLines {
 		s.known = map[string]*frameLine{}
 	}
@@ -67,6 +71,8 @@ func (s *stack) take() []native.Frame {
 	if len(s.native)+len(s.managed) == 0 {
 		return nil
 	}
+	// One frame past the limit is enough to have the dump refused.
+	s.native, s.managed = s.native[:min(len(s.native), limit.Frames+1)], s.managed[:min(len(s.managed), limit.Frames+1)]
 	frames := make([]native.Frame, len(s.native)+len(s.managed))
 	for i, known := range s.native {
 		frames[i] = known.frame

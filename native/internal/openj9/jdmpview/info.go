@@ -6,6 +6,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/cframe"
+	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
 )
@@ -126,7 +127,7 @@ func (t *infoThread) readFrame(s string) {
 	_, method, isJava := strings.Cut(s, " method: ")
 	if !isJava {
 		if _, place, ok := strings.Cut(s, " pc: "); ok {
-			t.walk.Frames = append(t.walk.Frames, nativeFrame(place))
+			t.walk.Frames = limit.Append(t.walk.Frames, nativeFrame(place))
 		}
 		return
 	}
@@ -149,7 +150,7 @@ func (t *infoThread) readFrame(s string) {
 		}
 		frame.Line = parseID(source[colon+1:])
 	}
-	t.walk.Frames = append(t.walk.Frames, frame)
+	t.walk.Frames = limit.Append(t.walk.Frames, frame)
 }
 
 func nativeFrame(s string) native.Frame {
