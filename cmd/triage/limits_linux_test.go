@@ -77,7 +77,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			status, stdout, stderr := runCapped(t, c.input, "run", "-f", "jsonl", "-", "good.jsonl")
-			if status != int(exitIncomplete) || !strings.Contains(stderr, c.want) || !strings.Contains(stdout, `"good.jsonl"`) {
+			if status != int(exitIncomplete) || strings.Count(stderr, c.want) != 1 || !strings.Contains(stdout, `"good.jsonl"`) || strings.Contains(stdout, `"source":"-"`) {
 				t.Errorf("status %d, standard output %.300q, standard error %.300q", status, stdout, stderr)
 			}
 		})

@@ -39,7 +39,7 @@ func (j *job) readTar(in input) (members int, err error) {
 			return members, err
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return members, layerError(layer, err)
-		case header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeGNUSparse || inGitFolder(header.Name):
+		case !holdsData(header) || inGitFolder(header.Name):
 			continue
 		}
 		members++
@@ -47,6 +47,10 @@ func (j *job) readTar(in input) (members int, err error) {
 			return members, err
 		}
 	}
+}
+
+func holdsData(h *tar.Header) bool {
+	return h.Typeflag == tar.TypeReg || h.Typeflag == tar.TypeGNUSparse || h.Typeflag == tar.TypeCont
 }
 
 // An endWatcher notes whether a read came up empty at the end.

@@ -78,7 +78,7 @@ type trace struct {
 func (t *trace) read() {
 	in := t.in
 	in.SetGap(frameGap)
-	for more := true; more && t.printed <= limit.Frames; more = in.Next() {
+	for more := true; more; more = in.Next() {
 		line := strings.TrimSpace(in.Text())
 		if line == "" && len(t.nodes[t.current].frames) > 0 {
 			continue

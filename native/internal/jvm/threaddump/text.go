@@ -50,6 +50,8 @@ type reader struct {
 	ended, sawStates bool
 	// cutShort says that the last line read was half a frame or header.
 	cutShort bool
+	// tooDeep refuses the dump. It is still read to its end, or the rest would pass for another.
+	tooDeep bool
 }
 
 func readText(in *text.Lines) (*native.Dump, error) {
@@ -69,12 +71,13 @@ func readText(in *text.Lines) (*native.Dump, error) {
 		if verdict == ours {
 			in.Claim()
 		}
-		if len(r.frames) > limit.Frames {
-			return nil, limit.ErrFrames
-		}
 		r.afterBlank = false
 	}
-	return r.finish(), nil
+	d := r.finish()
+	if r.tooDeep {
+		return nil, limit.ErrFrames
+	}
+	return d, nil
 }
 
 // A verdict says whose a line is.
@@ -257,7 +260,7 @@ func (r *reader) begin(t *thread) verdict {
 func (r *reader) endThread() {
 	if r.current != nil {
 		r.current.Frames = nil
-		if len(r.frames) > 0 {
+		if r.tooDeep = r.tooDeep || len(r.frames) > limit.Frames; len(r.frames) > 0 && !r.tooDeep {
 			r.current.Frames = slices.Clone(r.frames)
 		}
 	}
