@@ -31,14 +31,15 @@ function timeline(groups) {
   }
 
   const peak = Math.max(...bins.map((bin) => bin.all));
-  const stamp = (i) => new Date((start + i) * size * 1000).toISOString().slice(0, size >= 86400 ? 10 : size >= 60 ? 16 : 19).replace("T", " ");
+  const format = (unix) => new Date(unix * 1000).toISOString().slice(0, size >= 86400 ? 10 : size >= 60 ? 16 : 19).replace("T", " ");
+  const stamp = (i) => format((start + i) * size);
   const bars = bins.map((bin, i) => {
     const present = STATUSES.filter((status) => bin[status]);
     return el("div", {title: `${stamp(i)} UTC: ${present.map((s) => `${number(bin[s])} ${s}`).join(", ") || "none"}`},
       present.map((status) => el(`div.${status}`, {style: {height: `${100 * bin[status] / peak}%`}})));
   });
   const scale = `up to ${number(peak)} per ${unit}${untimed ? `; ${number(untimed)} undated` : ""}`;
-  return el("div.timeline", {role: "img", "aria-label": `Sightings from ${stamp(0)} to ${stamp(bins.length - 1)} UTC, ${scale}`},
+  return el("div.timeline", {role: "img", "aria-label": `Sightings from ${stamp(0)} to ${format(last)} UTC, ${scale}`},
     el("div.bins", bars),
-    el("div.axis", el("span", stamp(0)), el("span", scale), el("span", stamp(bins.length - 1))));
+    el("div.axis", el("span", stamp(0)), el("span", scale), el("span", format(last))));
 }
