@@ -68,7 +68,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		"line":            {repeated("", "x", 100*mib), "the line is longer than"},
 		"exception":       {repeated("java.lang.Error\n", frame, 40*mib), "a walk has more than"},
 		"thread dump":     {repeated("Full thread dump OpenJDK:\n\n\"t\" #1 prio=5 tid=0x1 nid=0x2 runnable\n", frame, 40*mib), "a walk has more than"},
-		"JSON record":     {repeated(`{"thread":"`, "x", 270*mib), "the record is larger than"},
+		"JSON record":     {repeated(`{"thread":"`, "x", 140*mib), "the record is larger than"},
 		"JSON frames":     {repeated(`{"frames":[`, `{"function":"a.b"},`, 40*mib), "the record has more than"},
 		"JSON nulls":      {repeated(`{"frames":[`, `null,`, 40*mib), "the record has more than"},
 		"JSON nesting":    {repeated(`{"frames":[],"result":`, "[", 4*mib), "max depth"},

@@ -1,6 +1,7 @@
 package read_test
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
 	"encoding/hex"
@@ -34,6 +35,26 @@ func noise(size int) []byte {
 		out = fmt.Appendf(out, "%x\n", random.Uint64())
 	}
 	return out
+}
+
+func TestTarMembersThatHoldData(t *testing.T) {
+	var out bytes.Buffer
+	archive := tar.NewWriter(&out)
+	for _, kind := range []byte{tar.TypeSymlink, tar.TypeFifo, tar.TypeCont, tar.TypeLink, tar.TypeReg} {
+		var data []byte
+		if kind == tar.TypeCont || kind == tar.TypeReg {
+			data = trace("a", 1)
+		}
+		if err := archive.WriteHeader(&tar.Header{Name: "../" + string(kind), Typeflag: kind, Size: int64(len(data))}); err != nil {
+			t.Fatal(err)
+		}
+		_, _ = archive.Write(data)
+	}
+	_ = archive.Close()
+	want := []string{"dump -!../7:1", "file -!../7 with 1", "dump -!../0:1", "file -!../0 with 1", "done 0"}
+	if got := bothWays(t, out.Bytes()); !slices.Equal(got.events, want) {
+		t.Errorf("got %q", got.events)
+	}
 }
 
 func TestNestedArchives(t *testing.T) {

@@ -21,18 +21,12 @@ import (
 )
 
 // MaxRecord is the size of the largest record. A larger one is reported and skipped.
-const MaxRecord = 256 << 20
-
-// maxSpreadRecord is that of a record over several lines, whose decoder doubles its buffer early.
-const maxSpreadRecord = MaxRecord / 2
+const MaxRecord = 128 << 20
 
 // maxRepeat keeps sums of repeat counts far from overflow.
 const maxRepeat = 1<<31 - 1
 
-var (
-	errLargeRecord       = fmt.Errorf("the record is larger than %d MiB, the limit", MaxRecord>>20)
-	errLargeSpreadRecord = fmt.Errorf("a record is larger than %d MiB, the limit, so the rest of the file was not read; write one record a line", maxSpreadRecord>>20)
-)
+var errLargeRecord = fmt.Errorf("the record is larger than %d MiB, the limit", MaxRecord>>20)
 
 // A record is a dump, and what its text said beyond the dump's own fields.
 type record struct {

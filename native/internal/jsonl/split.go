@@ -190,8 +190,8 @@ type documentReader struct {
 }
 
 func (d *documentReader) Read(p []byte) (int, error) {
-	if d.read-d.done > maxSpreadRecord {
-		d.err = errLargeSpreadRecord
+	if d.read-d.done > MaxRecord {
+		d.err = fmt.Errorf("%w, so the rest of the file was not read", errLargeRecord)
 		return 0, d.err
 	}
 	n, err := d.r.Read(p[:min(len(p), readSize)])
