@@ -144,7 +144,7 @@ func (e *evaluator) appendWalkHits(hits []hit, d *native.Dump, walk int, isFocus
 	w := &d.Walks[walk]
 	common := hit{Walk: walk, Thread: w.Thread, Signature: w.Signature, Fingerprint: w.Fingerprint}
 	common.HasLines = slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Line > 0 })
-	if isFocus && w.Failing {
+	if isFocus && w.Failing || signature.StandsIn(d, w) {
 		common.Role = roleEvent
 	} else if signature.IsFailure(w) {
 		common.Role = roleFailure

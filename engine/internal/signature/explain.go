@@ -13,7 +13,7 @@ type Choice struct {
 // drawn from: the root cause's frames, and any of a wrapper's that were kept.
 func (s *Signer) Explain(d *native.Dump, w *native.Walk) []Choice {
 	p := picker{Signer: s, kept: map[*native.Frame]bool{}}
-	if w.Deadlocked && !hasFailed(w) {
+	if w.Deadlocked && !hasFailed(w) && !StandsIn(d, w) {
 		p.stack(w.Frames, deadlockDepth)
 	} else {
 		p.walkKey(d, w)

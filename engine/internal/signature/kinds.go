@@ -10,6 +10,13 @@ import (
 
 // walkKey chooses the facts by the kind of failure.
 func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
+	if StandsIn(d, w) {
+		failing := native.Walk{Failing: true}
+		if len(d.Walks) == 1 {
+			failing.Frames = w.Frames
+		}
+		w = &failing
+	}
 	if !hasFailed(w) {
 		head := "stack"
 		if w.Result != native.ResultNone {

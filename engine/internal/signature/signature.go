@@ -64,7 +64,7 @@ func (s *Signer) Sign(d *native.Dump) {
 	for i := range d.Walks {
 		w := &d.Walks[i]
 		k, inCycle := cycles[w]
-		if !inCycle || hasFailed(w) {
+		if !inCycle || hasFailed(w) || StandsIn(d, w) {
 			k = picker{Signer: s}.walkKey(d, w)
 		}
 		w.Signature, w.Fingerprint = k.String(), ""
@@ -93,6 +93,14 @@ func hashed(prefix, text string) string {
 // a rule having taken an interest in it.
 func IsFailure(w *native.Walk) bool {
 	return hasFailed(w) || w.Deadlocked || w.Result != native.ResultNone
+}
+
+// StandsIn reports whether w is the first walk of a dump that tells of a failure
+// but names no thread for it. Findings on the dump go to that walk, so it must
+// bear the failure's signature: unrelated crashes have the same idle main thread.
+func StandsIn(d *native.Dump, w *native.Walk) bool {
+	isFailure := d.Event == native.EventCrash || d.Event == native.EventAssertion || d.Event == native.EventOOM
+	return isFailure && w == &d.Walks[0] && !hasFailed(w) && d.Focus() == 0
 }
 
 func hasFailed(w *native.Walk) bool { return w.Failing || w.Exception.Type != "" }

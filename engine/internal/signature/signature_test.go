@@ -139,6 +139,7 @@ func TestThinEvidenceGetsNoFingerprint(t *testing.T) {
 		"a check for heap damage":    failed(native.Dump{Event: native.EventAssertion, Assertion: "a.c:1: (((uintptr_t)0x99669966 == clazz->eyecatcher))"}),
 		"only the VM's plumbing":     failed(segv, "libj9prt29.so!omrsig_protect", "libc.so.6!start_thread"),
 		"one function of the VM":     failed(segv, "libj9vm29.so!walkStackFrames"),
+		"a crash on no known thread": {Event: native.EventCrash, Walks: []native.Walk{{Frames: frames("a.Main.idle")}, {}}},
 		"an exception with no stack": thrown("System.NullReferenceException"),
 		"a corrupt walk, no frames":  {Walks: []native.Walk{{Result: native.ResultStackCorrupt}}},
 	} {
