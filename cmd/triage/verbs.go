@@ -152,10 +152,16 @@ func (v verb) printHelp(w io.Writer, flags *pflag.FlagSet) {
 		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(v.details))
 	}
 	if flags.HasFlags() {
-		fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(100))
+		fmt.Fprintf(w, "\nFlags:\n%s", flagHelp(flags))
 	}
 	fmt.Fprint(w, "\nExamples:\n")
 	for _, example := range v.examples {
 		fmt.Fprintf(w, "  %s\n", example)
 	}
+}
+
+// flagHelp drops the optional value that pflag shows after each switch.
+func flagHelp(flags *pflag.FlagSet) string {
+	const switchValue = "[=true|false]"
+	return strings.ReplaceAll(flags.FlagUsagesWrapped(100), switchValue, strings.Repeat(" ", len(switchValue)))
 }
