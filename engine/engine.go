@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/script"
@@ -105,18 +106,12 @@ func patterns(texts []string) []signature.Pattern {
 func loadPack(lib *builtins.Library, files []ruleFile, inline []rules.Source) (*pack, []error) {
 	p := &pack{files: files}
 	var errs, scriptErrs []error
+	var scripts sync.WaitGroup
+	scripts.Go(func() { p.scripts, scriptErrs = loadScripts(lib, files) })
 	var sources []rules.Source
 	for _, file := range files {
-		switch {
-		case !file.isScript():
+		if !file.isScript() {
 			sources = append(sources, rules.Source{Name: file.display, Text: file.text})
-		case !script.IsTest(file.name):
-			s, loadErrs := script.Load(lib, file.tree, file.name, file.display)
-			if len(loadErrs) == 0 {
-				p.scripts = append(p.scripts, loadedScript{s, file})
-			} else if file.named || !errors.Is(loadErrs[0], script.ErrNoHook) {
-				scriptErrs = append(scriptErrs, loadErrs...)
-			}
 		}
 	}
 	set, problems := rules.Load(lib, slices.Concat(sources, inline)...)
@@ -126,7 +121,23 @@ func loadPack(lib *builtins.Library, files []ruleFile, inline []rules.Source) (*
 			errs = append(errs, problem)
 		}
 	}
+	scripts.Wait()
 	return p, append(errs, scriptErrs...)
+}
+
+func loadScripts(lib *builtins.Library, files []ruleFile) (scripts []loadedScript, errs []error) {
+	for _, file := range files {
+		if !file.isScript() || script.IsTest(file.name) {
+			continue
+		}
+		s, loadErrs := script.Load(lib, file.tree, file.name, file.display)
+		if len(loadErrs) == 0 {
+			scripts = append(scripts, loadedScript{s, file})
+		} else if file.named || !errors.Is(loadErrs[0], script.ErrNoHook) {
+			errs = append(errs, loadErrs...)
+		}
+	}
+	return scripts, errs
 }
 
 // reader is made anew for each run, so that its warnings are that run's.

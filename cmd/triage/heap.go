@@ -12,15 +12,18 @@ const (
 	// stays within heapBudget, and always to a quarter of what is live.
 	mostGarbage, heapBudget = 56 << 20, 104 << 20
 	leastGCPercent          = 25
-	// mostGCPercent also puts the first collection at 64 MiB, so that most single dumps need none.
-	mostGCPercent = 1600
+	// mostGCPercent also puts the first collection at 76 MiB, so that most single dumps need none.
+	mostGCPercent = 1900
+	// leastCeiling bounds the heap while pace has yet to hear of a collection, which on one core can take long.
+	leastCeiling = 144 << 20
 )
 
 // paceCollector trades Go's rule of doubling the heap for a steady allowance.
 // Reading makes garbage fast and keeps little, so a small heap would be collected
 // far too often, and a large report would take twice its size.
 func paceCollector() {
-	if os.Getenv("GOGC") == "" {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(leastCeiling)
 		debug.SetGCPercent(mostGCPercent)
 		runtime.AddCleanup(new(*byte), pace, struct{}{})
 	}
@@ -31,6 +34,7 @@ func pace(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples)
 	live := max(int64(samples[0].Value.Uint64()), 1)
+	debug.SetMemoryLimit(max(leastCeiling, 2*live))
 	percent := 100 * min(mostGarbage, heapBudget-live) / live
 	debug.SetGCPercent(int(min(max(percent, leastGCPercent), mostGCPercent)))
 	runtime.AddCleanup(new(*byte), pace, struct{}{})
