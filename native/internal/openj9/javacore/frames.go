@@ -9,6 +9,7 @@ import (
 	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/slab"
 )
 
 // maxKnownLines bounds the memo of frame lines. It starts again when full.
@@ -27,6 +28,7 @@ type stack struct {
 	known           map[string]*frameLine
 	last            *frameLine
 	native, managed []*frameLine
+	supply          slab.Supply
 }
 
 // addKnown adds the frame of a line seen before, and reports whether it was one.
@@ -73,7 +75,7 @@ func (s *stack) take() []native.Frame {
 	}
 	// One frame past the limit is enough to have the dump refused.
 	s.native, s.managed = s.native[:min(len(s.native), limit.Frames+1)], s.managed[:min(len(s.managed), limit.Frames+1)]
-	frames := make([]native.Frame, len(s.native)+len(s.managed))
+	frames := s.supply.Take(len(s.native) + len(s.managed))
 	for i, known := range s.native {
 		frames[i] = known.frame
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
 	"github.com/triage/triage/native/internal/openj9/sysdump/stack"
+	"github.com/triage/triage/native/internal/slab"
 	"github.com/triage/triage/native/internal/waits"
 )
 
@@ -208,7 +209,7 @@ func (r *reader) finish() *List {
 		r.vm.Summary("%d of the %d walks stopped at memory that is missing from the dump", incomplete, len(r.threads))
 	}
 	// One block for all frames spares the collector a pass over them for each doubling.
-	frames := allocateFrames(total)
+	frames := slab.Frames(total)
 	list := &List{Walks: make([]native.Walk, len(r.threads)), Threads: make([]j9vm.Address, len(r.threads))}
 	for i := range r.threads {
 		t, w := &r.threads[i], &list.Walks[i]

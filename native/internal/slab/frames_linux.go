@@ -1,4 +1,4 @@
-package threads
+package slab
 
 import (
 	"os"
@@ -9,9 +9,9 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// allocateFrames asks for huge pages under a large block. Faulting it in 4 KiB
+// Frames returns a block of frames, on huge pages if it is large. Faulting it in 4 KiB
 // at a time would otherwise take longer than walking the stacks did.
-func allocateFrames(count int) []native.Frame {
+func Frames(count int) []native.Frame {
 	const worthwhile = 4 << 20
 	frames := make([]native.Frame, count)
 	size := count * int(unsafe.Sizeof(native.Frame{}))
