@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -98,8 +98,8 @@ func (j *job) found(t *tally, d *native.Dump, line int) {
 	frames := 0
 	for i := range d.Walks {
 		n := countFrames(&d.Walks[i])
-		if n > limit.Frames {
-			j.fail(t.source, line, limit.ErrFrames)
+		if n > assemble.MaxFrames {
+			j.fail(t.source, line, assemble.ErrTooManyFrames)
 			return
 		}
 		frames += n + 2

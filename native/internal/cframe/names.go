@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 	"github.com/ianlancetaylor/demangle"
 )
 
@@ -79,13 +79,13 @@ func fromXL(symbol string) string {
 	}
 	method, rest := symbol[:i], symbol[i+2:]
 	count := 1
-	if len(rest) > 3 && rest[0] == 'Q' && lex.IsDigit(rest[1]) && rest[2] == '_' {
+	if len(rest) > 3 && rest[0] == 'Q' && text.IsDigit(rest[1]) && rest[2] == '_' {
 		count, rest = int(rest[1]-'0'), rest[3:]
 	}
 	var parts []string
 	for range count {
 		digits, length := 0, 0
-		for ; digits < min(len(rest), 3) && lex.IsDigit(rest[digits]); digits++ {
+		for ; digits < min(len(rest), 3) && text.IsDigit(rest[digits]); digits++ {
 			length = length*10 + int(rest[digits]-'0')
 		}
 		if length == 0 || digits+length > len(rest) {
@@ -109,7 +109,7 @@ func fromXL(symbol string) string {
 // "@@GLIBC_2.2.5", and the "_…@8" of 32-bit Windows.
 func withoutDecoration(symbol string) string {
 	if name, suffix, ok := strings.Cut(symbol, "@"); ok && name != "" {
-		if suffix != "" && lex.IsDigit(suffix[0]) {
+		if suffix != "" && text.IsDigit(suffix[0]) {
 			name = strings.TrimPrefix(name, "_")
 		}
 		symbol = name

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/vmstate"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -41,10 +41,10 @@ func Decode(data []byte) (*native.Dump, error) {
 	if len(data) > MaxRecord {
 		return nil, errLargeRecord
 	}
-	if len(data) > 2*limit.Frames && countItems(data) > limit.Frames {
-		return nil, fmt.Errorf("the record has more than %d frames and other items, the limit", limit.Frames)
+	if len(data) > 2*assemble.MaxFrames && countItems(data) > assemble.MaxFrames {
+		return nil, fmt.Errorf("the record has more than %d frames and other items, the limit", assemble.MaxFrames)
 	}
-	r, ok := decodeQuickly(data, min(bytes.Count(data, []byte("{")), limit.Frames+1))
+	r, ok := decodeQuickly(data, min(bytes.Count(data, []byte("{")), assemble.MaxFrames+1))
 	if !ok {
 		var err error
 		if r, err = decodeGenerally(text.Repair(data)); err != nil {

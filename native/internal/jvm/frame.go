@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // Frame returns the managed frame of a method. The class may be written with
@@ -49,7 +49,7 @@ func cutHiddenSuffix(class string) (name, suffix string) {
 	if marked {
 		at -= len("0x")
 	}
-	if at < 2 || at == len(class) || !lex.IsDigit(class[at]) {
+	if at < 2 || at == len(class) || !text.IsDigit(class[at]) {
 		return class, ""
 	}
 	if joint := class[at-1]; joint == '/' || joint == '.' || joint == '+' && marked {
@@ -58,7 +58,7 @@ func cutHiddenSuffix(class string) (name, suffix string) {
 	return class, ""
 }
 
-func isHexDigit(c byte) bool { return lex.IsDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+func isHexDigit(c byte) bool { return text.IsDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
 
 func typeByName(f *native.Frame) native.CLRDataDetailedFrameType {
 	if f.Method == "<clinit>" {

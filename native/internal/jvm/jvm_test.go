@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/triage/triage/native"
 )
@@ -124,21 +123,6 @@ func TestFrame(t *testing.T) {
 	}
 }
 
-func TestModifiedUTF8(t *testing.T) {
-	for in, want := range map[string]string{
-		"plain é 😀":                 "plain é 😀",
-		"a\xc0\x80b":                "a\x00b",
-		"\xed\xa0\xbd\xed\xb8\x80!": "😀!",
-		"\xed\xa0\xbdx":             "\ufffdx",
-		"\xed\xb8\x80\xed\xa0\xbd":  "\ufffd\ufffd",
-		"\xff\xed":                  "\ufffd\ufffd",
-	} {
-		if got := ModifiedUTF8([]byte(in)); got != want {
-			t.Errorf("ModifiedUTF8(%q) = %q, want %q", in, got, want)
-		}
-	}
-}
-
 func FuzzParseFrame(f *testing.F) {
 	for text := range frameTexts {
 		f.Add(text)
@@ -146,9 +130,6 @@ func FuzzParseFrame(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if frame, ok := ParseFrame(text); ok && (frame.Function != frame.Class+"."+frame.Method || frame.Line < 0) {
 			t.Errorf("ParseFrame(%q) = %+v", text, frame)
-		}
-		if decoded := ModifiedUTF8([]byte(text)); !utf8.ValidString(decoded) {
-			t.Errorf("ModifiedUTF8(%q) = %q", text, decoded)
 		}
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 )
 
 const (
@@ -149,7 +149,7 @@ func moduleName(prefix string) string {
 // With free set, all but the start of the class may be a phrase, as in tests
 // written in Kotlin or Cucumber.
 func isName(class, method string, free bool) bool {
-	if class == "" || method == "" || lex.IsDigit(class[0]) || class[len(class)-1] == '.' {
+	if class == "" || method == "" || text.IsDigit(class[0]) || class[len(class)-1] == '.' {
 		return false
 	}
 	if free {

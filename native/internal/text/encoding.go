@@ -7,8 +7,6 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/triage/triage/native/internal/jvm"
 )
 
 // sniffBytes is how much of an input's start decides its encoding.
@@ -90,7 +88,7 @@ func Repair(b []byte) []byte {
 		}
 		out = append(out, b[kept:i]...)
 		if size := modifiedSize(b[i:]); size > 0 {
-			out = append(out, jvm.ModifiedUTF8(b[i:i+size])...)
+			out = append(out, ModifiedUTF8(b[i:i+size])...)
 			i += size
 		} else {
 			out = utf8.AppendRune(out, charmap.Windows1252.DecodeByte(b[i]))

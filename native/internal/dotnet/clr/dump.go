@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/limit"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 )
 
 // MaxFrames is the most frames that one dump keeps. The rest are dropped, and the dump says so.
-const MaxFrames = limit.Frames
+const MaxFrames = assemble.MaxFrames
 
 // A FrameBudget holds one dump to [MaxFrames].
 type FrameBudget struct{ used int }
@@ -19,11 +18,11 @@ type FrameBudget struct{ used int }
 // Append adds frame to frames while the budget lasts.
 func (b *FrameBudget) Append(d *native.Dump, frames []native.Frame, frame native.Frame) []native.Frame {
 	if b.used++; b.used <= MaxFrames {
-		return limit.Append(frames, frame)
+		return assemble.AppendFrame(frames, frame)
 	}
 	d.Truncated = true
 	if b.used == MaxFrames+1 {
-		note.Problem(d, fmt.Sprintf("the dump has more than %d frames; the rest were dropped", MaxFrames))
+		assemble.Problem(d, fmt.Sprintf("the dump has more than %d frames; the rest were dropped", MaxFrames))
 	}
 	return frames
 }
@@ -37,7 +36,7 @@ func RoomForThread(d *native.Dump) bool {
 		return true
 	}
 	d.Truncated = true
-	note.Problem(d, "the dump has more than "+strconv.Itoa(MaxThreads)+" threads; the rest were dropped")
+	assemble.Problem(d, "the dump has more than "+strconv.Itoa(MaxThreads)+" threads; the rest were dropped")
 	return false
 }
 
@@ -54,7 +53,7 @@ func Clip(message string) string {
 
 // SetHResult records an HRESULT as "0x" and eight lower-case digits.
 func SetHResult(d *native.Dump, code uint64) {
-	note.Attr(d, "hresult", fmt.Sprintf("0x%08x", uint32(code)))
+	assemble.Attr(d, "hresult", fmt.Sprintf("0x%08x", uint32(code)))
 }
 
 // ThreadName names a thread by its OS id, which is all that .NET's tools give.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // maxNameNesting bounds generated names inside one another, such as the state
@@ -105,7 +105,7 @@ func withoutTypeArguments(name string) string {
 	for i := 0; i < len(name); i++ {
 		switch c := name[i]; {
 		case c == '`':
-			for i+1 < len(name) && lex.IsDigit(name[i+1]) {
+			for i+1 < len(name) && text.IsDigit(name[i+1]) {
 				i++
 			}
 		case c == '[':

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/dotnet/clr"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 const (
@@ -84,8 +84,8 @@ func (r *reader) takeCreatedump(line string, state *dumping) bool {
 	}
 	if process, ok := strings.CutPrefix(message, gathering); ok {
 		_, name, _ := strings.Cut(process, " ")
-		d.PID, state.started = lex.LeadingNumber(process), true
-		note.Attr(d, "process_name", name)
+		d.PID, state.started = text.LeadingNumber(process), true
+		assemble.Attr(d, "process_name", name)
 		return true
 	}
 	if !tagged && !state.started {
@@ -94,7 +94,7 @@ func (r *reader) takeCreatedump(line string, state *dumping) bool {
 	if rest, ok := strings.CutPrefix(message, "Crashing thread "); ok {
 		thread, signal, _ := strings.Cut(rest, " signal ")
 		id, _ := platform.ParseHex(thread)
-		state.crashed, state.thread, state.signal = true, int(id&math.MaxInt32), lex.LeadingNumber(signal)
+		state.crashed, state.thread, state.signal = true, int(id&math.MaxInt32), text.LeadingNumber(signal)
 		// Before .NET 8 the number is eight hex digits, not "11 (000b)".
 		if n, ok := platform.ParseHex(signal); ok && len(signal) == 8 {
 			state.signal = int(n & math.MaxInt8)

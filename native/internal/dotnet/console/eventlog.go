@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/dotnet/clr"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -90,7 +90,7 @@ func (r *reader) readEventLog(line string) bool {
 	}
 	if ok {
 		if _, application, ok := cutLabel(above); ok && strings.HasSuffix(strings.ToLower(application), ".exe") {
-			note.Attr(d, "process_name", application)
+			assemble.Attr(d, "process_name", application)
 			r.in.ClaimBefore(n)
 		}
 	}
@@ -119,7 +119,7 @@ func (r *reader) takeVersion(line string) bool {
 	label, value, _ := cutLabel(line)
 	switch {
 	case label == "CoreCLR Version":
-		note.Attr(r.dump, "file_version", value)
+		assemble.Attr(r.dump, "file_version", value)
 		r.dump.Version = clr.Release(value)
 	case label == ".NET Version", label == ".NET Core Version":
 		r.dump.Version = r.in.Intern(value)

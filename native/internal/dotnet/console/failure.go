@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/dotnet/clr"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -265,7 +264,7 @@ func (r *reader) readRuntimeAssert(rest string) bool {
 	}
 	d := r.dump
 	d.Event, d.Message = native.EventAssertion, r.in.Intern(clr.Clip(message))
-	d.Assertion, d.PID = d.Message, lex.LeadingNumber(ids)
+	d.Assertion, d.PID = d.Message, text.LeadingNumber(ids)
 	// The JIT's reads "Assertion failed 'condition' in 'Class:Method():int' during 'Phase' (IL size …)".
 	if quoted, ok := strings.CutPrefix(d.Message, "Assertion failed '"); ok {
 		var place string
@@ -274,8 +273,8 @@ func (r *reader) readRuntimeAssert(rest string) bool {
 		phase, _, _ = strings.Cut(phase, "' (")
 		name, _ := clr.CutParameters(method)
 		d.Compiling = clr.Function(strings.Replace(name, ":", ".", 1))
-		note.Attr(d, "method_signature", method)
-		note.Attr(d, "jit_phase", phase)
+		assemble.Attr(d, "method_signature", method)
+		assemble.Attr(d, "jit_phase", phase)
 	}
 	d.Walks = []native.Walk{{Failing: true, ResultSource: native.SourceInferred}}
 	r.in.SetGap(frameGap)

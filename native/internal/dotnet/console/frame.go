@@ -10,8 +10,8 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
-	"github.com/triage/triage/native/internal/lex"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // maxWord is the most bytes in a translation of "at".
@@ -126,7 +126,7 @@ func areParameters(s string) bool {
 			return false
 		}
 	}
-	return s == "" || !lex.IsDigit(s[0])
+	return s == "" || !text.IsDigit(s[0])
 }
 
 // parseLocation reads " in C:\src\A.cs:line 5", whatever its two words are.

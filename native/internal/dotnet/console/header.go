@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // arrow stands before an inner exception.
@@ -29,7 +29,7 @@ func parseHeader(line string) (h header, ok bool) {
 	if inside, ok := strings.CutPrefix(rest, " ("); ok {
 		const longestCode = 32
 		code, _, closed := strings.Cut(inside[:min(len(inside), longestCode)], ")")
-		if !closed || code == "" || !lex.IsDigit(code[0]) && code[0] != '-' {
+		if !closed || code == "" || !text.IsDigit(code[0]) && code[0] != '-' {
 			return h, false
 		}
 		h.code, rest = code, inside[len(code)+1:]
@@ -48,7 +48,7 @@ func typeEnd(s string) int {
 	depth := 0
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
-		case c == '[' && (depth > 0 || i > 0 && lex.IsDigit(s[i-1])):
+		case c == '[' && (depth > 0 || i > 0 && text.IsDigit(s[i-1])):
 			depth++
 		case c == ']' && depth > 0:
 			depth--
@@ -60,7 +60,7 @@ func typeEnd(s string) int {
 }
 
 func isTypeByte(c byte) bool {
-	return lex.IsDigit(c) || (c|0x20) >= 'a' && (c|0x20) <= 'z' || c >= utf8.RuneSelf || c == '.' || c == '_' || c == '+' || c == '`'
+	return text.IsDigit(c) || (c|0x20) >= 'a' && (c|0x20) <= 'z' || c >= utf8.RuneSelf || c == '.' || c == '_' || c == '+' || c == '`'
 }
 
 func (h *header) qualified() bool { return strings.Contains(h.name, ".") }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/dotnet/clr"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -111,7 +111,7 @@ func (t *trace) room() bool {
 		return true
 	}
 	t.dump.Truncated = true
-	note.Problem(t.dump, "the trace has more than "+strconv.Itoa(maxExceptions)+" exceptions; the rest were dropped")
+	assemble.Problem(t.dump, "the trace has more than "+strconv.Itoa(maxExceptions)+" exceptions; the rest were dropped")
 	return false
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/dotnet/symbols"
-	"github.com/triage/triage/native/internal/note"
 )
 
 // A stack holds the frames of the thread that is being read, and a site for each.
@@ -169,5 +169,5 @@ func (r *reader) number(t token) uint64 {
 }
 
 func (r *reader) badNumber(t token) {
-	note.Problem(r.dump, fmt.Sprintf("line %d: %s is %.40q, which is no number", r.in.Number(), t.key, t.value))
+	assemble.Problem(r.dump, fmt.Sprintf("line %d: %s is %.40q, which is no number", r.in.Number(), t.key, t.value))
 }

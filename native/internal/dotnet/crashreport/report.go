@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/dotnet/symbols"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -103,7 +103,7 @@ func (r *reader) read() *native.Dump {
 	if r.done {
 		r.dump.Truncated = true
 		if !complete {
-			note.Problem(r.dump, "the crash report ends before its list of threads does")
+			assemble.Problem(r.dump, "the crash report ends before its list of threads does")
 		}
 	}
 	r.finish()
@@ -138,7 +138,7 @@ func (r *reader) readPayload() bool {
 		case t.key == "configuration" && t.kind == tokenOpen:
 			r.readConfiguration()
 		case t.key == "process_name":
-			note.Attr(r.dump, "process_name", unescape(t.value))
+			assemble.Attr(r.dump, "process_name", unescape(t.value))
 		case t.key == "threads" && t.kind == tokenOpen:
 			const usualThreads = 8
 			r.recognised, r.dump.Walks, r.threads = true, slices.Grow(r.dump.Walks, usualThreads), slices.Grow(r.threads, usualThreads)
@@ -166,7 +166,7 @@ func (r *reader) readConfiguration() {
 		case "version":
 			r.dump.Version = clr.Release(t.value)
 			fileVersion, _, _ := strings.Cut(t.value, " ")
-			note.Attr(r.dump, "file_version", fileVersion)
+			assemble.Attr(r.dump, "file_version", fileVersion)
 		}
 		r.skip(t)
 	}
@@ -179,7 +179,7 @@ func (r *reader) readParameters() {
 			r.exceptionType = r.in.Intern(t.value)
 		case "OSVersion":
 			r.dump.OS = "darwin"
-			note.Attr(r.dump, "os_version", t.value)
+			assemble.Attr(r.dump, "os_version", t.value)
 		}
 		r.skip(t)
 	}

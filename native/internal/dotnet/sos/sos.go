@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/dotnet/clr"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -202,7 +202,7 @@ func (r *reader) take(line string) bool {
 	for _, failure := range setUpFailures() {
 		if strings.HasPrefix(line, failure) {
 			r.endSection()
-			note.Problem(r.dump, line)
+			assemble.Problem(r.dump, line)
 			return true
 		}
 	}

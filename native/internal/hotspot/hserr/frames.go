@@ -7,8 +7,8 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/cframe"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/lex"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // parseFrame reads a line of a stack. Its first letter says whose code it is.
@@ -106,7 +106,7 @@ func interpretedFrame(s string) (native.Frame, bool) {
 // compiledFrame reads "728% c1 a.B.m(I)V java.base@21 (173 bytes) @ 0x7f10 [0x7f00+0x10]".
 // Old VMs leave out the number, the compiler, or all that follows the method.
 func compiledFrame(s string) (native.Frame, bool) {
-	if lex.StartsWithDigit(s) {
+	if text.StartsWithDigit(s) {
 		s = strings.TrimLeft(s, "0123456789% \t")
 	}
 	if compiler, rest, found := strings.Cut(s, " "); found && !strings.Contains(compiler, ".") {

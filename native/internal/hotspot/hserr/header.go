@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // maxDetailLines bounds the message of an internal error, which can hold a dump of a data structure.
@@ -116,7 +116,7 @@ func jreVersion(s string) string {
 	for {
 		open := strings.LastIndexByte(s, '(')
 		inside, _, _ := strings.Cut(s[open+1:], ")")
-		if words := strings.Fields(inside); len(words) > 0 && lex.StartsWithDigit(words[len(words)-1]) {
+		if words := strings.Fields(inside); len(words) > 0 && text.StartsWithDigit(words[len(words)-1]) {
 			return words[len(words)-1]
 		}
 		if open < 0 {
@@ -130,10 +130,10 @@ func jreVersion(s string) string {
 func (r *reader) vmLine(s string) {
 	d := r.dump
 	name, facts, _ := strings.Cut(s, " (")
-	note.FirstAttr(r.dump, "vm", name)
+	assemble.FirstAttr(r.dump, "vm", name)
 	for fact := range strings.SplitSeq(strings.TrimSuffix(facts, ")"), ",") {
 		if collector, ok := strings.CutSuffix(fact, " gc"); ok {
-			note.FirstAttr(r.dump, "gc", collector)
+			assemble.FirstAttr(r.dump, "gc", collector)
 		}
 		for word := range strings.FieldsSeq(fact) {
 			if d.Version == "" && strings.HasPrefix(word, "1.") {
@@ -179,14 +179,14 @@ func (r *reader) coreLine(location string) {
 
 func (r *reader) setProblematicFrame(f native.Frame, line string) {
 	r.header.frame = &f
-	note.FirstAttr(r.dump, "problematic_frame", line)
-	note.FirstAttr(r.dump, "frame_kind", line[:1])
+	assemble.FirstAttr(r.dump, "problematic_frame", line)
+	assemble.FirstAttr(r.dump, "frame_kind", line[:1])
 	switch {
 	case f.Kind == native.KindNative:
 		r.dump.Module = f.Module
 	case f.Compiled:
 		r.dump.CompiledMethod = f.Function
-		note.FirstAttr(r.dump, "method_signature", f.Function+f.Descriptor)
+		assemble.FirstAttr(r.dump, "method_signature", f.Function+f.Descriptor)
 	}
 }
 

@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/limit"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -115,8 +114,8 @@ func read(in *text.Lines) (*native.Dump, error) {
 		if r.line(line) {
 			in.Claim()
 		}
-		if r.section == inStack && len(r.threads.open.frames) > limit.Frames {
-			return nil, limit.ErrFrames
+		if r.section == inStack && len(r.threads.open.frames) > assemble.MaxFrames {
+			return nil, assemble.ErrTooManyFrames
 		}
 		if line == "END." {
 			break
@@ -188,7 +187,7 @@ func (r *reader) heading(line string) bool {
 		next = inCompileTask
 	case strings.HasPrefix(line, "VM_Operation (0x"):
 		operation, _, _ := strings.Cut(value, ",")
-		note.FirstAttr(r.dump, "vm_operation", operation)
+		assemble.FirstAttr(r.dump, "vm_operation", operation)
 	case name == "Java Threads", name == "Other Threads":
 		next = inThreadList
 	case name == "VM state", name == "Threads with active compile tasks", name == "Command Line":
@@ -200,10 +199,10 @@ func (r *reader) heading(line string) bool {
 		// The system's name follows the processor, its cores and the memory.
 		_, value, _ = strings.Cut(value, " cores, ")
 		_, system, _ := strings.Cut(value, ",")
-		note.FirstAttr(r.dump, "os_version", system)
+		assemble.FirstAttr(r.dump, "os_version", system)
 	case name == "OS" && r.section == inBody:
 		// On Linux this is the first line of the distribution's release file.
-		note.FirstAttr(r.dump, "os_version", strings.Trim(strings.TrimPrefix(value, "PRETTY_NAME="), `"`))
+		assemble.FirstAttr(r.dump, "os_version", strings.Trim(strings.TrimPrefix(value, "PRETTY_NAME="), `"`))
 	case name == "vm_info":
 		r.vmInfo(value)
 		next = inTrailer
@@ -250,9 +249,9 @@ func (r *reader) compileTask(line string) bool {
 		}
 		if found {
 			r.dump.Compiling = jvm.Frame(class, method).Function
-			note.FirstAttr(r.dump, "method_signature", field)
+			assemble.FirstAttr(r.dump, "method_signature", field)
 			compiler, _, _ := strings.Cut(line, ":")
-			note.FirstAttr(r.dump, "compiler", strings.ToLower(compiler))
+			assemble.FirstAttr(r.dump, "compiler", strings.ToLower(compiler))
 			r.enter(inBody)
 			return true
 		}
@@ -268,7 +267,7 @@ func (r *reader) finish() {
 	r.finishHeader()
 	d.Walks = r.threads.walks(r.header.frame)
 	if onConsole {
-		note.Attr(d, "copy", "console")
+		assemble.Attr(d, "copy", "console")
 		d.Walks[0].Reason = "the console shows only the top frame; the stack is in the hs_err file"
 	}
 	if d.Walks[0].OSID == 0 {

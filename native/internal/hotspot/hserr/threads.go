@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/cframe"
-	"github.com/triage/triage/native/internal/limit"
-	"github.com/triage/triage/native/internal/note"
 )
 
 // A stack is one printed list of frames.
@@ -53,7 +52,7 @@ func (t *threads) setProcessed(id string) { t.processedID = strings.Clone(id) }
 func (r *reader) stackLine(line string) bool {
 	s := r.threads.open
 	if f, ok := parseFrame(line); ok {
-		s.frames = limit.Append(s.frames, f)
+		s.frames = assemble.AppendFrame(s.frames, f)
 		return true
 	}
 	switch {
@@ -61,7 +60,7 @@ func (r *reader) stackLine(line string) bool {
 		s.cutOff = "the VM printed only the top of the stack"
 	case strings.HasPrefix(line, "[error occurred during error reporting") && strings.Contains(line, "stack"):
 		s.cutOff = "the VM failed again while it printed the stack"
-		note.FirstAttr(r.dump, "secondary_error", strings.Trim(line, "[]"))
+		assemble.FirstAttr(r.dump, "secondary_error", strings.Trim(line, "[]"))
 	default:
 		return false
 	}

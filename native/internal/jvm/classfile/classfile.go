@@ -8,8 +8,8 @@ import (
 	"fmt"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/jvm/bytecode"
+	"github.com/triage/triage/native/internal/text"
 )
 
 const magic = "\xca\xfe\xba\xbe"
@@ -160,7 +160,7 @@ func (p *parser) constants() {
 		c := constant{tag: byte(p.number(1))}
 		switch c.tag {
 		case tagUTF8:
-			c.text = jvm.ModifiedUTF8(p.take(p.u16()))
+			c.text = text.ModifiedUTF8(p.take(p.u16()))
 		case tagClass, tagString, tagMethodType, tagModule, tagPackage:
 			c.first = p.u16()
 		case tagField, tagMethod, tagInterfaceMethod, tagNameAndType, tagDynamic, tagInvokeDynamic:

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -99,8 +99,8 @@ func read(in *text.Lines) (*native.Dump, error) {
 	case above < 0:
 		// They were read all the same, so that none of them begins a trace.
 		return nil, nil
-	case t.printed > limit.Frames:
-		return nil, limit.ErrFrames
+	case t.printed > assemble.MaxFrames:
+		return nil, assemble.ErrTooManyFrames
 	case len(t.nodes) == 1 && (nameless && len(top.frames) < minHeadless || len(top.frames) == 0), above == 0 && precedesJavacore(in):
 		return nil, nil
 	case above == 0:

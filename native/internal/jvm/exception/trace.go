@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -102,7 +102,7 @@ func (t *trace) take(line string) bool {
 			if n.ended && t.strays > 0 || n.elided > 0 {
 				return false
 			}
-			n.frames = limit.Append(n.frames, f)
+			n.frames = assemble.AppendFrame(n.frames, f)
 			n.ended = f.Type == native.FrameThreadStart || f.Method == "main"
 			t.printed++
 			t.claim(frameGap)
@@ -219,7 +219,7 @@ func (t *trace) chain() []*node {
 
 // restoreElided gives each exception the frames that it shares with its parent.
 func (t *trace) restoreElided(chain []*node) {
-	allowance := min(freeRestored+restoredPerPrinted*t.printed, limit.Frames-t.printed)
+	allowance := min(freeRestored+restoredPerPrinted*t.printed, assemble.MaxFrames-t.printed)
 	restore := func(n, parent *node) {
 		shared := parent.frames[max(0, len(parent.frames)-n.elided):]
 		if len(shared) > allowance {

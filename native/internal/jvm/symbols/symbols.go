@@ -15,7 +15,7 @@ import (
 	"sync"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // An Index finds classes in jars, wars and class folders. It is safe for concurrent use.
@@ -140,5 +140,5 @@ func eachJavaFrame(d *native.Dump, visit func(class string, f, callee *native.Fr
 
 // javaRelease returns the feature release that ran, such as 8 or 21, or 0 if the dump does not say.
 func javaRelease(d *native.Dump) int {
-	return lex.LeadingNumber(strings.TrimPrefix(cmp.Or(d.Attrs["java_version"], d.Version), "1."))
+	return text.LeadingNumber(strings.TrimPrefix(cmp.Or(d.Attrs["java_version"], d.Version), "1."))
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // A style is a family of tools that print a thread alike.
@@ -95,7 +95,7 @@ func startsFacts(s string) bool {
 // readFacts reads what follows the name, and sets the style if it is a header after all.
 func (t *thread) readFacts(facts string) {
 	if id, ok := strings.CutPrefix(facts, "- Thread t@"); ok {
-		t.ID, t.style = lex.FirstWord(id), styleVisualVM
+		t.ID, t.style = text.FirstWord(id), styleVisualVM
 		return
 	}
 	for rest := facts; rest != ""; {
@@ -138,7 +138,7 @@ func osThreadID(s string, superseded bool) int {
 func milliseconds(s string) float64 {
 	s = strings.Replace(strings.TrimSuffix(s, "ms"), ",", ".", 1)
 	ms, err := strconv.ParseFloat(s, 64)
-	if err != nil || !lex.StartsWithDigit(s) {
+	if err != nil || !text.StartsWithDigit(s) {
 		return 0
 	}
 	return ms
@@ -162,7 +162,7 @@ func stateOfStatus(facts string) string {
 // readThreadInfoState reads `BLOCKED on a.B@1f owned by "other" Id=2`. Jenkins
 // puts "Group=main" before the state, and Jetty and others "in".
 func (t *thread) readThreadInfoState(s string) {
-	if !strings.HasPrefix(s, "Group=") && !strings.HasPrefix(s, "in ") && !isState(lex.FirstWord(s)) {
+	if !strings.HasPrefix(s, "Group=") && !strings.HasPrefix(s, "in ") && !isState(text.FirstWord(s)) {
 		return
 	}
 	for s != "" && t.State == "" {
@@ -190,7 +190,7 @@ func parseJcmdHeader(line string) (*thread, bool) {
 			t.Virtual = true
 		case isState(word):
 			t.State = word
-		case !lex.StartsWithDigit(word):
+		case !text.StartsWithDigit(word):
 			return nil, false
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -195,7 +195,7 @@ func (r *jsonReader) jcmdThread() error {
 	t.Frames = make([]native.Frame, 0, len(in.Stack))
 	for _, text := range in.Stack {
 		if f, ok := r.parser.Parse(text); ok {
-			t.Frames = limit.Append(t.Frames, f)
+			t.Frames = assemble.AppendFrame(t.Frames, f)
 			// Before JDK 25 only the stack shows that a thread is virtual.
 			t.Virtual = t.Virtual || f.Function == "java.lang.VirtualThread.run"
 		} else if text != "" {
@@ -293,7 +293,7 @@ func (r *jsonReader) actuatorThread() error {
 		if element.Native {
 			f.Type = native.FrameTransitionToUnmanaged
 		}
-		t.Frames = limit.Append(t.Frames, f)
+		t.Frames = assemble.AppendFrame(t.Frames, f)
 	}
 	t.await(in.Lock, waitUnspecified)
 	for _, l := range in.Monitors {

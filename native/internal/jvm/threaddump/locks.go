@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/waits"
+	"github.com/triage/triage/native/internal/assemble"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // A thread is a walk, and what the dump says of its locks.
@@ -53,7 +53,7 @@ func (l lock) String() string {
 // lost the object, as in "<no object reference available>", there is no id.
 func parseLock(s string) lock {
 	s = strings.TrimSpace(s)
-	object := strings.TrimSuffix(lex.FirstWord(s), ",")
+	object := strings.TrimSuffix(text.FirstWord(s), ",")
 	class := ""
 	if inside, ok := strings.CutPrefix(s, "<"); ok {
 		var rest string
@@ -92,7 +92,7 @@ func (t *thread) await(s string, kind waitKind) {
 	t.wait = max(t.wait, kind)
 	if _, owner, found := strings.Cut(s, " owned by "); found {
 		name, _ := quoted(owner)
-		id := lex.FirstWord(strings.TrimLeft(owner[strings.LastIndexByte(owner, '"')+1:], " Id=t@"))
+		id := text.FirstWord(strings.TrimLeft(owner[strings.LastIndexByte(owner, '"')+1:], " Id=t@"))
 		t.ownerName, t.ownerID = strings.Clone(name), strings.Clone(id)
 	} else if _, id, found := strings.Cut(s, " owner #"); found {
 		t.ownerID = strings.Clone(id)
@@ -248,6 +248,6 @@ func linkedWalks(threads []*thread, reported map[int]int) []native.Walk {
 		t.ResultSource = native.SourceInferred
 		walks[i] = t.Walk
 	}
-	waits.Link(walks, holders)
+	assemble.LinkWaits(walks, holders)
 	return walks
 }

@@ -3,7 +3,7 @@ package threaddump
 import (
 	"strings"
 
-	"github.com/triage/triage/native/internal/lex"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // A summary collects HotSpot's reports of deadlocks. They are the only word on
@@ -46,7 +46,7 @@ func (s *summary) line(line string) bool {
 	case strings.HasPrefix(line, "waiting to lock monitor "), strings.HasPrefix(line, "waiting for ownable synchronizer "):
 		// The object's address is the last on the line.
 		if at := strings.LastIndex(line, " 0x"); at >= 0 {
-			(*cycle)[len(*cycle)-1].awaited = strings.Clone(strings.TrimRight(lex.FirstWord(line[at+1:]), ","))
+			(*cycle)[len(*cycle)-1].awaited = strings.Clone(strings.TrimRight(text.FirstWord(line[at+1:]), ","))
 		}
 	case strings.Contains(line, "which is held by "):
 		holder, _ := quoted(line)

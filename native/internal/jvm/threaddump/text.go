@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -75,7 +74,7 @@ func readText(in *text.Lines) (*native.Dump, error) {
 	}
 	d := r.finish()
 	if r.tooDeep {
-		return nil, limit.ErrFrames
+		return nil, assemble.ErrTooManyFrames
 	}
 	return d, nil
 }
@@ -141,7 +140,7 @@ func (r *reader) line(line string) verdict {
 		return r.begin(t)
 	}
 	if state, ok := strings.CutPrefix(line, stateLabel); ok {
-		return r.stateLine(lex.FirstWord(state))
+		return r.stateLine(text.FirstWord(state))
 	}
 	if bannerStart(line) >= 0 || beginsJSON(line) >= 0 {
 		return another
@@ -228,7 +227,7 @@ func (r *reader) addFrame(s string) bool {
 	}
 	f, ok := r.parser.Parse(s)
 	if ok {
-		r.frames = limit.Append(r.frames, f)
+		r.frames = assemble.AppendFrame(r.frames, f)
 	}
 	return ok
 }
@@ -260,7 +259,7 @@ func (r *reader) begin(t *thread) verdict {
 func (r *reader) endThread() {
 	if r.current != nil {
 		r.current.Frames = nil
-		if r.tooDeep = r.tooDeep || len(r.frames) > limit.Frames; len(r.frames) > 0 && !r.tooDeep {
+		if r.tooDeep = r.tooDeep || len(r.frames) > assemble.MaxFrames; len(r.frames) > 0 && !r.tooDeep {
 			r.current.Frames = slices.Clone(r.frames)
 		}
 	}

@@ -13,8 +13,7 @@ import (
 	"time"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/release"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
@@ -81,7 +80,7 @@ func newDump() *native.Dump {
 func readBanner(d *native.Dump, line string) {
 	if rest, ok := strings.CutPrefix(line, openJ9Banner); ok {
 		d.Runtime = native.RuntimeOpenJ9
-		d.PID, _ = strconv.Atoi(lex.FirstWord(rest))
+		d.PID, _ = strconv.Atoi(text.FirstWord(rest))
 		return
 	}
 	name, facts, found := strings.Cut(strings.TrimPrefix(line, hotSpotBanner), " (")
@@ -92,12 +91,12 @@ func readBanner(d *native.Dump, line string) {
 		// HP-UX puts a date first, and then all of the VM's description in brackets.
 		name, facts, _ = strings.Cut(facts, " VM ")
 	}
-	note.Attr(d, "vm", name)
+	assemble.Attr(d, "vm", name)
 	if strings.Contains(name, "J9") {
 		d.Runtime = native.RuntimeOpenJ9
 		return
 	}
-	d.Runtime, d.Version = native.RuntimeHotSpot, javaVersion(strings.TrimRight(lex.FirstWord(facts), ",):"))
+	d.Runtime, d.Version = native.RuntimeHotSpot, javaVersion(strings.TrimRight(text.FirstWord(facts), ",):"))
 }
 
 // javaVersion returns the release for HotSpot's own version. They are equal but
@@ -106,7 +105,7 @@ func javaVersion(vm string) string {
 	numbers, _, _ := strings.Cut(vm, "-b")
 	major, update, _ := strings.Cut(numbers, ".")
 	switch {
-	case !lex.StartsWithDigit(vm):
+	case !text.StartsWithDigit(vm):
 	case numbers == vm, major == "1", update == "", strings.ContainsAny(update, ".+"):
 		return strings.Clone(vm)
 	case major == "25":
@@ -130,7 +129,7 @@ func readPreamble(d *native.Dump, in *text.Lines) {
 		} else if d.Time = rfc3339(line); d.Time != "" {
 			d.Version = cmp.Or(d.Version, strings.Clone(version))
 			in.ClaimBefore(n)
-		} else if lex.StartsWithDigit(line) && !strings.Contains(line, " ") {
+		} else if text.StartsWithDigit(line) && !strings.Contains(line, " ") {
 			version = line
 		}
 	}
@@ -150,7 +149,7 @@ func above(in *text.Lines) iter.Seq2[int, string] {
 
 // readOpenJ9Version reads a line of the version text that opens OpenJ9's dumps.
 func readOpenJ9Version(d *native.Dump, line string) bool {
-	switch lex.FirstWord(line) {
+	switch text.FirstWord(line) {
 	case "JRE":
 		d.OS, d.Arch = platform.OS(line), platform.Arch(line)
 		release.Set(d, line)

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 )
 
@@ -56,10 +56,10 @@ func (r *reader) readAgent(kind head, line string) {
 		}
 	case "JVMDUMP012E":
 		if strings.Contains(message, "System") {
-			note.FirstAttr(r.dump, "core_warning", line)
+			assemble.FirstAttr(r.dump, "core_warning", line)
 		}
 	case "JVMPORT030W", "JVMPORT049I":
-		note.FirstAttr(r.dump, "core_warning", line)
+		assemble.FirstAttr(r.dump, "core_warning", line)
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/gpinfo"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
@@ -40,15 +40,15 @@ func (r *reader) readVMAssertion(line string) {
 	// A long module name touches the thread's address: "0x1ba700j9codertvm(j9ji.110".
 	_, point, _ = strings.Cut(point, "0x")
 	name := strings.TrimLeft(point, "0123456789abcdef")
-	note.FirstAttr(r.dump, "asserting_thread", platform.HexAddress(point[:len(point)-len(name)]))
-	note.FirstAttr(r.dump, "tracepoint", strings.Trim(name, " \t*"))
+	assemble.FirstAttr(r.dump, "asserting_thread", platform.HexAddress(point[:len(point)-len(name)]))
+	assemble.FirstAttr(r.dump, "tracepoint", strings.Trim(name, " \t*"))
 }
 
 func (r *reader) readInvalidReturn(line string) {
 	if r.fail(native.SymptomInvalidJITReturn, invalidReturn) {
 		r.walk.Result, r.walk.Reason = native.ResultStackCorrupt, invalidReturn
 		address, _, _ := strings.Cut(strings.TrimLeft(line, "* ")[len(invalidReturn):], " in ")
-		note.FirstAttr(r.dump, "return_address", platform.HexAddress(address))
+		assemble.FirstAttr(r.dump, "return_address", platform.HexAddress(address))
 	}
 }
 
@@ -67,7 +67,7 @@ func (r *reader) readStackMap(line string) {
 		if frame, ok := j9frame.Method(method); ok && len(r.walk.Frames) == 0 {
 			frame.Compiled = true
 			r.walk.Frames = []native.Frame{frame}
-			note.FirstAttr(r.dump, "method_signature", strings.Fields(method)[0])
+			assemble.FirstAttr(r.dump, "method_signature", strings.Fields(method)[0])
 		}
 	case "JVMCDRT002E":
 		r.fail(native.SymptomMissingStackMap, "")
@@ -77,7 +77,7 @@ func (r *reader) readStackMap(line string) {
 				numbers = numbers[1:]
 			}
 			if len(numbers) > 0 {
-				note.FirstAttr(r.dump, attr, platform.HexAddress(numbers[0]))
+				assemble.FirstAttr(r.dump, attr, platform.HexAddress(numbers[0]))
 				numbers = numbers[1:]
 			}
 		}
@@ -96,7 +96,7 @@ func (r *reader) readJITAssertion(line string) {
 	if r.fail("", "") {
 		r.jit.open = true
 		r.dump.Assertion = strings.Clone(line[len(jitAssertionMark):])
-		note.FirstAttr(r.dump, "assertion_source", "jit")
+		assemble.FirstAttr(r.dump, "assertion_source", "jit")
 	}
 }
 
@@ -114,7 +114,7 @@ func (r *reader) readJITDetail(line, trimmed string) bool {
 	}
 	if method, level, ok := strings.Cut(trimmed, " at level: "); ok && strings.HasPrefix(method, "compiling ") {
 		gpinfo.Set(r.dump, "Method_being_compiled", strings.TrimPrefix(method, "compiling "))
-		note.FirstAttr(r.dump, "opt_level", level)
+		assemble.FirstAttr(r.dump, "opt_level", level)
 		if r.jit.message == "" && !strings.HasPrefix(r.previous, "VMState: ") && !strings.HasPrefix(r.previous, jitAssertionMark) {
 			r.jit.message = strings.Clone(r.previous) // its indent was lost
 		}
@@ -168,7 +168,7 @@ func (r *reader) beginSlot(line string) {
 	}
 	r.slots.count++
 	r.dump.Attrs["slot_reports"] = strconv.Itoa(r.slots.count)
-	note.FirstAttr(r.dump, "slot_problem", problem)
+	assemble.FirstAttr(r.dump, "slot_problem", problem)
 	if _, known := r.slots.walks[id]; known {
 		return
 	}
@@ -199,7 +199,7 @@ func (r *reader) readSlot(line string) bool {
 	}
 	switch key {
 	case "O-Slot value":
-		note.FirstAttr(r.dump, "slot_value", platform.HexAddress(value))
+		assemble.FirstAttr(r.dump, "slot_value", platform.HexAddress(value))
 	case "method":
 		// "0000000000072ED8 (java/lang/Thread.run()V) (JIT)"
 		_, method, _ := strings.Cut(value, " (")
@@ -207,7 +207,7 @@ func (r *reader) readSlot(line string) bool {
 		if frame, ok := j9frame.Method(method); ok && len(walk.Frames) == 0 {
 			frame.Compiled = mode == "JIT)"
 			walk.Frames = []native.Frame{frame}
-			note.FirstAttr(r.dump, "method_signature", method)
+			assemble.FirstAttr(r.dump, "method_signature", method)
 		}
 	}
 	return true

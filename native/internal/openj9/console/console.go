@@ -11,8 +11,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/limit"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 	"github.com/triage/triage/native/internal/openj9/gpinfo"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
@@ -99,7 +98,7 @@ func (r *reader) readAbove() {
 		line = strings.TrimSpace(line)
 		switch frame, isFrame := j9frame.Native(line); {
 		case kind == frameHead && isFrame:
-			frames = limit.Append(frames, frame)
+			frames = assemble.AppendFrame(frames, frame)
 		case kind == slotHead && r.slots.noteTitle(line):
 		case kind == crashHead && (line == "Unhandled exception" || isJITFrame(line)):
 		default:
@@ -170,7 +169,7 @@ func (r *reader) readPlain(line, trimmed string) bool {
 	case (r.crash.open || r.backtrace.open() && r.crash.count > 1) && gpinfo.Apply(r.dump, trimmed):
 		return true
 	case strings.Contains(trimmed, `"Enable full CORE dump"`):
-		note.FirstAttr(r.dump, "core_warning", trimmed)
+		assemble.FirstAttr(r.dump, "core_warning", trimmed)
 		return true
 	}
 	return r.readSlot(trimmed) || r.readJITDetail(line, trimmed)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/cframe"
-	"github.com/triage/triage/native/internal/note"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/openj9/vmstate"
 	"github.com/triage/triage/native/internal/platform"
@@ -91,28 +91,28 @@ func Set(d *native.Dump, key, value string) {
 		setNumber(d, "signal_code_number", value)
 	case "Windows_ExceptionCode", "ExceptionCode":
 		setOnce(&d.OS, "windows")
-		note.FirstAttr(d, "exception_code", platform.HexAddress(value))
+		assemble.FirstAttr(d, "exception_code", platform.HexAddress(value))
 		if n, ok := platform.ParseHex(value); ok {
 			setOnce(&d.Signal, platform.Signal(int(uint32(n)), d.OS))
 		}
 	case "InaccessibleAddress", "InaccessibleReadAddress", "InaccessibleWriteAddress":
 		setOnce(&d.FaultAddress, platform.HexAddress(value))
 	case "RIP", "EIP", "PC", "NIP", "IAR", "psw", "psw1", "ExceptionAddress":
-		note.FirstAttr(d, "pc", platform.HexAddress(value))
+		assemble.FirstAttr(d, "pc", platform.HexAddress(value))
 	case "Module":
 		setOnce(&d.Module, platform.BaseName(value))
-		note.FirstAttr(d, "module_path", value)
+		assemble.FirstAttr(d, "module_path", value)
 	case "Module_base_address":
-		note.FirstAttr(d, "module_base", platform.HexAddress(value))
+		assemble.FirstAttr(d, "module_base", platform.HexAddress(value))
 	case "Symbol", "Entry_Name":
-		note.FirstAttr(d, "symbol", cframe.New(value, "").Function)
+		assemble.FirstAttr(d, "symbol", cframe.New(value, "").Function)
 	case "Method_being_compiled":
 		setMethod(d, &d.Compiling, value)
 	case "Compiled_method":
 		setMethod(d, &d.CompiledMethod, value)
 	case "Target":
 		build, system, _ := strings.Cut(value, " ")
-		note.FirstAttr(d, "vm_build", build)
+		assemble.FirstAttr(d, "vm_build", build)
 		setOnce(&d.OS, platform.OS(system))
 		nameSignal(d)
 		// The state came first, but the compiler's numbering depends on the build.
@@ -145,7 +145,7 @@ func signalOfType(description string) string {
 
 func setNumber(d *native.Dump, attr, hex string) {
 	if n, ok := platform.ParseHex(hex); ok {
-		note.FirstAttr(d, attr, strconv.Itoa(int(int32(n))))
+		assemble.FirstAttr(d, attr, strconv.Itoa(int(int32(n))))
 		nameSignal(d)
 	}
 }
@@ -169,7 +169,7 @@ func setMethod(d *native.Dump, field *string, value string) {
 	}
 	setOnce(field, frame.Function)
 	signature, _, _ := strings.Cut(strings.TrimSpace(value), " ")
-	note.FirstAttr(d, "method_signature", signature)
+	assemble.FirstAttr(d, "method_signature", signature)
 }
 
 func setOnce(field *string, value string) {

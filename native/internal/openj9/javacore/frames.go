@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/cframe"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/slab"
@@ -45,7 +45,7 @@ func (s *stack) addKnown(line string) bool {
 }
 
 func (s *stack) add(line string, frame native.Frame) {
-	if len(s.native)+len(s.managed) > limit.Frames {
+	if len(s.native)+len(s.managed) > assemble.MaxFrames {
 		return
 	}
 	if s.known == nil || len(s.known) >= maxKnownLines {
@@ -74,7 +74,7 @@ func (s *stack) take() []native.Frame {
 		return nil
 	}
 	// One frame past the limit is enough to have the dump refused.
-	s.native, s.managed = s.native[:min(len(s.native), limit.Frames+1)], s.managed[:min(len(s.managed), limit.Frames+1)]
+	s.native, s.managed = s.native[:min(len(s.native), assemble.MaxFrames+1)], s.managed[:min(len(s.managed), assemble.MaxFrames+1)]
 	frames := s.supply.Take(len(s.native) + len(s.managed))
 	for i, known := range s.native {
 		frames[i] = known.frame

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 	"github.com/triage/triage/native/internal/openj9/gpinfo"
 	"github.com/triage/triage/native/internal/openj9/release"
 	"github.com/triage/triage/native/internal/platform"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // A header gathers the title, the crash's facts and the VM's own description.
@@ -44,13 +44,13 @@ func (h *header) line(tag, rest string) {
 		}
 	case "1TIREQFLAGS":
 		if _, flags, ok := strings.Cut(value, "("); ok {
-			note.Attr(h.dump, "dump_request", strings.TrimSuffix(flags, ")"))
+			assemble.Attr(h.dump, "dump_request", strings.TrimSuffix(flags, ")"))
 		}
 	case "1TIPREPSTATE":
-		note.Attr(h.dump, "exclusive_access", strconv.FormatBool(strings.Contains(value, "exclusive_vm_access")))
+		assemble.Attr(h.dump, "exclusive_access", strconv.FormatBool(strings.Contains(value, "exclusive_vm_access")))
 	case "2XHOSLEVEL":
 		d.OS = platform.OS(value)
-		note.Attr(h.dump, "os_version", value)
+		assemble.Attr(h.dump, "os_version", value)
 	case "3XHCPUARCH":
 		d.Arch = platform.Arch(value)
 	case "1XHEXCPCODE", "1XHEXCPMODULE", "2XHREGISTER":
@@ -66,22 +66,22 @@ func (h *header) line(tag, rest string) {
 	case "1CIJ9VMTAG":
 		release.Set(d, rest)
 	case "1CIVMVERSION":
-		note.Attr(h.dump, "vm_version", rest)
+		assemble.Attr(h.dump, "vm_version", rest)
 	case "1CIJAVAHOMEDIR":
-		note.Attr(h.dump, "java_home", value)
+		assemble.Attr(h.dump, "java_home", value)
 	case "1CIPROCESSID":
-		if pid := lex.LeadingNumber(value); pid != 0 {
+		if pid := text.LeadingNumber(value); pid != 0 {
 			d.PID = pid
 		}
 	case "2CIUSERARG":
 		h.option(rest)
 	case "2CIUSERLIMIT":
 		if fields := strings.Fields(rest); len(fields) > 1 && fields[0] == "RLIMIT_CORE" {
-			note.Attr(h.dump, "core_limit", fields[1])
+			assemble.Attr(h.dump, "core_limit", fields[1])
 		}
 	case "2CISYSINFO":
 		if pattern, ok := strings.CutPrefix(rest, "/proc/sys/kernel/core_pattern = "); ok {
-			note.Attr(h.dump, "core_pattern", pattern)
+			assemble.Attr(h.dump, "core_pattern", pattern)
 		}
 	}
 }
@@ -91,7 +91,7 @@ func (h *header) title(rest string) {
 	if event, ok := dumpevent.Parse(rest); ok {
 		h.event = event
 	} else if number, ok := strings.CutPrefix(rest, "signal "); ok {
-		h.classicSignal = lex.LeadingNumber(number)
+		h.classicSignal = text.LeadingNumber(number)
 	} else if strings.Contains(strings.ToUpper(rest), "OUTOFMEMORY") {
 		h.event = dumpevent.Event{Name: "systhrow", Detail: "java/lang/OutOfMemoryError"}
 	}
@@ -105,7 +105,7 @@ func (h *header) history(entry string) {
 		return
 	}
 	h.dump.Assertion = strings.Clone(assertion)
-	note.Attr(h.dump, "tracepoint", field(point, "GMT"))
+	assemble.Attr(h.dump, "tracepoint", field(point, "GMT"))
 }
 
 func (h *header) crashFact(key, value string) {
@@ -125,7 +125,7 @@ func (h *header) crashFact(key, value string) {
 func (h *header) option(arg string) {
 	arg, _, _ = strings.Cut(arg, " ")
 	if policy, ok := strings.CutPrefix(arg, "-Xgcpolicy:"); ok {
-		note.Attr(h.dump, "gc_policy", policy)
+		assemble.Attr(h.dump, "gc_policy", policy)
 	}
 	keep := (strings.HasPrefix(arg, "-XX:+") || strings.HasPrefix(arg, "-XX:-")) && !strings.ContainsAny(arg[len("-XX:"):], ":=")
 	for _, prefix := range [...]string{
@@ -141,7 +141,7 @@ func (h *header) option(arg string) {
 
 func (h *header) finish() {
 	d := h.dump
-	note.Attr(h.dump, "options", strings.Join(h.options, " "))
+	assemble.Attr(h.dump, "options", strings.Join(h.options, " "))
 	gpinfo.Set(d, "vmState", h.vmState)
 	d.Time = h.time()
 

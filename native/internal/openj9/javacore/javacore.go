@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -38,7 +37,7 @@ func Format() text.Format {
 func begins(line string, anchors []string) int {
 	for _, anchor := range anchors {
 		at := strings.Index(line, anchor)
-		if at > 0 && !lex.IsDigit(anchor[0]) {
+		if at > 0 && !text.IsDigit(anchor[0]) {
 			at-- // the tag's level
 		}
 		if at < 0 || at > 0 && isTagByte(line[at-1]) {
@@ -51,7 +50,7 @@ func begins(line string, anchors []string) int {
 	return -1
 }
 
-func isTagByte(c byte) bool { return lex.IsDigit(c) || c >= 'A' && c <= 'Z' || c == '_' }
+func isTagByte(c byte) bool { return text.IsDigit(c) || c >= 'A' && c <= 'Z' || c == '_' }
 
 // cutTag splits a line into its tag and the rest. An untagged line gives "" and the line.
 func cutTag(line string) (tag, rest string) {
@@ -62,7 +61,7 @@ func cutTag(line string) (tag, rest string) {
 	}
 	tag = line[:end]
 	if end < len(line) && line[end] != ' ' && line[end] != '\t' ||
-		tag != "NULL" && (end < len("1XHX") || !lex.IsDigit(tag[0]) || lex.IsDigit(tag[1]) || lex.IsDigit(tag[2])) {
+		tag != "NULL" && (end < len("1XHX") || !text.IsDigit(tag[0]) || text.IsDigit(tag[1]) || text.IsDigit(tag[2])) {
 		return "", line
 	}
 	return tag, strings.TrimSpace(line[end:])
@@ -178,7 +177,7 @@ func (r *reader) continuation(line string) {
 // internalError reads the VM's note that it faulted while writing the dump.
 func (r *reader) internalError(tag, words string) {
 	if tag == "1INTERNAL" && !r.threads.noteFault(words) {
-		note.Problem(r.dump, "the VM could not write all of the dump: "+words)
+		assemble.Problem(r.dump, "the VM could not write all of the dump: "+words)
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/platform"
-	"github.com/triage/triage/native/internal/waits"
 )
 
 // A threadRef names a thread that may not have been read yet.
@@ -160,5 +160,5 @@ func (l *locks) link(t *threads) {
 			walk.BlockedBy = w.holder.name
 		}
 	}
-	waits.Link(t.walks, holders)
+	assemble.LinkWaits(t.walks, holders)
 }

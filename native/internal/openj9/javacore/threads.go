@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/lex"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
@@ -50,7 +49,7 @@ func (t *threads) line(line, tag, rest string) {
 		t.close()
 		t.nextIsCurrent = tag == "1XMCURTHDINFO"
 	case "2XMPOOLLIVE":
-		t.live = lex.LeadingNumber(strings.TrimSpace(rest[strings.LastIndexByte(rest, ':')+1:]))
+		t.live = text.LeadingNumber(strings.TrimSpace(rest[strings.LastIndexByte(rest, ':')+1:]))
 	case "3XMTHREADINFO", "3XMVTHDINFO":
 		t.begin()
 		t.readHeader(rest)

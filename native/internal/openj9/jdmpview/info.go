@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/cframe"
-	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
 )
@@ -127,7 +127,7 @@ func (t *infoThread) readFrame(s string) {
 	_, method, isJava := strings.Cut(s, " method: ")
 	if !isJava {
 		if _, place, ok := strings.Cut(s, " pc: "); ok {
-			t.walk.Frames = limit.Append(t.walk.Frames, nativeFrame(place))
+			t.walk.Frames = assemble.AppendFrame(t.walk.Frames, nativeFrame(place))
 		}
 		return
 	}
@@ -150,7 +150,7 @@ func (t *infoThread) readFrame(s string) {
 		}
 		frame.Line = parseID(source[colon+1:])
 	}
-	t.walk.Frames = limit.Append(t.walk.Frames, frame)
+	t.walk.Frames = assemble.AppendFrame(t.walk.Frames, frame)
 }
 
 func nativeFrame(s string) native.Frame {

@@ -6,9 +6,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/jvm"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/platform"
-	"github.com/triage/triage/native/internal/waits"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // threads joins what several commands say about one thread.
@@ -50,7 +50,7 @@ func repairName(name string) string {
 		}
 		raw = append(raw, byte(c))
 	}
-	if decoded := jvm.ModifiedUTF8(raw); utf8.RuneCountInString(decoded) < len(raw) && !strings.ContainsRune(decoded, utf8.RuneError) {
+	if decoded := text.ModifiedUTF8(raw); utf8.RuneCountInString(decoded) < len(raw) && !strings.ContainsRune(decoded, utf8.RuneError) {
 		return decoded
 	}
 	return strings.Clone(name)
@@ -145,6 +145,6 @@ func (t *threads) finish(failing uint64) []native.Walk {
 			holders[from] = to
 		}
 	}
-	waits.Link(t.walks, holders)
+	assemble.LinkWaits(t.walks, holders)
 	return t.walks
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/limit"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/platform"
 )
@@ -78,7 +78,7 @@ func (w *walker) readMarked(line string) {
 	case label == "!j9method":
 		_, method, _ := strings.Cut(value, " ")
 		if frame, ok := j9frame.Method(method); ok {
-			w.frames = limit.Append(w.frames, frame)
+			w.frames = assemble.AppendFrame(w.frames, frame)
 		}
 	case label == "Method:":
 		if frame, ok := j9frame.Method(value); ok && w.awaitsMethod {
@@ -111,9 +111,9 @@ func (w *walker) readMarked(line string) {
 	case strings.HasPrefix(line, "Aborting walk due to"):
 		w.walk.Reason = "incomplete: " + line
 	case strings.HasPrefix(line, "known but unhandled frame type"), strings.HasPrefix(line, "unknown frame type"):
-		w.frames = limit.Append(w.frames, runtimeFrame(specialFrameName(line)))
+		w.frames = assemble.AppendFrame(w.frames, runtimeFrame(specialFrameName(line)))
 	case strings.HasSuffix(line, " frame"):
-		w.frames = limit.Append(w.frames, runtimeFrame(line))
+		w.frames = assemble.AppendFrame(w.frames, runtimeFrame(line))
 	}
 }
 

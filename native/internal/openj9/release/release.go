@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/note"
+	"github.com/triage/triage/native/internal/assemble"
 )
 
 // Set reads text such as "JRE 21 Linux amd64-64 (build 21.0.12)",
@@ -23,7 +23,7 @@ func Set(d *native.Dump, text string) {
 	if len(java) <= len(known) {
 		return
 	}
-	note.Attr(d, "java_version", java)
+	assemble.Attr(d, "java_version", java)
 	if d.Version == known {
 		d.Version = java
 	}

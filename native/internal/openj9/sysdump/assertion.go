@@ -7,8 +7,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // maxTraceBytes bounds a thread's trace buffer, which has 8 KiB by default.
@@ -56,9 +56,9 @@ func parseAssertion(entry []byte, order binary.ByteOrder) string {
 	if len(rest) < 4 || !slices.Contains([]string{".c", ".cpp", ".h", ".hpp", ".inc"}, path.Ext(string(file))) {
 		return ""
 	}
-	text, after, ended := bytes.Cut(rest[4:], []byte{0})
+	condition, after, ended := bytes.Cut(rest[4:], []byte{0})
 	if !ended || len(after) > 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d: %s", jvm.ModifiedUTF8(file), order.Uint32(rest), jvm.ModifiedUTF8(text))
+	return fmt.Sprintf("%s:%d: %s", text.ModifiedUTF8(file), order.Uint32(rest), text.ModifiedUTF8(condition))
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/openj9/dumpevent"
 	"github.com/triage/triage/native/internal/openj9/sysdump/heap"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // triggerSearchBytes is how much of the dumping thread's native stack is
@@ -74,7 +74,7 @@ func readException(vm *j9vm.VM, event *dumpevent.Event, data, thread j9vm.Addres
 	}
 	fields := vm.Blob.Layout().Struct("J9RASdumpEventData")
 	size := min(vm.Get(data, fields.Optional("detailLength")), maxDetailBytes)
-	event.Detail = jvm.ModifiedUTF8(vm.Bytes(vm.Follow(data, fields.Optional("detailData")), int(size)))
+	event.Detail = text.ModifiedUTF8(vm.Bytes(vm.Follow(data, fields.Optional("detailData")), int(size)))
 	reference := vm.Follow(data, fields.Optional("exceptionRef"))
 	if reference == 0 || vm.Failed() {
 		return
@@ -96,7 +96,7 @@ func findPath(vm *j9vm.VM, floor, sp j9vm.Address) string {
 	_ = vm.TakeError()
 	for quoted := range bytes.SplitSeq(spent, []byte("'")) {
 		if len(quoted) > 1 && quoted[0] == '/' && bytes.IndexByte(quoted, 0) < 0 && bytes.Contains(spent, slices.Concat(quoted, []byte{0})) {
-			return jvm.ModifiedUTF8(quoted)
+			return text.ModifiedUTF8(quoted)
 		}
 	}
 	return ""

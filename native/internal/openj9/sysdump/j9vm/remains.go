@@ -2,7 +2,7 @@ package j9vm
 
 import (
 	"github.com/triage/triage/native/internal/elfcore"
-	"github.com/triage/triage/native/internal/jvm"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // Remains is what J9RAS tells by itself. It lies at the start of a core and the
@@ -35,8 +35,8 @@ func ReadRemains(m *elfcore.Memory, ras Address) Remains {
 	}
 	return Remains{
 		PID:            int(int32(m.Pointer(ras + rasPIDAt))),
-		OSName:         jvm.ModifiedUTF8(m.CString(ras+rasOSNameAt, rasOSNameSize)),
-		ServiceLevel:   jvm.ModifiedUTF8(m.CString(m.Pointer(ras+rasServiceLevelAt), maxText)),
+		OSName:         text.ModifiedUTF8(m.CString(ras+rasOSNameAt, rasOSNameSize)),
+		ServiceLevel:   text.ModifiedUTF8(m.CString(m.Pointer(ras+rasServiceLevelAt), maxText)),
 		DumpTimeMillis: int64(m.Uint(ras+rasDumpTimeAt, 8)),
 		Crashed:        m.Pointer(ras+rasCrashInfoAt) != 0,
 	}

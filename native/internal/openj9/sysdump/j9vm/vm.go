@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/triage/triage/native/internal/elfcore"
-	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // MaxProblems is how many of a dump's problems are listed. The rest are counted.
@@ -101,11 +101,11 @@ func (vm *VM) Name(pointer Address) string {
 	if at == 0 {
 		return ""
 	}
-	return jvm.ModifiedUTF8(vm.Bytes(at+vm.utf8Data.Offset, int(uint16(vm.Get(at, vm.utf8Length)))))
+	return text.ModifiedUTF8(vm.Bytes(at+vm.utf8Data.Offset, int(uint16(vm.Get(at, vm.utf8Length)))))
 }
 
 // Text reads a C string in modified UTF-8. A null pointer gives "".
-func (vm *VM) Text(at Address) string { return jvm.ModifiedUTF8(vm.CString(at, maxText)) }
+func (vm *VM) Text(at Address) string { return text.ModifiedUTF8(vm.CString(at, maxText)) }
 
 // SkipAttribute steps over a 32-bit length, that many bytes and their padding.
 func (vm *VM) SkipAttribute(at Address) Address { return at + 4 + (Address(vm.Uint(at, 4))+3)&^3 }

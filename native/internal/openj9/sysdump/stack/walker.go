@@ -9,8 +9,8 @@ import (
 	"fmt"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/elfcore"
-	"github.com/triage/triage/native/internal/limit"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/jit"
@@ -21,7 +21,7 @@ import (
 // Walks that it cuts short end with NO_MEMORY.
 const MaxFrames = 8 << 20
 
-// frameRoom keeps a walk within limit.Frames, whatever its last machine frame has inlined.
+// frameRoom keeps a walk within assemble.MaxFrames, whatever its last machine frame has inlined.
 const frameRoom = 2 * jit.MaxInlineDepth
 
 var (
@@ -148,7 +148,7 @@ func (c *cursor) walk(at j9vm.Address, from *source) Trace {
 	switch {
 	case err == nil:
 		return t
-	case errors.Is(err, errTooManyFrames) || errors.Is(err, limit.ErrFrames):
+	case errors.Is(err, errTooManyFrames) || errors.Is(err, assemble.ErrTooManyFrames):
 		t.Result, t.Reason = native.ResultNoMemory, err.Error()
 	case t.Missing || errors.Is(err, errUnsupported) || errors.Is(err, blob.ErrUndescribed):
 		t.Result, t.Reason = native.ResultFrameNotFound, err.Error()
@@ -225,8 +225,8 @@ func (c *cursor) claim(bp, room j9vm.Address) error {
 		return fmt.Errorf("the stack loops: the frame at %v leads back to %v", c.bp, bp)
 	case c.allowance <= 0:
 		return errTooManyFrames
-	case len(c.frames) >= limit.Frames-frameRoom:
-		return limit.ErrFrames
+	case len(c.frames) >= assemble.MaxFrames-frameRoom:
+		return assemble.ErrTooManyFrames
 	}
 	c.bp = bp
 	if c.allowance--; c.allowance%1024 == 0 {

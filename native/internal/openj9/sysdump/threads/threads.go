@@ -7,13 +7,13 @@ import (
 	"fmt"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/heap"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
 	"github.com/triage/triage/native/internal/openj9/sysdump/stack"
 	"github.com/triage/triage/native/internal/slab"
-	"github.com/triage/triage/native/internal/waits"
 )
 
 // MaxThreads is how many threads of one dump are read, platform and virtual together.
@@ -223,6 +223,6 @@ func (r *reader) finish() *List {
 			}
 		}
 	}
-	waits.Link(list.Walks, holders)
+	assemble.LinkWaits(list.Walks, holders)
 	return list
 }

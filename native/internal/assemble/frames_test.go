@@ -1,4 +1,4 @@
-package limit
+package assemble
 
 import (
 	"testing"
@@ -9,13 +9,13 @@ import (
 func TestAppendStopsOnePastTheLimit(t *testing.T) {
 	var frames []native.Frame
 	allocated := 0
-	for line := range Frames + 100 {
+	for line := range MaxFrames + 100 {
 		before := cap(frames)
-		if frames = Append(frames, native.Frame{Line: line}); cap(frames) != before {
+		if frames = AppendFrame(frames, native.Frame{Line: line}); cap(frames) != before {
 			allocated += cap(frames)
 		}
 	}
-	if len(frames) != Frames+1 || frames[Frames].Line != Frames || frames[longStack].Line != longStack || allocated > Frames*3/2 {
+	if len(frames) != MaxFrames+1 || frames[MaxFrames].Line != MaxFrames || frames[longStack].Line != longStack || allocated > MaxFrames*3/2 {
 		t.Errorf("%d frames, with room allocated for %d", len(frames), allocated)
 	}
 }

@@ -1,4 +1,4 @@
-package lex
+package text
 
 import "testing"
 

@@ -1,5 +1,4 @@
-// Package limit holds the bounds on input that more than one reader enforces.
-package limit
+package assemble
 
 import (
 	"fmt"
@@ -7,18 +6,18 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// Frames is the most frames that one walk may have, its causes' included. An
+// MaxFrames is the most frames that one walk may have, its causes' included. An
 // OpenJ9 stack overflow prints about 250,000.
-const Frames = 1 << 20
+const MaxFrames = 1 << 20
 
-// ErrFrames refuses a walk past [Frames].
-var ErrFrames = fmt.Errorf("a walk has more than %d frames, the limit", Frames)
+// ErrTooManyFrames refuses a walk past [MaxFrames].
+var ErrTooManyFrames = fmt.Errorf("a walk has more than %d frames, the limit", MaxFrames)
 
-// Append is append for a stack that is being read. It keeps just one frame past
-// [Frames], which is enough to have the walk refused.
-func Append(frames []native.Frame, f native.Frame) []native.Frame {
+// AppendFrame is append for a stack that is being read. It keeps just one frame past
+// [MaxFrames], which is enough to have the walk refused.
+func AppendFrame(frames []native.Frame, f native.Frame) []native.Frame {
 	if n := len(frames); n >= longStack {
-		if n > Frames {
+		if n > MaxFrames {
 			return frames
 		}
 		// By append's small steps, the old copies would take four times the stack's own size.
@@ -33,7 +32,7 @@ const longStack = 4096
 
 // nextSize returns the least size above n from which steps of four lead to the limit.
 func nextSize(n int) int {
-	size := Frames
+	size := MaxFrames
 	for size/4 >= n {
 		size /= 4
 	}

@@ -1,12 +1,11 @@
-// Package waits records which thread waits for which, and finds the deadlocks.
-package waits
+package assemble
 
 import "github.com/triage/triage/native"
 
-// Link sets BlockedBy and Deadlocked. holders maps the index of a waiting walk
+// LinkWaits sets BlockedBy and Deadlocked. holders maps the index of a waiting walk
 // to the index of the walk that holds its lock; names would not do, as they are
 // not unique. A thread that merely waits behind a cycle is not deadlocked.
-func Link(walks []native.Walk, holders map[int]int) {
+func LinkWaits(walks []native.Walk, holders map[int]int) {
 	// visitedFrom holds 1 + the walk at which the search that reached each walk began.
 	visitedFrom := make([]int, len(walks))
 	for start := range walks {

@@ -1,5 +1,4 @@
-// Package lex picks digits, numbers and words out of the lines of a dump.
-package lex
+package text
 
 import (
 	"strconv"

@@ -1,6 +1,4 @@
-// Package note records attributes and problems in a dump. It keeps copies, as
-// a part of a line would pin the reader's buffer.
-package note
+package assemble
 
 import (
 	"slices"

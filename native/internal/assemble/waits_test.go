@@ -1,4 +1,4 @@
-package waits
+package assemble
 
 import (
 	"testing"
@@ -8,7 +8,7 @@ import (
 
 func TestLink(t *testing.T) {
 	walks := []native.Walk{{Thread: "behind"}, {Thread: "a"}, {Thread: "b"}, {Thread: "late"}, {Thread: "self"}, {Thread: "chain"}}
-	Link(walks, map[int]int{0: 1, 1: 2, 2: 1, 3: 2, 4: 4, 5: 4})
+	LinkWaits(walks, map[int]int{0: 1, 1: 2, 2: 1, 3: 2, 4: 4, 5: 4})
 	want := []struct {
 		blockedBy  string
 		deadlocked bool

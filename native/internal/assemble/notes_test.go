@@ -1,4 +1,4 @@
-package note
+package assemble
 
 import (
 	"fmt"

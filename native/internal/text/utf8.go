@@ -1,4 +1,4 @@
-package jvm
+package text
 
 import (
 	"unicode/utf16"
