@@ -14,7 +14,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/openj9/release"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -152,10 +152,10 @@ func readOpenJ9Version(d *native.Dump, line string) bool {
 	switch text.FirstWord(line) {
 	case "JRE":
 		d.OS, d.Arch = platform.OS(line), platform.Arch(line)
-		release.Set(d, line)
+		openj9.SetVersion(d, line)
 	case "JCL":
 		_, version, _ := strings.Cut(line, "based on jdk-")
-		release.Set(d, version)
+		openj9.SetVersion(d, version)
 	case "OpenJ9", "OMR":
 		d.Runtime = native.RuntimeOpenJ9
 	default:

@@ -6,7 +6,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
+	"github.com/triage/triage/native/internal/openj9"
 )
 
 // agents follows the JVMDUMP messages.
@@ -31,12 +31,12 @@ func (r *reader) readAgent(kind head, line string) {
 		}
 		a.began, r.crash.open = true, false
 		r.in.SetGap(reportGap)
-		if event, ok := dumpevent.Parse(message); ok {
+		if event, ok := openj9.ParseEvent(message); ok {
 			event.Apply(d)
 			r.walk.Exception = event.Exception()
 		}
-		if t, ok := dumpevent.Time(message); ok {
-			a.time, d.Time = t, t.Format(dumpevent.LocalLayout)
+		if t, ok := openj9.FindTime(message); ok {
+			a.time, d.Time = t, t.Format(openj9.LocalLayout)
 		}
 		return
 	}
@@ -74,7 +74,7 @@ func (r *reader) addFile(path string) {
 	r.agents.files[path] = true
 	r.dump.Files = append(r.dump.Files, path)
 	if r.dump.PID == 0 {
-		r.dump.PID = dumpevent.PID(path)
+		r.dump.PID = openj9.PIDOfFile(path)
 	}
 }
 

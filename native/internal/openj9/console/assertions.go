@@ -6,8 +6,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/openj9/gpinfo"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 )
 
@@ -64,7 +63,7 @@ func (r *reader) readStackMap(line string) {
 		r.fail(native.SymptomMissingStackMap, "")
 		_, method, _ := strings.Cut(strings.Replace(message, "：", ":", 1), ":")
 		method, _, _ = strings.Cut(method, "（")
-		if frame, ok := j9frame.Method(method); ok && len(r.walk.Frames) == 0 {
+		if frame, ok := openj9.ParseMethod(method); ok && len(r.walk.Frames) == 0 {
 			frame.Compiled = true
 			r.walk.Frames = []native.Frame{frame}
 			assemble.FirstAttr(r.dump, "method_signature", strings.Fields(method)[0])
@@ -109,11 +108,11 @@ func (r *reader) readJITDetail(line, trimmed string) bool {
 		return false
 	}
 	if state, ok := strings.CutPrefix(trimmed, "VMState: "); ok {
-		gpinfo.Set(r.dump, "vmState", state)
+		openj9.SetCrashFact(r.dump, "vmState", state)
 		return true
 	}
 	if method, level, ok := strings.Cut(trimmed, " at level: "); ok && strings.HasPrefix(method, "compiling ") {
-		gpinfo.Set(r.dump, "Method_being_compiled", strings.TrimPrefix(method, "compiling "))
+		openj9.SetCrashFact(r.dump, "Method_being_compiled", strings.TrimPrefix(method, "compiling "))
 		assemble.FirstAttr(r.dump, "opt_level", level)
 		if r.jit.message == "" && !strings.HasPrefix(r.previous, "VMState: ") && !strings.HasPrefix(r.previous, jitAssertionMark) {
 			r.jit.message = strings.Clone(r.previous) // its indent was lost
@@ -204,7 +203,7 @@ func (r *reader) readSlot(line string) bool {
 		// "0000000000072ED8 (java/lang/Thread.run()V) (JIT)"
 		_, method, _ := strings.Cut(value, " (")
 		method, mode, _ := strings.Cut(method, ") (")
-		if frame, ok := j9frame.Method(method); ok && len(walk.Frames) == 0 {
+		if frame, ok := openj9.ParseMethod(method); ok && len(walk.Frames) == 0 {
 			frame.Compiled = mode == "JIT)"
 			walk.Frames = []native.Frame{frame}
 			assemble.FirstAttr(r.dump, "method_signature", method)

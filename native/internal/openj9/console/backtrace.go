@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 )
 
 // maxEchoes is how many threads can be told apart when they print one backtrace at once.
@@ -52,7 +52,7 @@ func (b *backtrace) line(line, previous string) bool {
 	}
 	found := false
 	for part := range strings.SplitAfterSeq(line, "]) ") {
-		if frame, ok := j9frame.Native(part); ok {
+		if frame, ok := openj9.ParseNativeFrame(part); ok {
 			b.add(frame)
 			found = true
 		}

@@ -12,9 +12,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
-	"github.com/triage/triage/native/internal/openj9/gpinfo"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -37,7 +35,7 @@ func begins(line string) int {
 		return -1
 	case eventHead:
 		// Agents can be attached to anything, such as every class load.
-		event, _ := dumpevent.Parse(line[at:])
+		event, _ := openj9.ParseEvent(line[at:])
 		if kind := event.Kind(); kind == native.EventException || kind == native.EventSnapshot && event.Name != "user" {
 			return -1
 		}
@@ -96,7 +94,7 @@ func (r *reader) readAbove() {
 	for n, others := 1, 0; others < excerptGap; n++ {
 		line, _ := r.in.Before(n)
 		line = strings.TrimSpace(line)
-		switch frame, isFrame := j9frame.Native(line); {
+		switch frame, isFrame := openj9.ParseNativeFrame(line); {
 		case kind == frameHead && isFrame:
 			frames = assemble.AppendFrame(frames, frame)
 		case kind == slotHead && r.slots.noteTitle(line):
@@ -166,7 +164,7 @@ func (r *reader) readPlain(line, trimmed string) bool {
 		return false
 	case r.backtrace.open() && r.backtrace.line(trimmed, r.previous):
 		return true
-	case (r.crash.open || r.backtrace.open() && r.crash.count > 1) && gpinfo.Apply(r.dump, trimmed):
+	case (r.crash.open || r.backtrace.open() && r.crash.count > 1) && openj9.ReadCrashFacts(r.dump, trimmed):
 		return true
 	case strings.Contains(trimmed, `"Enable full CORE dump"`):
 		assemble.FirstAttr(r.dump, "core_warning", trimmed)
@@ -188,7 +186,7 @@ func (r *reader) readCrash(kind head, line string) {
 	if r.dump.Event == "" {
 		r.dump.Event = native.EventCrash
 	}
-	gpinfo.Apply(r.dump, line)
+	openj9.ReadCrashFacts(r.dump, line)
 }
 
 func (r *reader) finish() *native.Dump {
@@ -198,15 +196,15 @@ func (r *reader) finish() *native.Dump {
 	if len(stacks) > 0 {
 		r.walk.Frames = append(stacks[0], r.walk.Frames...)
 		for _, frames := range stacks[1:] {
-			j9frame.HideAboveFault(d, frames)
+			openj9.HideAboveFault(d, frames)
 			r.others = append(r.others, native.Walk{Frames: frames})
 		}
 	}
 	if len(r.walk.Frames) == 0 && d.Attrs["symbol"] != "" {
 		// On macOS the backtrace is empty.
-		r.walk.Frames = []native.Frame{j9frame.Fault(d)}
+		r.walk.Frames = []native.Frame{openj9.FaultFrame(d)}
 	}
-	j9frame.HideAboveFault(d, r.walk.Frames)
+	openj9.HideAboveFault(d, r.walk.Frames)
 	if d.Event == "" {
 		if len(r.walk.Frames) == 0 {
 			return nil

@@ -3,7 +3,7 @@ package console
 import (
 	"strings"
 
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 )
 
@@ -142,7 +142,7 @@ func frameStart(line string) int {
 	if !strings.Contains(before[at:], "+0x") {
 		at = open
 	}
-	if _, ok := j9frame.Native(line[at:]); !ok {
+	if _, ok := openj9.ParseNativeFrame(line[at:]); !ok {
 		return -1
 	}
 	return at

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
+	"github.com/triage/triage/native/internal/openj9"
 )
 
 const (
@@ -53,7 +53,7 @@ func (r *reader) belongs(kind head, line string) bool {
 }
 
 func (r *reader) eventBelongs(line string) bool {
-	event, _ := dumpevent.Parse(line)
+	event, _ := openj9.ParseEvent(line)
 	switch kind, own := event.Kind(), r.dump.Event; {
 	case own == "":
 		return isFatal(kind)
@@ -96,7 +96,7 @@ func (r *reader) sameProcess() bool {
 				// A crash that had ended would have had an event of its own.
 				return sameBuild
 			}
-			now, timed := dumpevent.Time(line)
+			now, timed := openj9.FindTime(line)
 			if !likely && timed && now.Sub(r.agents.time).Abs() > eventWindow && r.dump.Event != native.EventOOM {
 				return false
 			}
@@ -104,7 +104,7 @@ func (r *reader) sameProcess() bool {
 		case messageHead:
 			id, message, _ := strings.Cut(line, " ")
 			path := dumpPath(id, message)
-			pid := dumpevent.PID(path)
+			pid := openj9.PIDOfFile(path)
 			if id != "JVMDUMP032I" {
 				continue
 			}

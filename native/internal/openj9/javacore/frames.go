@@ -7,7 +7,7 @@ import (
 	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/cframe"
 	"github.com/triage/triage/native/internal/jvm"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/slab"
 )
@@ -103,7 +103,7 @@ func parseFrame(tag, rest string) (native.Frame, bool) {
 		}
 		return native.Frame{}, false
 	case "4XENATIVESTACK":
-		return j9frame.Native(rest)
+		return openj9.ParseNativeFrame(rest)
 	}
 	return classicNative(rest)
 }

@@ -7,9 +7,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
-	"github.com/triage/triage/native/internal/openj9/gpinfo"
-	"github.com/triage/triage/native/internal/openj9/release"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -17,7 +15,7 @@ import (
 // A header gathers the title, the crash's facts and the VM's own description.
 type header struct {
 	dump     *native.Dump
-	event    dumpevent.Event
+	event    openj9.Event
 	hasEvent bool
 	// The Classic VM gives a signal in place of an event. It and the state word
 	// are named last, once the system and the release are known.
@@ -35,12 +33,12 @@ func (h *header) line(tag, rest string) {
 	case "1TISIGINFO":
 		h.title(rest)
 	case "1TIDATETIME":
-		h.local, _ = dumpevent.Time(rest)
+		h.local, _ = openj9.FindTime(rest)
 	case "1TIDATETIMEUTC":
-		h.utc, _ = dumpevent.Time(rest)
+		h.utc, _ = openj9.FindTime(rest)
 	case "1TIFILENAME":
 		if value != "" {
-			d.Files, d.PID = []string{strings.Clone(value)}, dumpevent.PID(value)
+			d.Files, d.PID = []string{strings.Clone(value)}, openj9.PIDOfFile(value)
 		}
 	case "1TIREQFLAGS":
 		if _, flags, ok := strings.Cut(value, "("); ok {
@@ -59,12 +57,12 @@ func (h *header) line(tag, rest string) {
 	case "1XHFLAGS":
 		h.vmState = strings.Clone(value)
 	case "1CIJAVAVERSION":
-		release.Set(d, rest)
+		openj9.SetVersion(d, rest)
 		if d.OS == "" {
 			d.OS, d.Arch = platform.OS(rest), platform.Arch(rest)
 		}
 	case "1CIJ9VMTAG":
-		release.Set(d, rest)
+		openj9.SetVersion(d, rest)
 	case "1CIVMVERSION":
 		assemble.Attr(h.dump, "vm_version", rest)
 	case "1CIJAVAHOMEDIR":
@@ -88,12 +86,12 @@ func (h *header) line(tag, rest string) {
 
 func (h *header) title(rest string) {
 	h.hasEvent = true
-	if event, ok := dumpevent.Parse(rest); ok {
+	if event, ok := openj9.ParseEvent(rest); ok {
 		h.event = event
 	} else if number, ok := strings.CutPrefix(rest, "signal "); ok {
 		h.classicSignal = text.LeadingNumber(number)
 	} else if strings.Contains(strings.ToUpper(rest), "OUTOFMEMORY") {
-		h.event = dumpevent.Event{Name: "systhrow", Detail: "java/lang/OutOfMemoryError"}
+		h.event = openj9.Event{Name: "systhrow", Detail: "java/lang/OutOfMemoryError"}
 	}
 	h.dump.Message = strings.Clone(rest)
 }
@@ -116,7 +114,7 @@ func (h *header) crashFact(key, value string) {
 		key = "Compiled_method"
 	}
 	if value != "[unknown]" {
-		gpinfo.Set(h.dump, key, value)
+		openj9.SetCrashFact(h.dump, key, value)
 	}
 }
 
@@ -142,7 +140,7 @@ func (h *header) option(arg string) {
 func (h *header) finish() {
 	d := h.dump
 	assemble.Attr(h.dump, "options", strings.Join(h.options, " "))
-	gpinfo.Set(d, "vmState", h.vmState)
+	openj9.SetCrashFact(d, "vmState", h.vmState)
 	d.Time = h.time()
 
 	switch signal := platform.Signal(h.classicSignal, d.OS); {
@@ -171,7 +169,7 @@ func (h *header) time() string {
 	}
 	offset := h.local.Sub(h.utc).Round(time.Minute)
 	if h.utc.IsZero() || offset.Abs() >= 24*time.Hour {
-		return h.local.Format(dumpevent.LocalLayout)
+		return h.local.Format(openj9.LocalLayout)
 	}
-	return h.local.Add(-offset).In(time.FixedZone("", int(offset.Seconds()))).Format(dumpevent.LocalLayout + "Z07:00")
+	return h.local.Add(-offset).In(time.FixedZone("", int(offset.Seconds()))).Format(openj9.LocalLayout + "Z07:00")
 }

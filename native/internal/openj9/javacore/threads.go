@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -249,11 +249,11 @@ func (t *threads) finish(d *native.Dump, thrown native.Exception) {
 	w := &d.Walks[t.current]
 	if len(w.Frames) == 0 || w.Frames[0].Kind != native.KindNative {
 		if len(t.crashFrames) == 0 && d.Attrs["symbol"] != "" {
-			t.crashFrames = append(t.crashFrames, j9frame.Fault(d))
+			t.crashFrames = append(t.crashFrames, openj9.FaultFrame(d))
 		}
 		w.Frames = append(t.crashFrames, w.Frames...)
 	}
-	j9frame.HideAboveFault(d, w.Frames)
+	openj9.HideAboveFault(d, w.Frames)
 	w.Failing, w.Exception = failed, thrown
 }
 

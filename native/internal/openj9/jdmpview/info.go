@@ -7,7 +7,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/cframe"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 )
 
@@ -134,7 +134,7 @@ func (t *infoThread) readFrame(s string) {
 	method, source, _ := strings.Cut(method, " source: ")
 	name, _, _ := strings.Cut(method, "(")
 	name = strings.TrimSpace(name)
-	frame, ok := j9frame.Method(name[strings.LastIndexByte(name, ' ')+1:])
+	frame, ok := openj9.ParseMethod(name[strings.LastIndexByte(name, ' ')+1:])
 	if !ok {
 		if strings.Contains(method, corruptData) {
 			t.setCorrupt()

@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
-	"github.com/triage/triage/native/internal/openj9/gpinfo"
-	"github.com/triage/triage/native/internal/openj9/release"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -207,7 +205,7 @@ func (r *reader) readProcess(line string) bool {
 		if strings.Contains(runtime, "No JRE") {
 			d.Attrs["core_warning"] = "jdmpview found no JRE in the dump"
 		}
-		release.Set(d, runtime)
+		openj9.SetVersion(d, runtime)
 		d.OS, d.Arch = platform.OS(runtime), platform.Arch(runtime)
 	case label == "Source " && strings.HasPrefix(value, "file:"):
 		path := strings.TrimPrefix(strings.TrimPrefix(value, "file:"), "//")
@@ -215,7 +213,7 @@ func (r *reader) readProcess(line string) bool {
 			d.Files = []string{strings.Clone(path)}
 		}
 		if d.PID == 0 {
-			d.PID = dumpevent.PID(path)
+			d.PID = openj9.PIDOfFile(path)
 		}
 	case label == "process id":
 		if pid, err := strconv.ParseInt(value, 10, 32); err == nil {
@@ -225,7 +223,7 @@ func (r *reader) readProcess(line string) bool {
 		r.failing, _ = platform.ParseHex(strings.TrimPrefix(value, "!j9vmthread "))
 		d.Event = native.EventCrash
 	default:
-		return r.inGPInfo && gpinfo.Apply(d, line)
+		return r.inGPInfo && openj9.ReadCrashFacts(d, line)
 	}
 	return true
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 )
 
@@ -77,11 +77,11 @@ func (w *walker) readMarked(line string) {
 	switch label, value, _ := strings.Cut(line, " "); {
 	case label == "!j9method":
 		_, method, _ := strings.Cut(value, " ")
-		if frame, ok := j9frame.Method(method); ok {
+		if frame, ok := openj9.ParseMethod(method); ok {
 			w.frames = assemble.AppendFrame(w.frames, frame)
 		}
 	case label == "Method:":
-		if frame, ok := j9frame.Method(value); ok && w.awaitsMethod {
+		if frame, ok := openj9.ParseMethod(value); ok && w.awaitsMethod {
 			frame.Address, frame.Compiled, frame.Inlined = last.Address, last.Compiled, last.Inlined
 			if last.Type == native.FrameTransitionToUnmanaged {
 				frame.Type = last.Type

@@ -5,9 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
-	"github.com/triage/triage/native/internal/openj9/gpinfo"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
 	"github.com/triage/triage/native/internal/openj9/sysdump/threads"
@@ -18,7 +16,7 @@ import (
 // A cause is why the dump was taken, and by which thread.
 type cause struct {
 	vm     *j9vm.VM
-	event  dumpevent.Event
+	event  openj9.Event
 	dumper threads.Dumper
 }
 
@@ -54,7 +52,7 @@ func readCause(vm *j9vm.VM, d *native.Dump) *cause {
 func (c *cause) readCrash(d *native.Dump, crash j9vm.Address) {
 	vm := c.vm
 	info := vm.Blob.Layout().Struct("J9RASCrashInfo")
-	c.event = dumpevent.Event{Name: "gpf"}
+	c.event = openj9.Event{Name: "gpf"}
 	c.event.Apply(d)
 	// With no J9VMThread, the crash was on a thread that the VM does not know.
 	failing := threads.Dumper{Thread: vm.Follow(crash, info.Optional("failingThread")), OSID: int(vm.Get(crash, info.Optional("failingThreadID")))}
@@ -63,7 +61,7 @@ func (c *cause) readCrash(d *native.Dump, crash j9vm.Address) {
 		c.dumper = failing
 	}
 	for line := range strings.Lines(vm.Text(vm.Follow(crash, info.Optional("gpInfo")))) {
-		gpinfo.Apply(d, line)
+		openj9.ReadCrashFacts(d, line)
 	}
 	vm.Report("the crash's description")
 }
@@ -82,8 +80,8 @@ func (c *cause) readSignal(d *native.Dump) {
 		d.FaultAddress = t.FaultAddress.String()
 	}
 	if path := c.vm.FileAt(t.PC); path != "" {
-		gpinfo.Set(d, "Module", path)
-		gpinfo.Set(d, "PC", t.PC.String())
+		openj9.SetCrashFact(d, "Module", path)
+		openj9.SetCrashFact(d, "PC", t.PC.String())
 	}
 	c.dumper = threads.Dumper{OSID: t.ID, Stopped: true}
 }
@@ -113,7 +111,7 @@ func (c *cause) blame(d *native.Dump, list *threads.List, table *methods.Table) 
 	w := &d.Walks[i]
 	w.Failing, w.Exception = true, c.event.Exception()
 	if d.Module != "" {
-		w.Frames = slices.Insert(w.Frames, 0, j9frame.Fault(d))
+		w.Frames = slices.Insert(w.Frames, 0, openj9.FaultFrame(d))
 	}
 	if thread == 0 || d.Event != native.EventCrash && d.Event != native.EventAssertion {
 		return
@@ -139,7 +137,7 @@ func (c *cause) isOutOfMemory(d *native.Dump, thread j9vm.Address) bool {
 	if !c.vm.Report("the dumping thread's flags") || flags&c.vm.Blob.Optional("J9_PRIVATE_FLAGS_OUT_OF_MEMORY") == 0 {
 		return false
 	}
-	c.event = dumpevent.Event{Name: "systhrow", Detail: "java/lang/OutOfMemoryError"}
+	c.event = openj9.Event{Name: "systhrow", Detail: "java/lang/OutOfMemoryError"}
 	c.event.Apply(d)
 	return true
 }
@@ -164,5 +162,5 @@ func (c *cause) readActivity(d *native.Dump, thread j9vm.Address, table *methods
 		return
 	}
 	f := table.Frame(m, methods.NoPC)
-	gpinfo.Set(d, "Method_being_compiled", strings.ReplaceAll(f.Class, ".", "/")+"."+f.Method+f.Descriptor)
+	openj9.SetCrashFact(d, "Method_being_compiled", strings.ReplaceAll(f.Class, ".", "/")+"."+f.Method+f.Descriptor)
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/elfcore"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/openj9/javacore"
 	"github.com/triage/triage/native/internal/openj9/sysdump"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
@@ -172,7 +172,7 @@ func compareWithJdmpview(t *testing.T, d *native.Dump, name string) {
 		var theirs []string
 		for line := range strings.Lines(stack) {
 			if words := strings.Fields(line); len(words) == 4 && words[1] == "!j9method" {
-				f, _ := j9frame.Method(words[3])
+				f, _ := openj9.ParseMethod(words[3])
 				// It prints a native method twice where that has a compiled frame too.
 				n := len(theirs)
 				if n == 0 || theirs[n-1] != describe(f) || n < len(ours) && ours[n] == describe(f) {

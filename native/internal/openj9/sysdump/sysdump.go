@@ -20,8 +20,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/elfcore"
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
-	"github.com/triage/triage/native/internal/openj9/release"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
 	"github.com/triage/triage/native/internal/openj9/sysdump/threads"
@@ -124,7 +123,7 @@ func readProcess(vm *j9vm.VM, d *native.Dump) {
 		d.OS = platform.OS(vm.Text(vm.RAS + name.Offset))
 	}
 	setTime(d, int64(vm.Get(vm.RAS, ras.Optional("dumpTimeMillis"))))
-	release.Set(d, vm.Text(vm.Follow(vm.RAS, ras.Optional("serviceLevel"))))
+	openj9.SetVersion(d, vm.Text(vm.Follow(vm.RAS, ras.Optional("serviceLevel"))))
 	vm.Report("the process's description")
 
 	// Only under exclusive access are all threads stopped at a point where their stacks can be walked.
@@ -139,7 +138,7 @@ func readProcess(vm *j9vm.VM, d *native.Dump) {
 	if err != nil {
 		vm.Problem("the VM's version cannot be read: %v", err)
 	}
-	release.Set(d, values[0])
+	openj9.SetVersion(d, values[0])
 	if values[1] != "" {
 		d.Attrs["java_home"] = values[1]
 	}
@@ -150,9 +149,9 @@ func readProcess(vm *j9vm.VM, d *native.Dump) {
 func readRemains(r j9vm.Remains, d *native.Dump) {
 	d.PID, d.OS = r.PID, platform.OS(r.OSName)
 	setTime(d, r.DumpTimeMillis)
-	release.Set(d, r.ServiceLevel)
+	openj9.SetVersion(d, r.ServiceLevel)
 	if r.Crashed {
-		dumpevent.Event{Name: "gpf"}.Apply(d)
+		openj9.Event{Name: "gpf"}.Apply(d)
 	}
 }
 

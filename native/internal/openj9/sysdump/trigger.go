@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triage/triage/native/internal/openj9/dumpevent"
+	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/openj9/sysdump/heap"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/text"
@@ -41,7 +41,7 @@ func eventName(vm *j9vm.VM, flags uint64) string {
 // happened on, and the dump's own path. The VM keeps these only in local
 // variables; but the core is of a fork of the dumping thread, so they lie above
 // the core's one stack pointer.
-func readTrigger(vm *j9vm.VM) (event dumpevent.Event, thread j9vm.Address, file string) {
+func readTrigger(vm *j9vm.VM) (event openj9.Event, thread j9vm.Address, file string) {
 	l := vm.Blob.Layout()
 	record := l.Struct("J9RASdumpContext")
 	owner, onThread, flags, data := record.Field("javaVM"), record.Field("onThread"), record.Field("eventFlags"), record.Field("eventData")
@@ -65,10 +65,10 @@ func readTrigger(vm *j9vm.VM) (event dumpevent.Event, thread j9vm.Address, file 
 		// Most of a stack is not what it looks like.
 		_ = vm.TakeError()
 	}
-	return dumpevent.Event{}, 0, ""
+	return openj9.Event{}, 0, ""
 }
 
-func readException(vm *j9vm.VM, event *dumpevent.Event, data, thread j9vm.Address) {
+func readException(vm *j9vm.VM, event *openj9.Event, data, thread j9vm.Address) {
 	if data == 0 || thread == 0 || !strings.HasSuffix(event.Name, "throw") && event.Name != "catch" && event.Name != "uncaught" {
 		return
 	}

@@ -1,4 +1,4 @@
-package release
+package openj9
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	"github.com/triage/triage/native"
 )
 
-func TestSet(t *testing.T) {
+func TestSetVersion(t *testing.T) {
 	const jre = "JRE 21 Linux amd64-64 (build 21.0.12+8)"
 	for _, c := range []struct {
 		texts         []string
@@ -22,7 +22,7 @@ func TestSet(t *testing.T) {
 	} {
 		d := &native.Dump{}
 		for _, text := range c.texts {
-			Set(d, text)
+			SetVersion(d, text)
 		}
 		if d.Version != c.version || d.Attrs["java_version"] != c.java {
 			t.Errorf("%q: got %q and %q, want %q and %q", c.texts, d.Version, d.Attrs["java_version"], c.version, c.java)

@@ -1,6 +1,4 @@
-// Package gpinfo reads the facts that OpenJ9's crash handler gathers. The same
-// keys appear on the console, in a javacore and in a system dump's crashInfo.
-package gpinfo
+package openj9
 
 import (
 	"strconv"
@@ -9,15 +7,14 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/cframe"
-	"github.com/triage/triage/native/internal/openj9/j9frame"
 	"github.com/triage/triage/native/internal/openj9/vmstate"
 	"github.com/triage/triage/native/internal/platform"
 )
 
-// Apply reads one line of key=value text into d, and reports whether it was
+// ReadCrashFacts reads one line of key=value text into d, and reports whether it was
 // such a line. Registers are recognised, but only the program counter is kept,
 // as attrs["pc"]. Set OS and Version first, if they are known.
-func Apply(d *native.Dump, line string) bool {
+func ReadCrashFacts(d *native.Dump, line string) bool {
 	line = strings.TrimSpace(line)
 	key, value, ok := strings.Cut(line, "=")
 	if !ok || !isKey(key) {
@@ -31,7 +28,7 @@ func Apply(d *native.Dump, line string) bool {
 		} else if value, rest, _ = strings.Cut(value, " "); !isNumber(value) {
 			return !first
 		}
-		Set(d, key, value)
+		SetCrashFact(d, key, value)
 		if key, value, ok = strings.Cut(strings.TrimSpace(rest), "="); !ok || !isKey(key) {
 			return true
 		}
@@ -74,9 +71,9 @@ func isText(key string) bool {
 	return false
 }
 
-// Set records one key's value. The first value of a key stands, since a second
+// SetCrashFact records one key's value. The first value of a key stands, since a second
 // thread's crash is usually an effect of the first's. Nothing kept shares memory with value.
-func Set(d *native.Dump, key, value string) {
+func SetCrashFact(d *native.Dump, key, value string) {
 	switch key {
 	case "Type":
 		setOnce(&d.Message, value)
@@ -162,7 +159,7 @@ func nameSignal(d *native.Dump) {
 
 // setMethod names a method that the VM could not identify "unknown", which still says where the fault was.
 func setMethod(d *native.Dump, field *string, value string) {
-	frame, ok := j9frame.Method(value)
+	frame, ok := ParseMethod(value)
 	if !ok {
 		setOnce(field, "unknown")
 		return

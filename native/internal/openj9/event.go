@@ -1,6 +1,4 @@
-// Package dumpevent reads what OpenJ9's dump agents say about themselves, on
-// the console and in a javacore alike: the event, its time, and the files written.
-package dumpevent
+package openj9
 
 import (
 	"strconv"
@@ -19,9 +17,9 @@ type Event struct {
 	Detail, Message string
 }
 
-// Parse reads an event from the quoted parts of a line, whose other words may
+// ParseEvent reads an event from the quoted parts of a line, whose other words may
 // be in any language: name, detail and message, as far as they are there.
-func Parse(line string) (Event, bool) {
+func ParseEvent(line string) (Event, bool) {
 	parts := strings.SplitN(line, `"`, 6)
 	if len(parts) < 3 {
 		return Event{}, false
@@ -85,9 +83,9 @@ func (e Event) Apply(d *native.Dump) {
 	}
 }
 
-// Time finds "2021/03/04 01:22:48" or "2021/03/04 at 01:22:48:615" in line. The
+// FindTime finds "2021/03/04 01:22:48" or "2021/03/04 at 01:22:48:615" in line. The
 // VM prints no zone, so the result is the wall clock's reading, as if in UTC.
-func Time(line string) (time.Time, bool) {
+func FindTime(line string) (time.Time, bool) {
 	const date, clock = "2006/01/02", "15:04:05"
 	// The last, since an exception's message may hold a date too.
 	for end := len(line); ; {
@@ -119,8 +117,8 @@ func Time(line string) (time.Time, bool) {
 // LocalLayout formats a time whose zone is unknown.
 const LocalLayout = "2006-01-02T15:04:05.999"
 
-// PID returns the process id in a default dump name, "core.DATE.TIME.PID.SEQ.dmp", or 0.
-func PID(path string) int {
+// PIDOfFile returns the process id in a default dump name, "core.DATE.TIME.PID.SEQ.dmp", or 0.
+func PIDOfFile(path string) int {
 	parts := strings.Split(platform.BaseName(path), ".")
 	if len(parts) < 5 || len(parts[1]) != len("20060102") || len(parts[2]) != len("150405") {
 		return 0

@@ -1,4 +1,4 @@
-package j9frame
+package openj9
 
 import (
 	"slices"
@@ -22,13 +22,13 @@ func HideAboveFault(d *native.Dump, frames []native.Frame) {
 		frames[i].Hidden = true
 	}
 	if frames[at].Module == "" && frames[at].Function == "" {
-		frames[at] = Fault(d)
+		frames[at] = FaultFrame(d)
 	}
 	cframe.HideMachinery(frames[at:])
 }
 
-// Fault returns the frame that faulted, as far as the crash handler's facts describe it.
-func Fault(d *native.Dump) native.Frame {
+// FaultFrame returns the frame that faulted, as far as the crash handler's facts describe it.
+func FaultFrame(d *native.Dump) native.Frame {
 	frame := cframe.New(d.Attrs["symbol"], d.Module)
 	pc, _ := platform.ParseHex(d.Attrs["pc"])
 	frame.Address = native.Address(pc)

@@ -1,5 +1,4 @@
-// Package j9frame reads methods and native frames as OpenJ9 prints them.
-package j9frame
+package openj9
 
 import (
 	"strconv"
@@ -11,8 +10,8 @@ import (
 	"github.com/triage/triage/native/internal/platform"
 )
 
-// Method reads "com/acme/Shop.hold(I)V", up to the first space. The frame shares no memory with s.
-func Method(s string) (native.Frame, bool) {
+// ParseMethod reads "com/acme/Shop.hold(I)V", up to the first space. The frame shares no memory with s.
+func ParseMethod(s string) (native.Frame, bool) {
 	s, _, _ = strings.Cut(strings.TrimSpace(s), " ")
 	name, descriptor := s, ""
 	if i := strings.IndexByte(s, '('); i >= 0 {
@@ -27,7 +26,7 @@ func Method(s string) (native.Frame, bool) {
 	return frame, true
 }
 
-// Native reads a line of a backtrace, in any of these forms. The frame shares no memory with s.
+// ParseNativeFrame reads a line of a backtrace, in any of these forms. The frame shares no memory with s.
 //
 //	name+0x1f (0x7f00 [libj9vm29.so+0x2f])
 //	name+0x1f (file.c:12, 0x7f00 [j9vm29+0x2f])
@@ -35,7 +34,7 @@ func Method(s string) (native.Frame, bool) {
 //	name+0x1f (, 0x7f00)
 //	name+0x1f (?0x7f00)
 //	0x7f00
-func Native(s string) (native.Frame, bool) {
+func ParseNativeFrame(s string) (native.Frame, bool) {
 	s = strings.TrimSpace(s)
 	if strings.HasPrefix(s, "0x") {
 		address, ok := platform.ParseHex(s)

@@ -1,5 +1,4 @@
-// Package release reads OpenJ9's and IBM Java's version texts.
-package release
+package openj9
 
 import (
 	"strings"
@@ -8,11 +7,11 @@ import (
 	"github.com/triage/triage/native/internal/assemble"
 )
 
-// Set reads text such as "JRE 21 Linux amd64-64 (build 21.0.12)",
+// SetVersion reads text such as "JRE 21 Linux amd64-64 (build 21.0.12)",
 // "openj9-0.60.0" or "21.0.12-openj9-0.60.0". It may be called with several, in
 // any order. Version becomes the OpenJ9 release if any text has it, and else the
 // Java version, which is also attrs["java_version"].
-func Set(d *native.Dump, text string) {
+func SetVersion(d *native.Dump, text string) {
 	before, after, _ := strings.Cut(text, "openj9-")
 	if version := leadingVersion(after); strings.HasPrefix(version, "0.") {
 		d.Version = version

@@ -1,4 +1,4 @@
-package gpinfo
+package openj9
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 	"github.com/triage/triage/native/internal/openj9/j9test"
 )
 
-func TestApply(t *testing.T) {
+func TestReadCrashFacts(t *testing.T) {
 	for lines, want := range map[string]string{
 		// The number means nothing until the system is known.
 		"Signal_Number=0000000a Signal_Code=00000002\nTarget=2_90 (AIX 7.2)":                                                                          `"signal":"SIGBUS","signal_code":"BUS_ADRERR"`,
@@ -22,14 +22,14 @@ func TestApply(t *testing.T) {
 	} {
 		d := &native.Dump{}
 		for line := range strings.Lines(lines) {
-			if !Apply(d, line) {
+			if !ReadCrashFacts(d, line) {
 				t.Errorf("%q was refused", line)
 			}
 		}
 		j9test.Has(t, d, want)
 	}
 	for _, line := range []string{"", "PASSWORD=hunter2", "a b=1", "x="} {
-		if Apply(&native.Dump{}, line) {
+		if ReadCrashFacts(&native.Dump{}, line) {
 			t.Errorf("%q was accepted", line)
 		}
 	}

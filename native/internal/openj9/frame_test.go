@@ -1,11 +1,11 @@
-package j9frame
+package openj9
 
 import (
 	"fmt"
 	"testing"
 )
 
-func TestNative(t *testing.T) {
+func TestParseNativeFrame(t *testing.T) {
 	for line, want := range map[string]string{
 		"walk+0x1f (0x7F00 [libj9vm29.so+0x2f])":                      "walk|libj9vm29.so|31|:0|0x7f00",
 		" (0x7F00 [libj9vm29.so+0x2f])":                               "|libj9vm29.so|47|:0|0x7f00",
@@ -21,7 +21,7 @@ func TestNative(t *testing.T) {
 		"0x10 bytes":                                                  "",
 	} {
 		got := ""
-		if f, ok := Native(line); ok {
+		if f, ok := ParseNativeFrame(line); ok {
 			got = fmt.Sprintf("%s|%s|%d|%s:%d|%s", f.Function, f.Module, f.Offset, f.File, f.Line, f.Address)
 		}
 		if got != want {
@@ -30,12 +30,12 @@ func TestNative(t *testing.T) {
 	}
 }
 
-func TestMethod(t *testing.T) {
-	f, ok := Method(" java/lang/invoke/LambdaForm$MH/0x00002c5a.invoke(La/B;)V (000005A2C0)")
+func TestParseMethod(t *testing.T) {
+	f, ok := ParseMethod(" java/lang/invoke/LambdaForm$MH/0x00002c5a.invoke(La/B;)V (000005A2C0)")
 	if !ok || f.Function != "java.lang.invoke.LambdaForm$MH/0x00002c5a.invoke" || f.Descriptor != "(La/B;)V" {
 		t.Errorf("got %+v, %t", f, ok)
 	}
-	if _, ok := Method("<unknown>"); ok {
+	if _, ok := ParseMethod("<unknown>"); ok {
 		t.Error("<unknown> is a method")
 	}
 }
