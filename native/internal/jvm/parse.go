@@ -41,8 +41,8 @@ func ParseFrame(s string) (native.Frame, bool) {
 		return native.Frame{}, false
 	}
 	place, ok := parseLocation(inside)
-	// Threads that print at once leave junk behind a frame; only a sure one survives that.
-	if !ok || !place.sure && !isPackagingNote(after) {
+	// Threads that print at once leave junk behind a frame; only what no other runtime prints survives that.
+	if !ok || !place.onlyJava && !isPackagingNote(after) {
 		return native.Frame{}, false
 	}
 	name = strings.TrimRight(name, " ")
@@ -103,7 +103,8 @@ func cutBrackets(s string) (before, inside, after string, ok bool) {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return s[:open], s[open+1 : i], s[i+1:], true
 			}
 		}
@@ -163,13 +164,12 @@ func isName(class, method string, free bool) bool {
 
 func isIdentifier(s string) bool {
 	for i := range len(s) {
-		switch c := s[i]; c {
+		switch s[i] {
 		case ' ', ':', ';', ',', '"', '\'', '`', '<', '>', '[', ']', '(', ')', '{', '}', '\\', '|':
 			return false
-		default:
-			if c < ' ' {
-				return false
-			}
+		}
+		if s[i] < ' ' {
+			return false
 		}
 	}
 	return s != "" && s[0] != '.'
@@ -181,8 +181,7 @@ type location struct {
 	line, pc                  int
 	hasPC                     bool
 	native, compiled, inlined bool
-	// sure means that only Java would have printed this.
-	sure bool
+	onlyJava                  bool
 }
 
 func (l *location) allowsFreeNames() bool {
@@ -209,7 +208,7 @@ func parseLocation(s string) (l location, ok bool) {
 		l.module, s = moduleName(s[:slash]), s[slash+1:]
 	}
 
-	l.sure = true
+	l.onlyJava = true
 	l.native = number == nativeLine
 	switch s {
 	case "Native Method", "Native method":
@@ -225,11 +224,11 @@ func parseLocation(s string) (l location, ok bool) {
 		l.line = max(number, 0)
 		return l, numbered || l.compiled
 	}
-	l.file, l.line, l.sure = s, max(number, 0), numbered || l.compiled
+	l.file, l.line, l.onlyJava = s, max(number, 0), numbered || l.compiled
 	if strings.ContainsAny(s, "\t\n()") {
 		return l, false
 	}
-	if l.sure {
+	if l.onlyJava {
 		// JavaScript prints a column too.
 		rest := strings.TrimRight(s, "0123456789")
 		return l, !strings.HasSuffix(rest, ":") && (hasSourceExtension(s) || !strings.Contains(s, " "))

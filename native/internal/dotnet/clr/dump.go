@@ -17,7 +17,8 @@ type FrameBudget struct{ used int }
 
 // Append adds frame to frames while the budget lasts.
 func (b *FrameBudget) Append(d *native.Dump, frames []native.Frame, frame native.Frame) []native.Frame {
-	if b.used++; b.used <= MaxFrames {
+	b.used++
+	if b.used <= MaxFrames {
 		return assemble.AppendFrame(frames, frame)
 	}
 	d.Truncated = true
@@ -93,10 +94,11 @@ func Release(fileVersion string) string {
 	}
 	var n [3]int
 	for i := range n {
-		var err error
-		if n[i], err = strconv.Atoi(parts[i]); err != nil {
+		number, err := strconv.Atoi(parts[i])
+		if err != nil {
 			return ""
 		}
+		n[i] = number
 	}
 	const firstUnified, privateBuild = 5, 42
 	if n[0] < firstUnified || n[0] == privateBuild {

@@ -127,7 +127,8 @@ func closing(s string, start int, opener, closer byte) int {
 		case opener:
 			depth++
 		case closer:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

@@ -1,10 +1,13 @@
 // Package console reads what a .NET process writes when it fails, on standard
 // error, in a log or in the Windows Event Log: exception traces in any language,
 // FailFast, assertions, stack overflows and createdump's progress.
+//
+// console.go chooses among the ways in: failure.go for the runtime's banners,
+// eventlog.go, createdump.go, and a trace that nothing announced. All read traces
+// through trace.go, whose lines header.go and frame.go parse; flat.go restores lost line ends.
 package console
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -21,7 +24,7 @@ func Format() text.Format {
 		"Exception", "  at ", " System.", ".cs:", ".vb:", ".fs:",
 		gathering, "CoreCLR Version", frameworkVersion, "Description: The ", internalError,
 	}
-	for _, b := range banners() {
+	for _, b := range banners {
 		if !strings.Contains(b.text, "Exception") {
 			anchors = append(anchors, b.text)
 		}
@@ -54,9 +57,10 @@ func begins(line string) int {
 	if before := strings.TrimRight(line[:max(at, 0)], " "); strings.HasSuffix(before, arrow) {
 		// The outer exception's name did not give it away.
 		_, outer := findHeader(before, func(h *header) bool { return h.likely() || h.qualified() })
-		if at = outer; at < 0 {
-			at = len(before) - len(arrow)
+		if outer < 0 {
+			return len(before) - len(arrow)
 		}
+		return outer
 	}
 	return at
 }
@@ -66,10 +70,9 @@ type reader struct {
 	dump   *native.Dump
 	budget clr.FrameBudget
 	// announced says that the runtime itself reported a failure, as against a logger.
-	announced  bool
-	inEventLog bool
-	// headless says that the trace's first lines were not found.
-	headless bool
+	announced     bool
+	inEventLog    bool
+	headerMissing bool
 }
 
 func read(in *text.Lines) (*native.Dump, error) {
@@ -97,19 +100,17 @@ func (r *reader) readLogged(line string) bool {
 	t := r.newTrace()
 	h, isHeader := parseHeader(line)
 	if _, isFrame := parseFrame(line); isHeader && !isFrame {
-		t.name(h)
+		t.setHeader(h)
 	} else {
 		t.readAbove()
 		for _, part := range unflatten(line) {
 			t.take(part, 0)
 		}
 	}
-	if t.read(); !t.anyFrame {
-		t = cmp.Or(r.readFlat(line), t)
-	}
+	t = r.readOrUnflatten(t, line)
 	w := t.walk()
 	// One line that looks like a frame, with nothing to vouch for it, is more likely prose.
-	if !t.anyFrame || r.headless && len(w.Causes) == 0 && len(w.Frames) == 1 && w.Frames[0].Line == 0 && t.word != "at" {
+	if !t.anyFrame || r.headerMissing && len(w.Causes) == 0 && len(w.Frames) == 1 && w.Frames[0].Line == 0 && t.word != "at" {
 		return false
 	}
 	r.addException(w)
@@ -135,7 +136,7 @@ func (t *trace) readAbove() {
 			h, at = direct, 0
 		}
 		if at >= 0 {
-			t.name(h)
+			t.setHeader(h)
 			t.replay(n)
 			return
 		}
@@ -143,7 +144,7 @@ func (t *trace) readAbove() {
 			break
 		}
 	}
-	t.headless = true
+	t.headerMissing = true
 	t.replay(top + 1)
 }
 
@@ -151,11 +152,11 @@ func (t *trace) readAbove() {
 func (t *trace) replay(n int) {
 	for i := n - 1; i >= 1; i-- {
 		above, _ := t.in.Before(i)
-		if line := strings.TrimSpace(above); !t.take(line, 0) && t.inMessage && !t.headless && !text.IsLogRecord(line) {
+		if line := strings.TrimSpace(above); !t.take(line, 0) && t.inMessage && !t.headerMissing && !text.IsLogRecord(line) {
 			t.addPending(line)
 		}
 	}
-	if t.headless {
+	if t.headerMissing {
 		n--
 	}
 	if n > 0 {
@@ -166,10 +167,12 @@ func (t *trace) replay(n int) {
 // addException adds the walk of an exception. The first one decides the event.
 func (r *reader) addException(w native.Walk) {
 	d := r.dump
-	if d.Walks = append(d.Walks, w); len(d.Walks) > 1 {
+	d.Walks = append(d.Walks, w)
+	if len(d.Walks) > 1 {
 		return
 	}
-	if clr.SetEvent(d, w.Exception.Type); !r.announced && d.Event == native.EventCrash {
+	clr.SetEvent(d, w.Exception.Type)
+	if !r.announced && d.Event == native.EventCrash {
 		// An exception that a program lived to log was no crash.
 		d.Event, d.Signal = native.EventException, ""
 	}

@@ -32,15 +32,14 @@ func isCreatedump(line string) bool {
 	return strings.Contains(line, createdumpTag) || strings.Contains(line, gathering)
 }
 
-// A dumping is what createdump said about the thread that crashed.
-type dumping struct {
+type createdumpProgress struct {
 	started, crashed bool
 	thread, signal   int
 }
 
 // readNativeCrash reads createdump's lines alone: for a fault or an abort in native code, the runtime prints nothing.
 func (r *reader) readNativeCrash(line string) bool {
-	var state dumping
+	var state createdumpProgress
 	r.takeCreatedump(line, &state)
 	r.dump.Event, r.dump.Walks = native.EventCrash, []native.Walk{{Failing: true, ResultSource: native.SourceInferred}}
 	r.continueCreatedump(&state)
@@ -53,9 +52,9 @@ func (r *reader) readNativeCrash(line string) bool {
 
 // readCreatedump reads the lines that follow a failure when dumps are on. Their
 // signal is only the runtime's own abort.
-func (r *reader) readCreatedump() { r.continueCreatedump(&dumping{}) }
+func (r *reader) readCreatedump() { r.continueCreatedump(&createdumpProgress{}) }
 
-func (r *reader) continueCreatedump(state *dumping) {
+func (r *reader) continueCreatedump(state *createdumpProgress) {
 	r.in.SetGap(frameGap)
 	for r.in.Next() {
 		line := strings.TrimSpace(r.in.Text())
@@ -76,7 +75,7 @@ func (r *reader) continueCreatedump(state *dumping) {
 	}
 }
 
-func (r *reader) takeCreatedump(line string, state *dumping) bool {
+func (r *reader) takeCreatedump(line string, state *createdumpProgress) bool {
 	d := r.dump
 	_, message, tagged := strings.Cut(line, createdumpTag)
 	if !tagged {

@@ -38,7 +38,8 @@ func findEventLog(line string) int {
 		return at
 	}
 	label, ok := strings.CutSuffix(strings.TrimRight(line, " "), frameworkVersion)
-	if label = strings.TrimRight(label, " "); !ok || !strings.HasSuffix(label, ":") && !strings.HasSuffix(label, wideColon) {
+	label = strings.TrimRight(label, " ")
+	if !ok || !strings.HasSuffix(label, ":") && !strings.HasSuffix(label, wideColon) {
 		return -1
 	}
 	// A translated label is up to three words.
@@ -153,7 +154,8 @@ func (r *reader) readEntry(description string) bool {
 	case strings.Contains(description, "stack overflow"):
 		return r.readFatal(stackOverflow, "")
 	}
-	if r.setCode(description); d.Attrs["hresult"] == "" && r.readExceptionInfo() {
+	r.setCode(description)
+	if d.Attrs["hresult"] == "" && r.readExceptionInfo() {
 		return true
 	}
 	d.Walks = []native.Walk{{Failing: true, ResultSource: native.SourceInferred}}
@@ -176,7 +178,8 @@ func (r *reader) readExceptionInfo() bool {
 		h, ok := exceptionInfo(line)
 		if _, value, _ := cutLabel(line); !ok && links == nil {
 			// "exception code c0000005, exception address 00007FF…" is a fault in native code.
-			if r.setCode(value); r.dump.Attrs["hresult"] != "" || strings.HasPrefix(value, "exception code ") {
+			r.setCode(value)
+			if r.dump.Attrs["hresult"] != "" || strings.HasPrefix(value, "exception code ") {
 				r.in.Claim()
 				return r.readFatal(fatalError, value)
 			}
@@ -189,7 +192,7 @@ func (r *reader) readExceptionInfo() bool {
 		}
 		r.in.Claim()
 		t := r.newTrace()
-		t.name(h)
+		t.setHeader(h)
 		t.read()
 		chain := t.links()
 		slices.Reverse(chain)

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -29,34 +28,32 @@ type banner struct {
 	kind failureKind
 }
 
-func banners() [19]banner {
-	return [...]banner{
-		{"Unhandled exception.", unhandled},
-		{"Unhandled Exception:", unhandled},
-		{"Process terminated.", failFast},
-		{"FailFast:", failFast},
-		{"Fatal error.", fatalError},
-		{"Stack overflow.", stackOverflow},
-		{"Process is terminated due to StackOverflowException.", stackOverflow},
-		{"Process is terminating due to StackOverflowException.", stackOverflow},
-		{"Assert failure(PID ", runtimeAssert},
-		// A translation that is missing here reads as a log's prefix, and only the symptom is lost.
-		{"Unbehandelte Ausnahme:", unhandled},
-		{"Exception non gérée", unhandled},
-		{"Excepción no controlada:", unhandled},
-		{"Eccezione non gestita:", unhandled},
-		{"Exceção Sem Tratamento:", unhandled},
-		{"Необработанное исключение:", unhandled},
-		{"ハンドルされていない例外:", unhandled},
-		{"未经处理的异常:", unhandled},
-		{"未處理的例外狀況:", unhandled},
-		{"처리되지 않은 예외:", unhandled},
-	}
+var banners = [...]banner{
+	{"Unhandled exception.", unhandled},
+	{"Unhandled Exception:", unhandled},
+	{"Process terminated.", failFast},
+	{"FailFast:", failFast},
+	{"Fatal error.", fatalError},
+	{"Stack overflow.", stackOverflow},
+	{"Process is terminated due to StackOverflowException.", stackOverflow},
+	{"Process is terminating due to StackOverflowException.", stackOverflow},
+	{"Assert failure(PID ", runtimeAssert},
+	// A translation that is missing here reads as a log's prefix, and only the symptom is lost.
+	{"Unbehandelte Ausnahme:", unhandled},
+	{"Exception non gérée", unhandled},
+	{"Excepción no controlada:", unhandled},
+	{"Eccezione non gestita:", unhandled},
+	{"Exceção Sem Tratamento:", unhandled},
+	{"Необработанное исключение:", unhandled},
+	{"ハンドルされていない例外:", unhandled},
+	{"未经处理的异常:", unhandled},
+	{"未處理的例外狀況:", unhandled},
+	{"처리되지 않은 예외:", unhandled},
 }
 
 // findBanner returns the banner in line and where it starts, or -1.
 func findBanner(line string) (banner, int) {
-	for _, b := range banners() {
+	for _, b := range banners {
 		at := strings.Index(line, b.text)
 		if at < 0 {
 			continue
@@ -102,11 +99,9 @@ func (r *reader) nextText(rest string) string {
 func (r *reader) readUnhandled(rest string) bool {
 	// Threads that fail at once each print the banner before any prints its exception.
 	threads := 1
-	for again := true; again; {
-		if rest, again = strings.CutPrefix(rest, banners()[0].text); again {
-			rest = strings.TrimSpace(rest)
-			threads++
-		}
+	for strings.HasPrefix(rest, banners[0].text) {
+		rest = strings.TrimSpace(rest[len(banners[0].text):])
+		threads++
 	}
 	r.in.SetGap(frameGap)
 	for range threads {
@@ -118,10 +113,8 @@ func (r *reader) readUnhandled(rest string) bool {
 		}
 		r.in.Claim()
 		t := r.newTrace()
-		t.name(h)
-		if t.read(); !t.anyFrame {
-			t = cmp.Or(r.readFlat(line), t)
-		}
+		t.setHeader(h)
+		t = r.readOrUnflatten(t, line)
 		if !t.anyFrame && !h.certain() && (h.name != "OutOfMemoryException" || h.message != "") {
 			break
 		}
@@ -250,7 +243,7 @@ func (r *reader) readFailFastException(w *native.Walk) {
 	}
 	r.in.Claim()
 	t := r.newTrace()
-	t.name(h)
+	t.setHeader(h)
 	t.read()
 	w.Causes, w.Suppressed = t.links(), t.others
 	w.Exception = native.Exception{Type: w.Causes[0].Type, Message: w.Causes[0].Message}

@@ -47,15 +47,19 @@ func startsFrame(s, afterWord string) bool {
 	return ok
 }
 
-// readFlat returns the trace that is all in one line, or nil.
-func (r *reader) readFlat(line string) *trace {
+// readOrUnflatten reads the lines below. If they have no frame, the trace may be all in its first line.
+func (r *reader) readOrUnflatten(below *trace, line string) *trace {
+	below.read()
+	if below.anyFrame {
+		return below
+	}
 	lines := unflatten(line)
 	if len(lines) == 1 {
-		return nil
+		return below
 	}
 	t := r.newTrace()
 	if h, ok := parseHeader(lines[0]); ok {
-		t.name(h)
+		t.setHeader(h)
 		lines = lines[1:]
 	}
 	frames := 0
@@ -66,7 +70,7 @@ func (r *reader) readFlat(line string) *trace {
 	}
 	// A message can name one method, but not with the runtime's indent.
 	if frames == 0 || frames == 1 && !strings.Contains(line, "   "+t.word+" ") {
-		return nil
+		return below
 	}
 	return t
 }

@@ -35,8 +35,8 @@ func parseHeader(line string) (h header, ok bool) {
 		h.code, rest = code, inside[len(code)+1:]
 	}
 	rest = strings.TrimLeft(rest, " ") // test runners, and French, put a blank before the colon
-	if h.message, ok = strings.CutPrefix(rest, ":"); ok {
-		h.message = strings.TrimLeft(h.message, " ")
+	if message, ok := strings.CutPrefix(rest, ":"); ok {
+		h.message = strings.TrimLeft(message, " ")
 		return h, true
 	}
 	h.message = rest

@@ -70,8 +70,8 @@ func (t *trace) last() *native.Cause {
 	return &c.links[len(c.links)-1]
 }
 
-// name gives the newest link its header.
-func (t *trace) name(h header) {
+// setHeader names the newest link.
+func (t *trace) setHeader(h header) {
 	for {
 		t.last().Type = clr.TypeName(t.in.Intern(h.name))
 		if code, ok := platform.ParseHex(h.code); ok && strings.HasPrefix(h.code, "0x") && t.count == 0 {
@@ -106,8 +106,9 @@ func cutInner(line string) (message string, inner header, found bool) {
 	}
 }
 
-func (t *trace) room() bool {
-	if t.count++; t.count < maxExceptions {
+func (t *trace) roomForException() bool {
+	t.count++
+	if t.count < maxExceptions {
 		return true
 	}
 	t.dump.Truncated = true
@@ -116,7 +117,7 @@ func (t *trace) room() bool {
 }
 
 func (t *trace) addLink() bool {
-	if !t.room() {
+	if !t.roomForException() {
 		return false
 	}
 	c := t.chain()
@@ -167,7 +168,7 @@ func (t *trace) continueMessage(line string) {
 		t.addPending(message)
 		t.endMessage()
 		if t.addLink() {
-			t.name(inner)
+			t.setHeader(inner)
 		}
 		t.in.Claim()
 		return
@@ -203,7 +204,8 @@ func (t *trace) take(line string, indent int) bool {
 		closed++
 	}
 	taken := t.takeFrame(line, indent) || t.takeInner(line) || t.takeMark(line, indent) || t.takeFold(line)
-	if closed = min(closed, len(t.chains)-1); closed > 0 && !taken && t.inMessage {
+	closed = min(closed, len(t.chains)-1)
+	if closed > 0 && !taken && t.inMessage {
 		t.addPending(line)
 	}
 	for range closed {
@@ -255,12 +257,13 @@ func (t *trace) takeInner(line string) bool {
 	t.endMessage()
 	current := t.chain().current
 	switch {
-	case isMember && t.room():
+	case isMember && t.roomForException():
 		repeated := t.chain().repeated || strings.HasSuffix(label, "#0") && len(t.chain().links) > 1
 		t.chains = append(t.chains, chain{links: make([]native.Cause, 1), repeated: repeated})
-		t.name(h)
+		t.setHeader(h)
 	case !isMember && t.addLink():
-		if t.name(h); !strings.HasPrefix(line, arrow) {
+		t.setHeader(h)
+		if !strings.HasPrefix(line, arrow) {
 			t.chain().current = current
 		}
 	}
@@ -295,7 +298,7 @@ func (t *trace) takeMark(line string, indent int) bool {
 	}
 	if c.current > 0 {
 		c.current--
-	} else if t.headless && len(c.links) < maxNameless {
+	} else if t.headerMissing && len(c.links) < maxNameless {
 		c.links = slices.Insert(c.links, 0, native.Cause{})
 	}
 	return true
@@ -313,7 +316,8 @@ func announcesInner(line, innerType string) bool {
 // takeFold reads "Repeated 16262 times:" and the two rules around the frames that it counts.
 func (t *trace) takeFold(line string) bool {
 	if t.repeat > 0 && strings.HasPrefix(line, "-----") && strings.Trim(line, "-") == "" {
-		if t.rules++; t.rules == 2 {
+		t.rules++
+		if t.rules == 2 {
 			t.repeat = 0
 		}
 		return true

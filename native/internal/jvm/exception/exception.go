@@ -3,6 +3,9 @@
 // A trace is found by its first frame, since only frames have a shape of their
 // own. The header is then looked for above it, and causes and suppressed
 // exceptions are followed below.
+//
+// exception.go finds a trace and builds its dump, header.go reads the lines above
+// the first frame, trace.go those below, and garble.go mends what threads mixed.
 package exception
 
 import (
@@ -83,9 +86,9 @@ func heads(line string) bool {
 
 func read(in *text.Lines) (*native.Dump, error) {
 	h, above := findHeader(in)
-	t := trace{in: in, nodes: []*node{{header: h, parent: -1}}}
+	t := trace{in: in, nodes: []*node{{header: h, parent: -1}}, result: &native.Dump{Runtime: native.RuntimeJVM, Event: native.EventException}}
 	if above > 0 {
-		t.flat = indentOf(in.Text()) <= h.indent
+		t.unindented = indentOf(in.Text()) <= h.indent
 		in.ClaimBefore(above)
 	}
 	t.read()
@@ -104,7 +107,7 @@ func read(in *text.Lines) (*native.Dump, error) {
 	case len(t.nodes) == 1 && (nameless && len(top.frames) < minHeadless || len(top.frames) == 0), above == 0 && precedesJavacore(in):
 		return nil, nil
 	case above == 0:
-		t.problems = append(t.problems, "the line that names the exception is missing")
+		assemble.Problem(t.result, "the line that names the exception is missing")
 	}
 	return t.dump(), nil
 }
@@ -143,14 +146,8 @@ func (t *trace) dump() *native.Dump {
 		}
 	}
 
-	d := &native.Dump{
-		Runtime:   native.RuntimeJVM,
-		Event:     native.EventException,
-		Message:   walk.Exception.Type,
-		Truncated: t.truncated,
-		Problems:  t.problems,
-		Walks:     []native.Walk{walk},
-	}
+	d := t.result
+	d.Message, d.Truncated, d.Walks = walk.Exception.Type, t.truncated, []native.Walk{walk}
 	if first, _, _ := strings.Cut(walk.Exception.Message, "\n"); first != "" {
 		d.Message = strings.TrimPrefix(d.Message+": "+first, ": ")
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 )
 
 // Threads that share a stream can write into each other's lines, down to single
@@ -59,12 +60,13 @@ func (t *trace) salvage() {
 		n.message, _, _ = strings.Cut(n.message, "\n")
 		n.message, _, _ = strings.Cut(n.message, "\tat ")
 		n.message = strings.TrimLeft(n.message, ": ")
-		if n.more = nil; glued > 0 || n.class == "" || isSpliced("\t"+n.message) || strings.Contains(n.message, uncaught) {
+		n.more = nil
+		if glued > 0 || n.class == "" || isSpliced("\t"+n.message) || strings.Contains(n.message, uncaught) {
 			n.message = ""
 		}
 		n.frames = slices.DeleteFunc(n.frames, func(f native.Frame) bool { return !isWholeFrame(&f) })
 	}
-	t.problem(garbledProblem)
+	assemble.Problem(t.result, garbledProblem)
 }
 
 // isWholeClass refuses a name with another class's in the place of a package.

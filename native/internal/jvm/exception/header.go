@@ -70,7 +70,8 @@ func parseHeader(line string) (header, bool) {
 
 // setText takes text that is known to describe an exception, even if it names no class.
 func (h *header) setText(s string) {
-	if s = strings.TrimSpace(s); !h.setClass(s, true) {
+	s = strings.TrimSpace(s)
+	if !h.setClass(s, true) {
 		h.message = s
 	}
 }
@@ -139,7 +140,7 @@ func isLower(c byte) bool { return c >= 'a' && c <= 'z' }
 func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
 
 func isNameByte(c byte) bool {
-	return isLower(c) || isUpper(c) || c >= '0' && c <= '9' || c == '.' || c == '$' || c == '_' || c == '/' || c >= 0x80
+	return isLower(c) || isUpper(c) || text.IsDigit(c) || c == '.' || c == '$' || c == '_' || c == '/' || c >= 0x80
 }
 
 func indentOf(line string) int {

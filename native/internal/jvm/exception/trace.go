@@ -37,8 +37,7 @@ type node struct {
 	elided int
 	// suppressed marks a suppressed exception, and its causes.
 	suppressed bool
-	// ended says that the bottom of the stack has been reached.
-	ended bool
+	atBottom   bool
 }
 
 func (n *node) continueMessage(line string) {
@@ -60,19 +59,18 @@ func (n *node) fullMessage() string {
 // A trace is the state of reading one, from its first frame on.
 type trace struct {
 	in     *text.Lines
+	result *native.Dump
 	parser jvm.Frames
 	nodes  []*node
 	// current is the node that frames go to.
-	current int
-	// flat says that the log has lost its indents.
-	flat bool
+	current    int
+	unindented bool
 	// strays counts the lines since the last one that was understood.
 	strays    int
 	printed   int
 	truncated bool
 	// garbled says that a line among the frames was spliced, and strayGarbled that one of the strays was.
 	garbled, strayGarbled bool
-	problems              []string
 }
 
 func (t *trace) read() {
@@ -89,7 +87,7 @@ func (t *trace) read() {
 		}
 	}
 	last := t.nodes[t.current]
-	t.truncated = in.AtEOF() && (t.truncated || len(last.frames) == 0 && last.elided == 0 && !last.ended && len(t.nodes[0].frames) > 0)
+	t.truncated = in.AtEOF() && (t.truncated || len(last.frames) == 0 && last.elided == 0 && !last.atBottom && len(t.nodes[0].frames) > 0)
 }
 
 // take reads one line, and reports whether the trace may go on.
@@ -99,11 +97,11 @@ func (t *trace) take(line string) bool {
 	if isFrame {
 		if f, ok := t.parse(rest); ok {
 			// After the bottom of a stack and other text, a frame is another trace's.
-			if n.ended && t.strays > 0 || n.elided > 0 {
+			if n.atBottom && t.strays > 0 || n.elided > 0 {
 				return false
 			}
 			n.frames = assemble.AppendFrame(n.frames, f)
-			n.ended = f.Type == native.FrameThreadStart || f.Method == "main"
+			n.atBottom = f.Type == native.FrameThreadStart || f.Method == "main"
 			t.printed++
 			t.claim(frameGap)
 			// A writer that broke off may have left the next trace's header on this line.
@@ -115,12 +113,12 @@ func (t *trace) take(line string) bool {
 	t.truncated = isFrame && !strings.Contains(rest, ")") && !strings.Contains(rest, " ")
 	if count, ok := parseElision(line); ok {
 		if n.elided == 0 {
-			n.elided, n.ended = count, true
+			n.elided, n.atBottom = count, true
 			t.claim(frameGap)
 		}
 		return true
 	}
-	inMessage := len(n.frames) == 0 && !n.ended
+	inMessage := len(n.frames) == 0 && !n.atBottom
 	h, isHeader := parseHeader(t.in.Text())
 	switch {
 	case isHeader && h.role != roleTop:
@@ -136,7 +134,7 @@ func (t *trace) take(line string) bool {
 		return false
 	case n.suppressed && (line == "Original Stack Trace:" || line == "Stack trace:"):
 		// Reactor moves most of an exception's frames into a suppressed one.
-		n.ended, t.current = true, n.parent
+		n.atBottom, t.current = true, n.parent
 	case inMessage && !text.IsLogRecord(line):
 		n.continueMessage(t.in.Text())
 		return !t.in.Foreign()
@@ -173,18 +171,18 @@ func (t *trace) add(h header) {
 	// The parent is the latest exception that is not indented deeper than its child allows.
 	parent := t.current
 	for n := t.nodes[parent]; n.suppressed; n = t.nodes[parent] {
-		if !t.flat && (n.indent < h.indent || n.indent == h.indent && h.role != roleSuppressed) {
+		if !t.unindented && (n.indent < h.indent || n.indent == h.indent && h.role != roleSuppressed) {
 			break
 		}
 		parent = n.parent
 	}
 	if strings.Contains(h.message, "[CIRCULAR REFERENCE") && h.class == "" {
-		t.nodes[t.current].ended = true
+		t.nodes[t.current].atBottom = true
 		return
 	}
 	if len(t.nodes) == maxExceptions {
 		// The last is replaced, so that the root cause is still the real one.
-		t.problem(fmt.Sprintf("the trace has more than %d exceptions; some were left out", maxExceptions))
+		assemble.Problem(t.result, fmt.Sprintf("the trace has more than %d exceptions; some were left out", maxExceptions))
 		if parent == len(t.nodes)-1 {
 			parent = t.nodes[parent].parent
 		}
@@ -192,12 +190,6 @@ func (t *trace) add(h header) {
 	}
 	t.current = len(t.nodes)
 	t.nodes = append(t.nodes, &node{header: h, parent: parent, suppressed: h.role == roleSuppressed || t.nodes[parent].suppressed})
-}
-
-func (t *trace) problem(text string) {
-	if !slices.Contains(t.problems, text) {
-		t.problems = append(t.problems, text)
-	}
 }
 
 // chain returns the exception that was thrown and its causes, root cause last.
@@ -223,7 +215,7 @@ func (t *trace) restoreElided(chain []*node) {
 	restore := func(n, parent *node) {
 		shared := parent.frames[max(0, len(parent.frames)-n.elided):]
 		if len(shared) > allowance {
-			t.problem("too many frames were elided to restore them all")
+			assemble.Problem(t.result, "too many frames were elided to restore them all")
 			return
 		}
 		n.frames, allowance = append(n.frames, shared...), allowance-len(shared)
@@ -245,11 +237,9 @@ func cutFrame(line string) (string, bool) {
 
 // parseElision reads "... 12 more", or a logger's wording of it.
 func parseElision(line string) (int, bool) {
-	rest, ok := strings.CutPrefix(line, "...")
-	if !ok {
-		if rest, ok = strings.CutPrefix(line, "…"); !ok {
-			return 0, false
-		}
+	rest := strings.TrimPrefix(strings.TrimPrefix(line, "..."), "…")
+	if rest == line {
+		return 0, false
 	}
 	number, words, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	count, err := strconv.Atoi(number)
