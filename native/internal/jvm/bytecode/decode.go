@@ -1,5 +1,8 @@
 // Package bytecode finds the finally blocks in a Java method's code, whether
 // that comes from a class file or from an OpenJ9 ROM method.
+//
+// decode.go turns bytes into instructions, method.go indexes their jumps and
+// variables, and finally.go recognises what compilers make of a finally block.
 package bytecode
 
 import "encoding/binary"

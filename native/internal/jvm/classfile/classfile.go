@@ -206,7 +206,8 @@ func (p *parser) method() {
 
 func (p *parser) code(m *Method) {
 	p.take(4) // The sizes of the stack and of the locals.
-	if m.Code = p.take(p.number(4)); len(m.Code) > maxCode {
+	m.Code = p.take(p.number(4))
+	if len(m.Code) > maxCode {
 		p.fail("a method has %d bytes of code", len(m.Code))
 	}
 	p.repeat(func() {

@@ -34,19 +34,16 @@ const (
 type origin struct {
 	// source is the path, as "a.war!WEB-INF/lib/b.jar!com/acme/Shop.class" in archives.
 	source string
-	// archive is nil for a file on disk.
-	archive *archive
+	// archive is the path of the archive that holds it, or "".
+	archive string
 	// release is the N of META-INF/versions/N, or 0.
 	release int
 }
 
-type archive struct{ source string }
-
-// An entry is a class file: in an archive, or else on disk at path.
+// An entry is a class file: a member of the archive at path, or else the file at path.
 type entry struct {
-	archive *archive
-	member  *zip.File
-	path    string
+	path   string
+	member *zip.File
 }
 
 // A catalog lists class files by their base name. That way it does not matter
@@ -92,7 +89,8 @@ func (c *catalog) addPath(p string, named bool, visited map[string]bool) {
 		return
 	}
 	if target, err := filepath.EvalSymlinks(p); err == nil {
-		if target, _ = filepath.Abs(target); visited[target] {
+		target, _ = filepath.Abs(target)
+		if visited[target] {
 			return
 		}
 		visited[target] = true
@@ -152,7 +150,8 @@ var errTooMuch = fmt.Errorf("not read to its end: the symbols hold more than %d 
 	maxArchives, maxEntries, maxUnpacked>>30)
 
 func (c *catalog) addArchive(source string, data io.ReaderAt, size int64, depth int) error {
-	if c.archives++; c.archives > maxArchives || c.members > maxEntries {
+	c.archives++
+	if c.archives > maxArchives || c.members > maxEntries {
 		return errTooMuch
 	}
 	reader, err := zip.NewReader(data, size)
@@ -160,10 +159,9 @@ func (c *catalog) addArchive(source string, data io.ReaderAt, size int64, depth 
 		return fmt.Errorf("not used: %w", err)
 	}
 	c.members += len(reader.File)
-	a := &archive{source}
 	for _, member := range reader.File {
 		if strings.HasSuffix(member.Name, ".class") {
-			c.addClass(path.Base(member.Name), entry{archive: a, member: member})
+			c.addClass(path.Base(member.Name), entry{path: source, member: member})
 		} else if isArchiveName(member.Name) {
 			inner := source + "!" + member.Name
 			if err := c.addNested(inner, member, data, depth+1); errors.Is(err, errTooMuch) {
@@ -191,7 +189,8 @@ func (c *catalog) addNested(source string, member *zip.File, outer io.ReaderAt, 
 	if member.UncompressedSize64 > maxNestedSize {
 		return fmt.Errorf("not used: it unpacks to more than %d MiB; unpack the outer archive first", maxNestedSize>>20)
 	}
-	if c.unpackedBytes += member.UncompressedSize64; c.unpackedBytes > maxUnpacked {
+	c.unpackedBytes += member.UncompressedSize64
+	if c.unpackedBytes > maxUnpacked {
 		return errTooMuch
 	}
 	packed := &packedArchive{member: member, cache: &c.unpacked}
@@ -216,7 +215,8 @@ func (c *catalog) load(name string) (builds []*class, listed bool) {
 		} else if file.Name == name {
 			builds = append(builds, newClass(o, file))
 		}
-		if tried++; tried == maxBuilds {
+		tried++
+		if tried == maxBuilds {
 			c.warn(o.source, fmt.Errorf("no more than %d files of one class are tried, and this was the last", maxBuilds))
 			break
 		}
@@ -237,7 +237,7 @@ func (e entry) origin() origin {
 	if e.member == nil {
 		return origin{source: e.path}
 	}
-	o := origin{source: e.archive.source + "!" + e.member.Name, archive: e.archive}
+	o := origin{source: e.path + "!" + e.member.Name, archive: e.path}
 	if rest, ok := strings.CutPrefix(e.member.Name, "META-INF/versions/"); ok {
 		number, _, _ := strings.Cut(rest, "/")
 		o.release, _ = strconv.Atoi(number)
@@ -245,14 +245,15 @@ func (e entry) origin() origin {
 	return o
 }
 
-func (e entry) parse() (*classfile.Class, error) {
-	var file io.ReadCloser
-	var err error
+func (e entry) open() (io.ReadCloser, error) {
 	if e.member != nil {
-		file, err = e.member.Open()
-	} else {
-		file, err = os.Open(e.path)
+		return e.member.Open()
 	}
+	return os.Open(e.path)
+}
+
+func (e entry) parse() (*classfile.Class, error) {
+	file, err := e.open()
 	if err != nil {
 		return nil, err
 	}

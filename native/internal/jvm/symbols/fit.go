@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/jvm/classfile"
@@ -22,7 +23,7 @@ func newClass(o origin, file *classfile.Class) *class {
 	c := &class{origin: o, file: file, methods: map[string][]*method{}}
 	for i := range file.Methods {
 		m := &file.Methods[i]
-		c.methods[m.Name] = append(c.methods[m.Name], newMethod(m))
+		c.methods[m.Name] = append(c.methods[m.Name], &method{m, sync.OnceValue(func() *body { return newBody(m) })})
 	}
 	return c
 }
@@ -121,15 +122,15 @@ func (c *class) place(s site) (placement, error) {
 	return result, fmt.Errorf("its method %s has no instruction at offset %d on line %d", s.method, s.pc, s.line)
 }
 
-// A use is a class's frames in one dump, with the builds that they may have run.
-type use struct {
+// classFrames are a class's frames in one dump, with the builds that they may have run.
+type classFrames struct {
 	builds []*class
 	frames map[site][]*native.Frame
 }
 
 // apply gives the frames what all the fitting builds agree on. If none fits, it
 // warns with the reason for each.
-func (u *use) apply(release int, warn func(source string, err error)) {
+func (u *classFrames) apply(release int, warn func(source string, err error)) {
 	var agreed map[site]placement
 	misfits := map[string]error{}
 	for _, c := range loadable(u.builds, release) {
@@ -160,7 +161,8 @@ func (u *use) apply(release int, warn func(source string, err error)) {
 	}
 }
 
-func (u *use) placeAll(c *class) (map[site]placement, error) {
+// placeAll returns the least of the errors, so that the order of the map makes no difference.
+func (u *classFrames) placeAll(c *class) (map[site]placement, error) {
 	placements := make(map[site]placement, len(u.frames))
 	var least error
 	for s := range u.frames {
@@ -180,7 +182,7 @@ func loadable(builds []*class, release int) []*class {
 	}
 	return slices.DeleteFunc(slices.Clone(builds), func(c *class) bool {
 		return c.release > release || slices.ContainsFunc(builds, func(other *class) bool {
-			return other.archive == c.archive && other.archive != nil && other.release > c.release && other.release <= release
+			return other.archive == c.archive && other.archive != "" && other.release > c.release && other.release <= release
 		})
 	})
 }

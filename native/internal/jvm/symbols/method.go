@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/jvm/bytecode"
@@ -23,10 +22,6 @@ type body struct {
 	// lines is in order of pc.
 	lines  []native.LineEntry
 	onLine map[int][]*bytecode.Instruction
-}
-
-func newMethod(m *classfile.Method) *method {
-	return &method{Method: m, body: sync.OnceValue(func() *body { return newBody(m) })}
 }
 
 func newBody(m *classfile.Method) *body {
@@ -89,13 +84,8 @@ func (m *method) place(s site, file *classfile.Class) (placement, bool) {
 
 // narrow returns the instructions that pass a test, or all of them if none does.
 func narrow(all []*bytecode.Instruction, test func(*bytecode.Instruction) bool) []*bytecode.Instruction {
-	var passed []*bytecode.Instruction
-	for _, in := range all {
-		if test(in) {
-			passed = append(passed, in)
-		}
-	}
-	if passed == nil {
+	passed := slices.DeleteFunc(slices.Clone(all), func(in *bytecode.Instruction) bool { return !test(in) })
+	if len(passed) == 0 {
 		return all
 	}
 	return passed

@@ -1,8 +1,9 @@
 // Package symbols adds what only class files know to Java frames that were read
 // from text: FINALLY, and the line and file where only an offset was printed.
 //
-// catalog.go finds class files by name, fit.go decides whether one is the class
-// that a frame ran, and method.go places the frame in its code.
+// catalog.go finds class files by name, in the archives that storage.go reads;
+// fit.go decides whether one is the class that a frame ran, and method.go
+// places the frame in its code.
 package symbols
 
 import (
@@ -87,12 +88,12 @@ func (x *Index) Apply(d *native.Dump) {
 	if x == nil || len(x.paths) == 0 || d.Runtime == native.RuntimeDotnet || d.Format == native.FormatJ9Core {
 		return
 	}
-	uses := map[string]*use{}
+	uses := map[string]*classFrames{}
 	eachJavaFrame(d, func(className string, f, callee *native.Frame) {
 		u, ok := uses[className]
 		if !ok {
 			if builds := x.lookup(className); len(builds) > 0 {
-				u = &use{builds: builds, frames: map[site][]*native.Frame{}}
+				u = &classFrames{builds: builds, frames: map[site][]*native.Frame{}}
 			}
 			uses[className] = u
 		}
@@ -101,15 +102,15 @@ func (x *Index) Apply(d *native.Dump) {
 			u.frames[s] = append(u.frames[s], f)
 		}
 	})
+	warn := func(source string, err error) {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.warn(source, err)
+	}
 	for _, u := range uses {
-		if u == nil {
-			continue
+		if u != nil {
+			u.apply(javaRelease(d), warn)
 		}
-		u.apply(javaRelease(d), func(source string, err error) {
-			x.mu.Lock()
-			defer x.mu.Unlock()
-			x.warn(source, err)
-		})
 	}
 }
 
