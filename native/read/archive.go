@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/triage/triage/native/internal/openj9/sysdump"
+	"github.com/triage/triage/native/internal/core"
 )
 
 const (
@@ -87,7 +87,7 @@ func (j *job) readMember(archive input, name string, size int64, r io.Reader) er
 			rest = failedReader{err}
 		}
 		member.Reader = io.MultiReader(bytes.NewReader(data), rest)
-		if errors.Is(err, io.EOF) && compressionOf(data) == nil && !isZip(data) && !isTar(data) && !sysdump.Sniff(data) {
+		if errors.Is(err, io.EOF) && compressionOf(data) == nil && !isZip(data) && !isTar(data) && !core.Sniff(data) {
 			j.queue.add(len(data), func(emit func(step)) {
 				apart := &job{Reader: j.Reader, ctx: j.ctx, handler: j.handler, queue: inline(emit)}
 				apart.readInput(member)

@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/jsonl"
-	"github.com/triage/triage/native/internal/openj9/sysdump"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -145,8 +145,8 @@ func (j *job) unwrap(in input, t *tally) (isArchive bool, err error) {
 	case isTar(p.head):
 		members, err := j.readTar(in)
 		return members > 0, err
-	case sysdump.Sniff(p.head[:min(len(p.head), binaryHeadSize)]):
-		return false, j.readSystemDump(in, p, t)
+	case core.Sniff(p.head[:min(len(p.head), binaryHeadSize)]):
+		return false, j.readCore(in, p, t)
 	case text.IsUTF16(p.head):
 		// The decoder holds bytes back, so the stream's pauses say nothing.
 		decoded := peek(text.Decode(p, p.head), in.live)
@@ -156,30 +156,6 @@ func (j *job) unwrap(in input, t *tally) (isArchive bool, err error) {
 		return false, j.readText(p, in.live.paused, t)
 	}
 	return false, j.readText(p, nil, t)
-}
-
-func (j *job) readSystemDump(in input, p *peeked, t *tally) (err error) {
-	var d *native.Dump
-	if in.at != nil {
-		d, err = sysdump.Read(j.ctx, in.at, in.stored())
-	} else {
-		j.budget.inSystemDump = true
-		defer func() { j.budget.inSystemDump = false }()
-		d, err = sysdump.ReadStream(j.ctx, p)
-	}
-	if broken := p.failed(); broken != nil {
-		if d == nil {
-			return broken
-		}
-		err = markCut(d, broken)
-	}
-	if d != nil {
-		if d.Format == "" {
-			d.Format = native.FormatJ9Core
-		}
-		j.found(t, d, 0)
-	}
-	return err
 }
 
 // markCut notes in d that its input broke off. It returns the cause again unless

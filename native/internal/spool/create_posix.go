@@ -6,7 +6,7 @@ import "os"
 
 const folderVariable = "TMPDIR"
 
-func createUnlinked(folder string) (*os.File, error) {
+func createNameless(folder string) (*os.File, error) {
 	file, err := os.CreateTemp(folder, "triage-")
 	if err != nil {
 		return nil, err

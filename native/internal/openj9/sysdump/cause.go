@@ -10,7 +10,6 @@ import (
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
 	"github.com/triage/triage/native/internal/openj9/sysdump/threads"
 	"github.com/triage/triage/native/internal/openj9/vmstate"
-	"github.com/triage/triage/native/internal/platform"
 )
 
 // A cause is why the dump was taken, and by which thread.
@@ -32,7 +31,8 @@ func readCause(vm *j9vm.VM, d *native.Dump) *cause {
 
 	if c.dumper.OSID != 0 {
 		var file string
-		if c.event, c.dumper.Thread, file = readTrigger(vm); file != "" {
+		c.event, c.dumper.Thread, file = readTrigger(vm)
+		if file != "" {
 			d.Files = []string{file}
 		}
 	}
@@ -69,16 +69,12 @@ func (c *cause) readCrash(d *native.Dump, crash j9vm.Address) {
 // readSignal reads a core that the kernel or a debugger wrote. Only here do the
 // notes tell the truth: the VM's own dumps are of a forked copy that kills itself.
 func (c *cause) readSignal(d *native.Dump) {
-	t := c.vm.Thread
+	t := c.vm.Signalled()
 	d.Event = native.EventSnapshot
-	signal := platform.Signal(t.Signal, "linux")
-	if !slices.Contains([]string{"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS"}, signal) {
+	if !t.Signal.IsCrash() {
 		return
 	}
-	d.Event, d.Signal, d.SignalCode = native.EventCrash, signal, platform.SignalCode(signal, t.SignalCode, "linux")
-	if t.SignalCode > 0 {
-		d.FaultAddress = t.FaultAddress.String()
-	}
+	t.Signal.Apply(d)
 	if path := c.vm.FileAt(t.PC); path != "" {
 		openj9.SetCrashFact(d, "Module", path)
 		openj9.SetCrashFact(d, "PC", t.PC.String())

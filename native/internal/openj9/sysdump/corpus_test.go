@@ -15,10 +15,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/openj9/javacore"
-	"github.com/triage/triage/native/internal/openj9/sysdump"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/spool"
@@ -81,7 +80,7 @@ func TestCorpus(t *testing.T) {
 func cutShort(t *testing.T, file *spool.File, sound *native.Dump) {
 	facts := func(d *native.Dump) string { return fmt.Sprintln(d.Runtime, d.OS, d.Arch, d.PID, d.Time) }
 	for _, perMille := range []int64{10, 500, 900, 970, 980, 990, 995, 999} {
-		d, err := sysdump.Read(t.Context(), file, file.Size()*perMille/1000)
+		d, err := readers.Read(t.Context(), file, file.Size()*perMille/1000)
 		if err != nil || !d.Truncated {
 			t.Fatalf("cut at %d/1000: got %v", perMille, err)
 		}
@@ -189,11 +188,11 @@ func compareWithJdmpview(t *testing.T, d *native.Dump, name string) {
 
 // stackBounds returns the part of a platform thread's stack that is in use.
 func stackBounds(t *testing.T, file *spool.File, w *native.Walk) (low, high uint64) {
-	core, err := elfcore.Open(file, file.Size())
+	c, err := core.Open(file, file.Size())
 	if err != nil {
 		t.Fatal(err)
 	}
-	vm, err := j9vm.Open(elfcore.NewMemory(core), j9vm.Probe(t.Context(), core))
+	vm, err := j9vm.Open(core.NewMemory(c), j9vm.Probe(t.Context(), c))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -209,7 +208,7 @@ func BenchmarkRead(b *testing.B) {
 			file := unpackCore(b, name)
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := sysdump.Read(b.Context(), file, file.Size()); err != nil {
+				if _, err := readers.Read(b.Context(), file, file.Size()); err != nil {
 					b.Fatal(err)
 				}
 			}

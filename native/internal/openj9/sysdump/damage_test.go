@@ -12,8 +12,7 @@ import (
 	"testing"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/elfcore"
-	"github.com/triage/triage/native/internal/openj9/sysdump"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/dumptest"
 )
 
@@ -164,7 +163,7 @@ func TestEveryTruncation(t *testing.T) {
 
 func TestShrinkingFile(t *testing.T) {
 	file := newShop(dumptest.Options{}).Bytes()
-	d, err := sysdump.Read(t.Context(), bytes.NewReader(file[:len(file)-5000]), int64(len(file)))
+	d, err := readers.Read(t.Context(), bytes.NewReader(file[:len(file)-5000]), int64(len(file)))
 	if err != nil || !d.Truncated {
 		t.Fatalf("got %+v, %v; want a truncated dump", d, err)
 	}
@@ -201,7 +200,7 @@ func flipBytes(t *testing.T, f *flipper, rounds, flips int) {
 		for range 1 + random.IntN(flips) {
 			f.flips[f.pages[random.IntN(len(f.pages))]+random.Int64N(4096)] = byte(1 + random.IntN(255))
 		}
-		d, err := sysdump.Read(t.Context(), f, f.size)
+		d, err := readers.Read(t.Context(), f, f.size)
 		checkOutcome(t, d, err)
 	}
 }
@@ -226,18 +225,18 @@ func checkOutcome(t *testing.T, d *native.Dump, err error) {
 
 // flipStack damages one thread's stack, from low up to high. No other thread may change.
 func flipStack(t *testing.T, f *flipper, sound *native.Dump, thread string, low, high uint64, rounds int) {
-	core, err := elfcore.Open(f.file, f.size)
+	c, err := core.Open(f.file, f.size)
 	if err != nil {
 		t.Fatal(err)
 	}
-	segment, _ := core.SegmentAt(elfcore.Address(low))
+	segment, _ := c.SegmentAt(core.Address(low))
 	random, changed := rand.New(rand.NewPCG(2, low)), 0
 	for range rounds {
 		f.flips = map[int64]byte{}
 		for range 8 {
 			f.flips[int64(segment.Offset+low-uint64(segment.Start)+random.Uint64N(high-low))] = byte(1 + random.IntN(255))
 		}
-		d, err := sysdump.Read(t.Context(), f, f.size)
+		d, err := readers.Read(t.Context(), f, f.size)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -253,7 +252,7 @@ func flipStack(t *testing.T, f *flipper, sound *native.Dump, thread string, low,
 
 func newFlipper(t *testing.T, file io.ReaderAt, size int64) (*flipper, *native.Dump) {
 	f := &flipper{file: file, size: size}
-	sound, err := sysdump.Read(t.Context(), f, size)
+	sound, err := readers.Read(t.Context(), f, size)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -292,7 +291,7 @@ func FuzzRead(f *testing.F) {
 			file[int(edits[0])<<8|int(edits[1])] = edits[2]
 		}
 		file = file[:len(file)-int(cut)]
-		d, err := sysdump.Read(t.Context(), bytes.NewReader(file), int64(len(file)))
+		d, err := readers.Read(t.Context(), bytes.NewReader(file), int64(len(file)))
 		checkOutcome(t, d, err)
 	})
 }

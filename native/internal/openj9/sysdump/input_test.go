@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/openj9/sysdump"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/dumptest"
 )
 
@@ -37,8 +37,6 @@ func TestRefusals(t *testing.T) {
 		"macOS (Mach-O) core":                   header("\xcf\xfa\xed\xfe\x0c\x00\x00\x01\x00\x00\x00\x00\x04"),
 		"AIX core":                              header("\x0b\xf7\x00\x00\x0f\xee\xdd\xb2"),
 		"z/OS dump":                             header("\xc4\xd9\xf2\x40"),
-		"core of HotSpot":                       coreOf("/bin/java", "/lib/server/libjvm.so (deleted)").Bytes(),
-		"core of .NET":                          coreOf("/bin/dotnet", "/lib/libcoreclr.so").Bytes(),
 		`"nginx" is not an OpenJ9 system dump`:  coreOf("/sbin/nginx").Bytes(),
 		"this core is not an OpenJ9":            coreOf().Bytes(),
 		"no OpenJ9 VM is in it so far":          coreOf("/sbin/nginx").Bytes()[:5000],
@@ -49,11 +47,11 @@ func TestRefusals(t *testing.T) {
 		"before the end of its program headers": coreOf().Bytes()[:100],
 	} {
 		t.Run(want, func(t *testing.T) {
-			if !sysdump.Sniff(file) {
+			if !core.Sniff(file) {
 				t.Error("not taken for a dump")
 			}
-			_, err := sysdump.Read(t.Context(), bytes.NewReader(file), int64(len(file)))
-			_, streamErr := sysdump.ReadStream(t.Context(), bytes.NewReader(file))
+			_, err := readers.Read(t.Context(), bytes.NewReader(file), int64(len(file)))
+			_, streamErr := readers.ReadStream(t.Context(), bytes.NewReader(file))
 			if err == nil || streamErr == nil {
 				t.Fatalf("got the errors %v and %v", err, streamErr)
 			}
@@ -67,7 +65,7 @@ func TestSniffLeavesOtherFiles(t *testing.T) {
 	library := coreOf().Bytes()
 	library[16] = 3
 	for _, head := range []string{"", "\x7fELF", "MDMP is what a minidump starts with", string(library), "\xcf\xfa\xed\xfe" + strings.Repeat("\x02", 20)} {
-		if sysdump.Sniff([]byte(head)) {
+		if core.Sniff([]byte(head)) {
 			t.Errorf("%.20q is taken for a dump", head)
 		}
 	}
@@ -94,7 +92,7 @@ func withHeap(d *dumptest.Dump, size int64) (*hollowFile, int64) {
 
 func TestHeapIsNotRead(t *testing.T) {
 	file, size := withHeap(newShop(dumptest.Options{BuriedRAS: true}).Dump, 20<<30)
-	d, err := sysdump.Read(t.Context(), file, size)
+	d, err := readers.Read(t.Context(), file, size)
 	if err != nil || d.Truncated || len(d.Walks) != 5 {
 		t.Fatalf("got %+v, %v", d, err)
 	}
@@ -105,8 +103,9 @@ func TestHeapIsNotRead(t *testing.T) {
 
 func TestForeignStreamIsRefusedEarly(t *testing.T) {
 	file, size := withHeap(coreOf("/lib/libjvm.so"), 20<<30)
-	_, err := sysdump.ReadStream(t.Context(), io.NewSectionReader(file, 0, size))
-	if err == nil || file.read > 1<<20 {
+	refusal := core.Reader{Owns: func(c *core.Core) bool { return c.HasLibrary("libjvm.so") }, Refusal: errors.ErrUnsupported}
+	_, err := core.Readers{refusal}.ReadStream(t.Context(), io.NewSectionReader(file, 0, size))
+	if !errors.Is(err, refusal.Refusal) || file.read > 1<<20 {
 		t.Errorf("got the error %v after %d bytes", err, file.read)
 	}
 }
@@ -131,8 +130,8 @@ func TestStream(t *testing.T) {
 	folder := t.TempDir()
 	useTemporaryFolder(t, folder)
 	file, size := withHeap(newShop(dumptest.Options{}).Dump, 3<<20)
-	want, _ := sysdump.Read(t.Context(), file, size)
-	got, err := sysdump.ReadStream(t.Context(), iotest.HalfReader(io.NewSectionReader(file, 0, size)))
+	want, _ := readers.Read(t.Context(), file, size)
+	got, err := readers.ReadStream(t.Context(), iotest.HalfReader(io.NewSectionReader(file, 0, size)))
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}
@@ -141,7 +140,7 @@ func TestStream(t *testing.T) {
 	}
 
 	useTemporaryFolder(t, filepath.Join(folder, "absent"))
-	if _, err = sysdump.ReadStream(t.Context(), bytes.NewReader(file.head)); err == nil || !strings.Contains(err.Error(), "cannot unpack into") {
+	if _, err = readers.ReadStream(t.Context(), bytes.NewReader(file.head)); err == nil || !strings.Contains(err.Error(), "cannot unpack into") {
 		t.Errorf("with no temporary folder, got %v", err)
 	}
 }
@@ -157,7 +156,7 @@ func TestStreamCutShort(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return sysdump.ReadStream(t.Context(), r)
+		return readers.ReadStream(t.Context(), r)
 	}
 
 	d, err := unpack(packed.Bytes()[:packed.Len()-5000])
@@ -181,10 +180,10 @@ func TestStreamCutShort(t *testing.T) {
 func TestCancel(t *testing.T) {
 	file, size := withHeap(newShop(dumptest.Options{}).Dump, 20<<30)
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := sysdump.ReadStream(ctx, watcher{io.NewSectionReader(file, 0, size), cancel}); !errors.Is(err, context.Canceled) {
+	if _, err := readers.ReadStream(ctx, watcher{io.NewSectionReader(file, 0, size), cancel}); !errors.Is(err, context.Canceled) {
 		t.Errorf("ReadStream gave %v", err)
 	}
-	if _, err := sysdump.Read(ctx, file, size); !errors.Is(err, context.Canceled) {
+	if _, err := readers.Read(ctx, file, size); !errors.Is(err, context.Canceled) {
 		t.Errorf("Read gave %v", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump"
 	"github.com/triage/triage/native/internal/openj9/sysdump/dumptest"
 )
@@ -77,7 +78,7 @@ func newShop(o dumptest.Options) shop {
 
 func read(t testing.TB, file []byte) *native.Dump {
 	t.Helper()
-	d, err := sysdump.Read(t.Context(), bytes.NewReader(file), int64(len(file)))
+	d, err := readers.Read(t.Context(), bytes.NewReader(file), int64(len(file)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -199,3 +200,5 @@ func compress(t testing.TB, data []byte) []byte {
 	}
 	return w.EncodeAll(data, nil)
 }
+
+var readers = core.Readers{sysdump.Reader(), sysdump.LastResort()}

@@ -14,12 +14,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"time"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
@@ -27,76 +26,57 @@ import (
 	"github.com/triage/triage/native/internal/platform"
 )
 
-// Read reads an uncompressed dump. A dump that is cut short or lacks memory is
-// no error: it gives what is there, and says so in Truncated and Problems.
-func Read(ctx context.Context, file io.ReaderAt, size int64) (*native.Dump, error) {
-	core, err := open(file, size)
-	if err != nil {
-		return nil, err
-	}
-	d := &native.Dump{Format: native.FormatJ9Core, Runtime: native.RuntimeOpenJ9, Arch: core.Arch, Attrs: map[string]string{}}
-	err = readVM(ctx, core, d)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case elfcore.IsMissing(err) || errors.Is(err, errNoRAS) && mayHaveLostRAS(core):
+// Reader returns the reader of cores that list OpenJ9's library.
+func Reader() core.Reader { return core.Reader{Owns: hasOpenJ9, Read: read} }
+
+// LastResort looks for an OpenJ9 VM in the memory of any core: the list of files may be lost.
+func LastResort() core.Reader {
+	return core.Reader{Owns: func(*core.Core) bool { return true }, Read: read}
+}
+
+func hasOpenJ9(c *core.Core) bool { return c.HasLibrary("libj9vm") }
+
+func read(ctx context.Context, c *core.Core) (*native.Dump, error) {
+	d := &native.Dump{Format: native.FormatJ9Core, Runtime: native.RuntimeOpenJ9, Arch: c.Arch, Attrs: map[string]string{}}
+	switch err := readVM(ctx, c, d); {
+	case core.IsMissing(err) || errors.Is(err, errNoRAS) && mayHaveLostRAS(c):
 		d.Problems = append(d.Problems, "no thread can be read, so give the javacore instead: "+err.Error())
 		d.Walks = []native.Walk{{Failing: d.Event == native.EventCrash, Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: err.Error()}}
-	case errors.Is(err, errForeign):
-		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("%w; give the javacore instead", err)
 	}
-	if d.Truncated = core.Truncated(); d.Truncated {
-		cut := fmt.Sprintf("the dump is cut short: it has %d of its %d bytes; check ulimit -c, the free disk space and the copy", core.Size, core.FullSize)
-		d.Problems = append([]string{cut}, d.Problems...)
-	}
 	return d, nil
-}
-
-func open(file io.ReaderAt, size int64) (*elfcore.Core, error) {
-	var head [headSize]byte
-	// If this read fails, so will the next, with more to say.
-	n, _ := file.ReadAt(head[:min(max(size, 0), headSize)], 0)
-	if err := refuseKind(head[:n]); err != nil {
-		return nil, err
-	}
-	core, err := elfcore.Open(file, size)
-	if err != nil {
-		return nil, err
-	}
-	return core, refuseRuntime(core)
 }
 
 var errNoRAS = errors.New("the VM's J9RAS structure, through which all else is found, is missing from the dump")
 
 // mayHaveLostRAS reports whether the file lacks its end, or the lowest mapping, where J9RAS usually is.
-func mayHaveLostRAS(core *elfcore.Core) bool {
-	return core.Truncated() || len(core.Segments) > 0 && core.Segments[0].Stored < core.Segments[0].Size
+func mayHaveLostRAS(c *core.Core) bool {
+	return c.Truncated() || len(c.Segments) > 0 && c.Segments[0].Stored < c.Segments[0].Size
 }
 
-func findRAS(ctx context.Context, core *elfcore.Core) (j9vm.Address, error) {
-	ras := j9vm.Probe(ctx, core)
-	if ras == 0 && (len(core.Files) == 0 || hasOpenJ9(core)) {
-		ras = j9vm.Search(ctx, core)
+func findRAS(ctx context.Context, c *core.Core) (j9vm.Address, error) {
+	ras := j9vm.Probe(ctx, c)
+	if ras == 0 && (len(c.Files) == 0 || hasOpenJ9(c)) {
+		ras = j9vm.Search(ctx, c)
 	}
 	switch {
 	case ras != 0:
 		return ras, nil
-	case hasOpenJ9(core):
+	case hasOpenJ9(c):
 		return 0, errNoRAS
 	}
-	return 0, refuseProgram(core)
+	return 0, core.ErrForeign
 }
 
-func readVM(ctx context.Context, core *elfcore.Core, d *native.Dump) error {
-	ras, err := findRAS(ctx, core)
+func readVM(ctx context.Context, c *core.Core, d *native.Dump) error {
+	ras, err := findRAS(ctx, c)
 	if err != nil {
 		return err
 	}
-	vm, err := j9vm.Open(elfcore.NewMemory(core), ras)
+	vm, err := j9vm.Open(core.NewMemory(c), ras)
 	if err != nil {
-		readRemains(j9vm.ReadRemains(elfcore.NewMemory(core), ras), d)
+		readRemains(j9vm.ReadRemains(core.NewMemory(c), ras), d)
 		return err
 	}
 	defer func() { d.Problems = vm.Problems() }()

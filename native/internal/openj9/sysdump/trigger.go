@@ -46,7 +46,7 @@ func readTrigger(vm *j9vm.VM) (event openj9.Event, thread j9vm.Address, file str
 	record := l.Struct("J9RASdumpContext")
 	owner, onThread, flags, data := record.Field("javaVM"), record.Field("onThread"), record.Field("eventFlags"), record.Field("eventData")
 	threadOwner := l.Struct("J9VMThread").Field("javaVM")
-	sp := vm.Thread.SP &^ (vm.Slot - 1)
+	sp := vm.Signalled().SP &^ (vm.Slot - 1)
 	segment, mapped := vm.SegmentAt(sp)
 	if l.Err() != nil || !mapped {
 		return event, 0, ""

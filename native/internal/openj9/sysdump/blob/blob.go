@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 )
 
 // MaxBytes is some 80 times the size of today's blobs.
@@ -38,7 +38,7 @@ type structure struct {
 }
 
 // Read reads the blob at an address.
-func Read(m *elfcore.Memory, at elfcore.Address) (*Blob, error) {
+func Read(m *core.Memory, at core.Address) (*Blob, error) {
 	var header [headerSize]byte
 	if !m.Read(at, header[:]) {
 		return nil, m.TakeError()

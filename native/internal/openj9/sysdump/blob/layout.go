@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 )
 
 // maxInheritance stops a damaged blob's cycle of superclasses.
@@ -54,17 +54,17 @@ type Struct struct {
 func (l *Layout) Struct(name string) Struct { return Struct{l, name} }
 
 // Size returns the structure's length in bytes.
-func (s Struct) Size() elfcore.Address {
+func (s Struct) Size() core.Address {
 	found, ok := s.layout.structures[s.name]
 	if !ok {
 		s.layout.lacks(s.name)
 	}
-	return elfcore.Address(found.size)
+	return core.Address(found.size)
 }
 
 // A Field is a place in a structure. The zero value is a field that this VM does not have.
 type Field struct {
-	Offset elfcore.Address
+	Offset core.Address
 	// Size is that of a number, and a word for anything else.
 	Size int
 }
@@ -87,7 +87,7 @@ func (s Struct) Optional(name string) Field {
 	for range maxInheritance {
 		for field := range slices.Chunk(b.structures[owner].fields, memberSize) {
 			if b.name(field) == name {
-				return Field{Offset: elfcore.Address(b.order.Uint32(field[8:])), Size: b.sizeOf(b.name(field[4:]))}
+				return Field{Offset: core.Address(b.order.Uint32(field[8:])), Size: b.sizeOf(b.name(field[4:]))}
 			}
 		}
 		if owner = b.structures[owner].superclass; owner == "" {

@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+
+	"github.com/triage/triage/native/internal/core/coretest"
 )
 
 const pageSize = 4096
@@ -45,19 +47,31 @@ type Dump struct {
 	monitors          []Struct
 	continuations     Struct
 	bodies            []*Body
-	// The registers and the signal of the thread in the core's notes.
-	sp, pc, signal, faultAddress, signalled uint64
+	// signalled is the one thread in the core's notes.
+	signalled coretest.Thread
 }
 
 // A Segment is a mapping of the process.
-type Segment struct {
-	Start uint64
-	// Omitted leaves its bytes out of the file, and Unlisted its program header too.
-	Omitted, Unlisted bool
-	// Sparse adds that many bytes of zeros, which Bytes leaves for the caller to
-	// append. Only the last segment may have them.
-	Sparse uint64
-	bytes  []byte
+type Segment = coretest.Segment
+
+// FileAddress returns where the nth of Files is mapped. No segment is there.
+func FileAddress(n int) uint64 { return 0x7000_0000 + uint64(n)<<16 }
+
+// Bytes returns the core file. Each call links the VM's lists anew, so a test
+// damages those through a hook, which runs afterwards.
+func (d *Dump) Bytes(hooks ...func()) []byte {
+	d.linkThreads()
+	d.linkMonitors()
+	d.linkBodies()
+	for _, hook := range hooks {
+		hook()
+	}
+	o := d.options
+	c := coretest.Core{BigEndian: o.BigEndian, Narrow: o.Narrow, ExtendedCount: o.ExtendedCount, Segments: d.segments, Threads: []coretest.Thread{d.signalled}}
+	for i, path := range d.Files {
+		c.Files = append(c.Files, coretest.File{Start: FileAddress(i), End: FileAddress(i + 1), Path: path})
+	}
+	return c.Bytes()
 }
 
 // New returns a VM with no threads, dumped by a debugger.
@@ -82,7 +96,7 @@ func New(o Options) *Dump {
 	}
 	d.data, d.heap, d.stack = d.NewSegment(0), d.NewSegment(0), d.NewSegment(pageSize)
 	if o.BuriedRAS {
-		d.data.reserve(3*pageSize, 1)
+		d.data.Reserve(3*pageSize, 1)
 	}
 
 	d.ras, d.vm = d.alloc("J9RAS"), d.alloc("J9JavaVM")
@@ -90,7 +104,7 @@ func New(o Options) *Dump {
 	d.write(d.ras.Addr("osname"), []byte("Linux"))
 	d.ras.Set("bitpatterns", 0xAA55AA55AA55AA55).Set("vm", d.vm.At).Set("pid", 4242).Set("ddrData", d.store(d.blob()))
 	d.ras.Set("serviceLevel", d.text("JRE 21 Linux amd64-64 (build 21.0.12)"))
-	d.callInPC = d.data.reserve(8, 8)
+	d.callInPC = d.data.Reserve(8, 8)
 	d.vm.Set("callInReturnPC", d.callInPC)
 	d.addProperties("db.password", "hunter2", "java.vm.version", "21.0.12-openj9-0.60.0", "java.home", "/opt/java")
 	d.addHeap()
@@ -109,21 +123,15 @@ func (d *Dump) RAS() Struct { return d.ras }
 // NewSegment adds a mapping of zeros at the end of the file.
 func (d *Dump) NewSegment(size int) *Segment {
 	const spacing = 1 << 20
-	s := &Segment{Start: uint64(len(d.segments)+1) * spacing, bytes: make([]byte, size)}
+	s := &Segment{Start: uint64(len(d.segments)+1) * spacing, Bytes: make([]byte, size)}
 	d.segments = append(d.segments, s)
 	return s
-}
-
-func (s *Segment) reserve(size, align uint64) uint64 {
-	offset := roundUp(uint64(len(s.bytes)), align)
-	s.bytes = append(s.bytes, make([]byte, offset+size-uint64(len(s.bytes)))...)
-	return s.Start + offset
 }
 
 func (d *Dump) memory(at uint64) []byte {
 	for _, s := range slices.Backward(d.segments) {
 		if at >= s.Start {
-			return s.bytes[at-s.Start:]
+			return s.Bytes[at-s.Start:]
 		}
 	}
 	panic("no segment holds the address")
@@ -143,7 +151,7 @@ func (d *Dump) encode(size, value uint64) []byte {
 func (d *Dump) Put(at, value uint64) { d.write(at, d.encode(d.word, value)) }
 
 func (d *Dump) store(b []byte) uint64 {
-	at := d.data.reserve(uint64(len(b)), 8)
+	at := d.data.Reserve(uint64(len(b)), 8)
 	d.write(at, b)
 	return at
 }
@@ -168,7 +176,7 @@ type Struct struct {
 func (d *Dump) alloc(kind string) Struct { return d.allocAligned(kind, 16) }
 
 func (d *Dump) allocAligned(kind string, align uint64) Struct {
-	return Struct{d.data.reserve(d.structures[kind].size, align), d, kind}
+	return Struct{d.data.Reserve(d.structures[kind].size, align), d, kind}
 }
 
 func (s Struct) field(name string) field {

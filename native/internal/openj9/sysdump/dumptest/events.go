@@ -1,20 +1,23 @@
 package dumptest
 
+import "github.com/triage/triage/native/internal/core/coretest"
+
 import "slices"
 
 // Trigger makes the dump one that the VM wrote, at 2026-03-14 09:26:53.589 UTC. The event is a
 // J9RAS_DUMP_ON_ constant less that prefix. The thread is nil for the VM's signal thread.
 func (d *Dump) Trigger(event string, t *Thread) Struct {
 	// The fork that writes the core always dies of this signal.
-	d.signal, d.signalled, d.sp = 11, 9999, d.stack.Start+pageSize/2
+	sp := d.stack.Start + pageSize/2
+	d.signalled = coretest.Thread{ID: 9999, SP: sp, Signal: 11, SignalCode: 1}
 	d.ras.Set("tid", 4243).Set("dumpTimeMillis", 1_773_480_413_589)
 	const path = "/srv/shop/core.20260314.092653.4242.0001.dmp"
 	d.write(d.stack.Start, []byte("JVM requested System dump using '"+path+"' in response to an event\x00"+path))
 
 	// A record below the stack pointer is stale, and a lone pointer to the VM is no record.
-	Struct{d.sp - 256, d, "J9RASdumpContext"}.Set("javaVM", d.vm.At).Set("eventFlags", d.constant("J9RAS_DUMP_ON_ABORT_SIGNAL"))
-	d.Put(d.sp+64, d.vm.At)
-	record := Struct{d.sp + 256, d, "J9RASdumpContext"}.Set("javaVM", d.vm.At).Set("eventFlags", d.constant("J9RAS_DUMP_ON_"+event))
+	Struct{sp - 256, d, "J9RASdumpContext"}.Set("javaVM", d.vm.At).Set("eventFlags", d.constant("J9RAS_DUMP_ON_ABORT_SIGNAL"))
+	d.Put(sp+64, d.vm.At)
+	record := Struct{sp + 256, d, "J9RASdumpContext"}.Set("javaVM", d.vm.At).Set("eventFlags", d.constant("J9RAS_DUMP_ON_"+event))
 	if t != nil {
 		d.ras.Set("tid", uint64(t.OSID))
 		record.Set("onThread", t.At)
@@ -59,5 +62,5 @@ func (t *Thread) Assert(file string, line int, text string) {
 
 // Kill makes the dump one that the kernel wrote, as when the VM's signal handling is off.
 func (d *Dump) Kill(osID int, signal, pc, faultAddress uint64) {
-	d.signalled, d.signal, d.pc, d.faultAddress = uint64(osID), signal, pc, faultAddress
+	d.signalled = coretest.Thread{ID: osID, PC: pc, Signal: int(signal), SignalCode: 1, FaultAddress: faultAddress}
 }

@@ -33,7 +33,7 @@ func objectSize() uint64 { return firstField + 8*uint64(len(strings.Fields(javaF
 
 // Object returns a new object. Its class's ancestors start below Object.
 func (d *Dump) Object(class string, ancestors ...string) uint64 {
-	at := d.heap.reserve(objectSize(), 8)
+	at := d.heap.Reserve(objectSize(), 8)
 	const age = 0x10
 	d.write(at, d.encode(d.reference, d.class(class, ancestors...).ram.At|age))
 	return at
@@ -56,7 +56,7 @@ func (d *Dump) Mirror(class string) uint64 {
 
 // Forward copies an object, as a collection does, and leaves only a pointer to the copy.
 func (d *Dump) Forward(object uint64) {
-	moved := d.heap.reserve(objectSize(), 8)
+	moved := d.heap.Reserve(objectSize(), 8)
 	d.write(moved, d.memory(object)[:objectSize()])
 	d.write(object, make([]byte, objectSize()))
 	d.write(object, d.encode(d.reference, moved|d.constant("OMR_FORWARDED_TAG")))
@@ -78,7 +78,7 @@ func (d *Dump) javaString(s string) uint64 {
 	if slices.ContainsFunc(units, func(u uint16) bool { return u > 0xFF }) {
 		width = 2
 	}
-	array := d.heap.reserve(arrayHeader+width*uint64(len(units)), 8)
+	array := d.heap.Reserve(arrayHeader+width*uint64(len(units)), 8)
 	d.write(array+d.reference, d.encode(4, width*uint64(len(units))))
 	for i, unit := range units {
 		d.write(array+arrayHeader+width*uint64(i), d.encode(width, uint64(unit)))
@@ -112,7 +112,7 @@ func (d *Dump) monitor(object, owner uint64) Struct {
 	omr := d.alloc("J9ThreadAbstractMonitor").Set("userData", object).Set("owner", owner)
 	monitor := d.alloc("J9ObjectMonitor").Set("monitor", omr.At)
 	// The hash table's link follows its entry.
-	d.data.reserve(d.word, 1)
+	d.data.Reserve(d.word, 1)
 	d.monitors = append(d.monitors, monitor)
 	return monitor
 }

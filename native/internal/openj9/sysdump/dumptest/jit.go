@@ -62,7 +62,7 @@ func (d *Dump) Compile(b Body) *Body {
 		}
 		site := d.allocAligned("TR_InlinedCallSite", 1).Set("_methodInfo", method)
 		d.write(site.Addr("_byteCodeInfo"), info(depth, 0))
-		d.data.reserve(mapBytes, 1)
+		d.data.Reserve(mapBytes, 1)
 		if depth == 0 {
 			b.Inlined = site
 			b.Metadata.Set("inlinedCalls", site.At)

@@ -54,7 +54,7 @@ func (d *Dump) class(name string, ancestors ...string) *class {
 	c.rom.point("className", d.utf8(name)).Set("romSize", 1<<20)
 	if simple := name[strings.LastIndexByte(name, '/')+1:]; !strings.HasPrefix(simple, "0x") {
 		outer, _, _ := strings.Cut(simple, "$")
-		file, info := d.utf8(outer+".java"), d.data.reserve(4, 4)
+		file, info := d.utf8(outer+".java"), d.data.Reserve(4, 4)
 		d.write(info, d.encode(4, file-info))
 		c.rom.Set("optionalFlags", 1).point("optionalInfo", info)
 	}
@@ -104,7 +104,7 @@ func (d *Dump) Define(m Method) *Method {
 
 // extend appends to what was last allocated, after padding to four bytes.
 func (d *Dump) extend(b []byte) uint64 {
-	at := d.data.reserve(uint64(len(b)), 4)
+	at := d.data.Reserve(uint64(len(b)), 4)
 	d.write(at, b)
 	return at
 }
@@ -132,7 +132,7 @@ func (d *Dump) addOptionalParts(m *Method) (modifiers []string) {
 	case m.Lines == nil:
 		return modifiers
 	case m.SharedLines:
-		at := d.data.reserve(4, 4)
+		at := d.data.Reserve(4, 4)
 		d.write(at, d.encode(4, m.DebugInfo-at))
 	default:
 		m.DebugInfo = d.extend(d.lineTable(m.Lines))

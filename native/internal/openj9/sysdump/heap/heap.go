@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 )
@@ -16,7 +16,7 @@ import (
 // MaxStringBytes is how much of a Java string is read.
 const MaxStringBytes = 64 << 10
 
-// A Heap reads objects. As with [elfcore.Memory], a failed read gives zeros and
+// A Heap reads objects. As with [core.Memory], a failed read gives zeros and
 // shows at the VM's next check.
 type Heap struct {
 	vm      *j9vm.VM
@@ -147,7 +147,7 @@ type Class struct {
 // ClassOf returns an object's class.
 func (h *Heap) ClassOf(object j9vm.Address) (*Class, error) {
 	c, err := h.class(j9vm.Address(h.vm.Uint(h.Current(object), h.referenceSize)) &^ h.classFlags)
-	if err != nil && !elfcore.IsMissing(err) {
+	if err != nil && !core.IsMissing(err) {
 		err = fmt.Errorf("%v is not an object", object)
 	}
 	return c, err

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 )
 
 // J9RAS opens with this mark, a version, a length and the pointer to the blob.
@@ -21,7 +21,7 @@ const (
 // ErrNoBlob is the error for a VM that never loaded the description of its structures.
 var ErrNoBlob = errors.New("this OpenJ9 dump holds no structure blob, as the VM ran without its j9ddr.dat")
 
-func mark(c *elfcore.Core) []byte {
+func mark(c *core.Core) []byte {
 	b := append([]byte(markText), make([]byte, 8)...)
 	c.Order.PutUint32(b[len(markText):], markPattern)
 	c.Order.PutUint32(b[len(markText)+4:], markPattern)
@@ -30,8 +30,8 @@ func mark(c *elfcore.Core) []byte {
 
 // Probe looks for the J9RAS structure where the VM usually puts it: in the
 // first page of a low segment. It returns 0 if it is not there.
-func Probe(ctx context.Context, c *elfcore.Core) Address {
-	want, buffer := mark(c), make([]byte, elfcore.PageSize)
+func Probe(ctx context.Context, c *core.Core) Address {
+	want, buffer := mark(c), make([]byte, core.PageSize)
 	for _, s := range c.Segments {
 		if ctx.Err() != nil {
 			break
@@ -45,9 +45,9 @@ func Probe(ctx context.Context, c *elfcore.Core) Address {
 
 // Search looks for the J9RAS structure in all of memory. Small segments come
 // first, so that the Java heap is read only when there is nothing to find.
-func Search(ctx context.Context, c *elfcore.Core) Address {
+func Search(ctx context.Context, c *core.Core) Address {
 	want, buffer := mark(c), make([]byte, 256<<10)
-	bySize := func(a, b elfcore.Segment) int { return cmp.Compare(a.Stored, b.Stored) }
+	bySize := func(a, b core.Segment) int { return cmp.Compare(a.Stored, b.Stored) }
 	// Damaged headers can name the same bytes of the file any number of times.
 	allowance := 2 * c.Size
 	for _, s := range slices.SortedStableFunc(slices.Values(c.Segments), bySize) {

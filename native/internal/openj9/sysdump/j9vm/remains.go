@@ -1,7 +1,7 @@
 package j9vm
 
 import (
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -29,7 +29,7 @@ const (
 
 // ReadRemains reads the J9RAS structure at an address. What is missing stays
 // empty, and so does all of it if the structure has another layout.
-func ReadRemains(m *elfcore.Memory, ras Address) Remains {
+func ReadRemains(m *core.Memory, ras Address) Remains {
 	if m.WordSize != 8 || m.Uint(ras+rasVersionAt, 4)>>16 != rasMajorVersion || m.Uint(ras+rasLengthAt, 4) != rasLength {
 		return Remains{}
 	}

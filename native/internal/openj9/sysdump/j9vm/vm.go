@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -18,11 +18,11 @@ const MaxProblems = 50
 const maxText = 64 << 10
 
 // Address is a place in the dumped process.
-type Address = elfcore.Address
+type Address = core.Address
 
 // A VM is OpenJ9 as a dump holds it.
 type VM struct {
-	*elfcore.Memory
+	*core.Memory
 	Blob *blob.Blob
 	// RAS and JavaVM are the addresses of the J9RAS and J9JavaVM structures.
 	RAS, JavaVM Address
@@ -36,7 +36,7 @@ type VM struct {
 }
 
 // Open reads the blob that the J9RAS structure at an address points to.
-func Open(m *elfcore.Memory, ras Address) (*VM, error) {
+func Open(m *core.Memory, ras Address) (*VM, error) {
 	at := m.Pointer(ras + blobPointerOffset)
 	if err := m.TakeError(); err != nil {
 		return nil, fmt.Errorf("the J9RAS structure cannot be read: %w", err)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/jvm/bytecode"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
@@ -104,7 +104,7 @@ func (t *Table) Method(at j9vm.Address) (*Method, error) {
 	}
 	m, err := t.read(at)
 	switch {
-	case elfcore.IsMissing(err):
+	case core.IsMissing(err):
 		return nil, fmt.Errorf("the method at %v cannot be read: %w", at, err)
 	case err != nil:
 		return nil, fmt.Errorf("%v is not a method", at)

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/jit"
 )
@@ -141,7 +141,7 @@ func (c *cursor) resumeInterpreter(returnAddress j9vm.Address, last caller) erro
 		return fmt.Errorf("the interpreter's saved state cannot be read: %w", err)
 	}
 	// With the table missing, it is proof enough that the two frames meet, give or take a slot of alignment.
-	if meet := c.sp-(last.sp+last.args*vm.Slot) <= vm.Slot; meet && elfcore.IsMissing(tableErr) {
+	if meet := c.sp-(last.sp+last.args*vm.Slot) <= vm.Slot; meet && core.IsMissing(tableErr) {
 		return nil
 	}
 	return tableErr

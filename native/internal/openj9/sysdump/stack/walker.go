@@ -10,7 +10,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/elfcore"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/jit"
@@ -144,7 +144,7 @@ func (c *cursor) walk(at j9vm.Address, from *source) Trace {
 		err = fmt.Errorf("the frames stop at %v, but the stack ends at %v", c.sp, c.end)
 	}
 
-	t := Trace{Frames: c.frames, BadJITReturn: c.badJITReturn, Missing: elfcore.IsMissing(err)}
+	t := Trace{Frames: c.frames, BadJITReturn: c.badJITReturn, Missing: core.IsMissing(err)}
 	switch {
 	case err == nil:
 		return t
@@ -187,8 +187,8 @@ func (c *cursor) start(at j9vm.Address, from *source) error {
 
 // asMissing restates a failed read of an address that is known to be good.
 func asMissing(err error) error {
-	if read, ok := errors.AsType[*elfcore.ReadError](err); ok && read.Cause == elfcore.Unmapped {
-		read.Cause = elfcore.Omitted
+	if read, ok := errors.AsType[*core.ReadError](err); ok && read.Cause == core.Unmapped {
+		read.Cause = core.Omitted
 	}
 	return err
 }
@@ -204,9 +204,9 @@ func (c *cursor) stackError() error {
 // inBlankPage reports whether the walk broke down in a page of zeros, which is
 // how some tools write a page that they could not read.
 func (c *cursor) inBlankPage() bool {
-	var page [elfcore.PageSize]byte
+	var page [core.PageSize]byte
 	for _, at := range [...]j9vm.Address{c.bp, c.bp - 2*c.vm.Slot} {
-		c.vm.Read(at&^(elfcore.PageSize-1), page[:])
+		c.vm.Read(at&^(core.PageSize-1), page[:])
 		if c.vm.TakeError() == nil && c.bp != 0 && bytes.Count(page[:], []byte{0}) == len(page) {
 			return true
 		}

@@ -1,4 +1,4 @@
-package elfcore
+package core
 
 import (
 	"bytes"
@@ -15,11 +15,11 @@ const PageSize = 4096
 // read. The file is not mapped: one that shrank would then kill the process.
 const cacheBits = 9
 
-// MaxCopiedBytes is how much one [Memory] hands out as strings and tables. A
+// maxCopiedBytes is how much one [Memory] hands out as strings and tables. A
 // real dump needs some megabytes; a damaged one can name the same bytes without end.
-const MaxCopiedBytes = 1 << 30
+const maxCopiedBytes = 1 << 30
 
-var errTooMuchCopied = fmt.Errorf("names and tables have taken %d bytes, which is the limit", MaxCopiedBytes)
+var errTooMuchCopied = fmt.Errorf("names and tables have taken %d bytes, which is the limit", maxCopiedBytes)
 
 // A Memory reads the dumped process's memory. A read that fails gives zeros and
 // is remembered, so that a run of reads needs one check, by [Memory.TakeError].
@@ -112,7 +112,8 @@ func (m *Memory) CString(at Address, limit int) []byte {
 	for at != 0 && len(out) < limit {
 		b := m.viewToCopy(at+Address(len(out)), limit-len(out))
 		text, _, ended := bytes.Cut(b, []byte{0})
-		if out, m.copied = append(out, text...), m.copied+len(text); ended || len(b) == 0 {
+		out, m.copied = append(out, text...), m.copied+len(text)
+		if ended || len(b) == 0 {
 			break
 		}
 	}
@@ -120,7 +121,7 @@ func (m *Memory) CString(at Address, limit int) []byte {
 }
 
 func (m *Memory) viewToCopy(at Address, most int) []byte {
-	if m.copied >= MaxCopiedBytes {
+	if m.copied >= maxCopiedBytes {
 		m.fail(at, Unreadable, errTooMuchCopied)
 		return nil
 	}

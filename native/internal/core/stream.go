@@ -1,4 +1,4 @@
-package sysdump
+package core
 
 import (
 	"context"
@@ -7,12 +7,11 @@ import (
 	"io"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/elfcore"
 	"github.com/triage/triage/native/internal/spool"
 )
 
-// MaxStreamBytes is the most that a compressed or piped dump may unpack to.
-const MaxStreamBytes = 4 << 40
+// maxStreamBytes is the most that a compressed or piped dump may unpack to.
+const maxStreamBytes = 4 << 40
 
 // maxTrailingBytes is how far a stream is read past the end that its headers
 // give. Reading to the very end is what checks a decompressor's checksum.
@@ -23,18 +22,18 @@ const chunkSize = 256 << 10
 
 // ReadStream reads a dump from a decompressor, an archive or a pipe, by way of
 // a temporary file. A stream that ends early or in an error gives what came before.
-func ReadStream(ctx context.Context, r io.Reader) (*native.Dump, error) {
+func (rs Readers) ReadStream(ctx context.Context, r io.Reader) (*native.Dump, error) {
 	file, err := spool.New()
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	streamErr, err := unpack(ctx, file, r)
+	streamErr, err := rs.unpack(ctx, file, r)
 	if err != nil {
 		return nil, err
 	}
 
-	d, err := Read(ctx, file, file.Size())
+	d, err := rs.Read(ctx, file, file.Size())
 	switch {
 	case streamErr == nil || ctx.Err() != nil:
 	case err != nil:
@@ -48,10 +47,10 @@ func ReadStream(ctx context.Context, r io.Reader) (*native.Dump, error) {
 
 // unpack copies a stream to a file. StreamErr is the stream's own failure,
 // which leaves the file usable.
-func unpack(ctx context.Context, file *spool.File, r io.Reader) (streamErr, err error) {
+func (rs Readers) unpack(ctx context.Context, file *spool.File, r io.Reader) (streamErr, err error) {
 	chunk := make([]byte, chunkSize)
 	// The headers are looked at early, so as not to unpack gigabytes only to refuse them.
-	end, nextLook := int64(MaxStreamBytes), int64(chunkSize)
+	end, nextLook := int64(maxStreamBytes), int64(chunkSize)
 	for streamErr == nil && file.Size() < end {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -69,24 +68,24 @@ func unpack(ctx context.Context, file *spool.File, r io.Reader) (streamErr, err 
 		if file.Size() != nextLook {
 			continue
 		}
-		switch core, err := open(file, file.Size()); {
-		case core == nil && nextLook > elfcore.MaxNoteBytes:
+		switch c, err := Open(file, file.Size()); {
+		case err != nil && nextLook > maxNoteBytes:
 			return nil, err
-		case core == nil:
-			nextLook *= 4
 		case err != nil:
-			return nil, err
-		case core.FullSize > MaxStreamBytes:
+			nextLook *= 4
+		case rs.owner(c).Refusal != nil:
+			return nil, rs.owner(c).Refusal
+		case c.FullSize > maxStreamBytes:
 			// One damaged header can claim as much, so only the stream itself can break the limit.
 		default:
-			end = int64(core.FullSize) + maxTrailingBytes
-			if len(core.Files) == 0 && nextLook <= elfcore.MaxNoteBytes {
+			end = int64(c.FullSize) + maxTrailingBytes
+			if len(c.Files) == 0 && nextLook <= maxNoteBytes {
 				nextLook *= 4
 			}
 		}
 	}
-	if streamErr == nil && file.Size() >= MaxStreamBytes {
-		return nil, fmt.Errorf("the dump unpacks to more than %d bytes, which is the limit", int64(MaxStreamBytes))
+	if streamErr == nil && file.Size() >= maxStreamBytes {
+		return nil, fmt.Errorf("the dump unpacks to more than %d bytes, which is the limit", int64(maxStreamBytes))
 	}
 	if errors.Is(streamErr, io.EOF) {
 		return nil, nil

@@ -1,4 +1,4 @@
-package elfcore
+package core
 
 import (
 	"bytes"
@@ -75,7 +75,7 @@ func TestCauses(t *testing.T) {
 		}
 	}
 
-	m.copied = MaxCopiedBytes
+	m.copied = maxCopiedBytes
 	if b := m.Bytes(0x10000, 1); len(b) > 0 || !errors.Is(m.TakeError(), errTooMuchCopied) {
 		t.Errorf("past the limit, got %v", b)
 	}

@@ -1,7 +1,12 @@
-// Package elfcore reads the memory and notes of an ELF core file. It knows no
-// runtime, and it treats a damaged or shortened file as ordinary input, which
-// debug/elf does not.
-package elfcore
+// Package core reads ELF core files. It knows no runtime, and it treats a damaged
+// or shortened file as ordinary input, which debug/elf does not.
+//
+//   - reader.go hands a core to the runtime that owns it; stream.go first unpacks
+//     one that is no plain file, and refuse.go names the dumps that are not read.
+//   - core.go reads the headers; notes.go, threads.go and signal.go the notes.
+//   - memory.go reads the process's memory, on demand.
+//   - coretest builds cores for tests.
+package core
 
 import (
 	"bytes"
@@ -11,24 +16,24 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
+
+	"github.com/triage/triage/native"
 )
 
-// MaxSegments is far above Linux's default of 65,530 mappings a process.
-const MaxSegments = 1 << 22
+// maxSegments is far above Linux's default of 65,530 mappings a process.
+const maxSegments = 1 << 22
 
 const (
 	typeCore    = 4
 	segmentLoad = 1
 	segmentNote = 4
+	flagExecute = 1
 	// extendedCount, as e_phnum, says that the first section header has the count.
 	extendedCount = 0xFFFF
 )
 
 // An Address is a place in the dumped process.
-type Address uint64
-
-func (a Address) String() string { return "0x" + strconv.FormatUint(uint64(a), 16) }
+type Address = native.Address
 
 // A Segment is one mapping of the process.
 type Segment struct {
@@ -37,6 +42,8 @@ type Segment struct {
 	Size, Stored uint64
 	// Offset is where those bytes are in the file.
 	Offset uint64
+	// Executable can be wrong in a core by .NET's createdump, which merges neighbours.
+	Executable bool
 }
 
 // A Core is an open core file.
@@ -49,16 +56,22 @@ type Core struct {
 	Segments []Segment
 	// Files lists the file mappings, sorted by address, if the core says.
 	Files []MappedFile
-	// Thread is the first in the notes: the one that the fatal signal went to.
-	Thread Thread
+	// Threads is in the order of the notes.
+	Threads []Thread
+	PID     int
+	// Auxv is the auxiliary vector, by its AT_ keys.
+	Auxv map[uint64]uint64
 	// Size is the file's length, and FullSize the length that its headers call for.
 	Size, FullSize uint64
 
 	file io.ReaderAt
+	// signalled indexes Threads, or is -1.
+	signalled   int
+	threadIndex map[int]int
 }
 
-// IsCore reports whether head, a file's first bytes, opens an ELF core.
-func IsCore(head []byte) bool {
+// isELFCore reports whether head, a file's first bytes, opens an ELF core.
+func isELFCore(head []byte) bool {
 	order := byteOrder(head)
 	return order != nil && order.Uint16(head[16:]) == typeCore
 }
@@ -79,11 +92,12 @@ func byteOrder(head []byte) binary.ByteOrder {
 // Open reads a core's headers and notes. Memory is read later, on demand.
 func Open(file io.ReaderAt, size int64) (*Core, error) {
 	c := &Core{file: file, Size: uint64(max(size, 0))}
-	var header [64]byte
-	if err := c.readHeader(header[:], 0, "ELF header"); err != nil {
+	var header [headSize]byte
+	err := c.readHeader(header[:], 0, "ELF header")
+	if err := cmp.Or(refuseKind(header[:min(c.Size, headSize)]), err); err != nil {
 		return nil, err
 	}
-	if !IsCore(header[:]) {
+	if !isELFCore(header[:]) {
 		return nil, errors.New("not an ELF core file")
 	}
 	c.Order, c.WordSize = byteOrder(header[:]), 4*int(header[4])
@@ -106,8 +120,8 @@ func Open(file io.ReaderAt, size int64) (*Core, error) {
 	if want := 8 + 6*c.WordSize; entrySize != want {
 		return nil, fmt.Errorf("the ELF header is damaged: program headers have %d bytes, not %d", entrySize, want)
 	}
-	if count > MaxSegments {
-		return nil, fmt.Errorf("the core has %d program headers; the limit is %d", count, MaxSegments)
+	if count > maxSegments {
+		return nil, fmt.Errorf("the core has %d program headers; the limit is %d", count, maxSegments)
 	}
 	notes, err := c.readSegments(programs, int(count), entrySize)
 	if err != nil {
@@ -140,6 +154,12 @@ func (c *Core) readSegments(offset uint64, count, entrySize int) (notes []Segmen
 		for entry := range slices.Chunk(table, entrySize) {
 			// Counted in words, these fields lie alike in both ELF classes.
 			s := Segment{Offset: c.word(entry, 1), Start: Address(c.word(entry, 2)), Stored: c.word(entry, 4), Size: c.word(entry, 5)}
+			// The flags are the second field of the 64-bit class, and the seventh of the other.
+			flags := entry[4:]
+			if c.WordSize == 4 {
+				flags = entry[24:]
+			}
+			s.Executable = c.Order.Uint32(flags)&flagExecute != 0
 			end := s.Offset + s.Stored
 			if end < s.Offset || int64(end) < 0 {
 				s.Stored = 0

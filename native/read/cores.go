@@ -1,0 +1,48 @@
+package read
+
+import (
+	"errors"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/openj9/sysdump"
+)
+
+// coreReaders lists the readers of process dumps. OpenJ9 comes before HotSpot,
+// as it has a libjvm.so too.
+func (r *Reader) coreReaders() core.Readers {
+	return core.Readers{
+		sysdump.Reader(),
+		refusal("libjvm.so", "HotSpot", core.GiveForHotSpot),
+		refusal("libcoreclr.so", ".NET", core.GiveForDotnet),
+		sysdump.LastResort(),
+	}
+}
+
+func refusal(library, runtime, instead string) core.Reader {
+	return core.Reader{
+		Owns:    func(c *core.Core) bool { return c.HasLibrary(library) },
+		Refusal: errors.New("this is a core of " + runtime + ", not an OpenJ9 system dump; give " + instead),
+	}
+}
+
+func (j *job) readCore(in input, p *peeked, t *tally) (err error) {
+	var d *native.Dump
+	if in.at != nil {
+		d, err = j.coreReaders().Read(j.ctx, in.at, in.stored())
+	} else {
+		j.budget.inSystemDump = true
+		defer func() { j.budget.inSystemDump = false }()
+		d, err = j.coreReaders().ReadStream(j.ctx, p)
+	}
+	if broken := p.failed(); broken != nil {
+		if d == nil {
+			return broken
+		}
+		err = markCut(d, broken)
+	}
+	if d != nil {
+		j.found(t, d, 0)
+	}
+	return err
+}
