@@ -54,7 +54,8 @@ func BenchmarkCrashReports(b *testing.B) {
 		for b.Loop() {
 			var stderr bytes.Buffer
 			jq := exec.Command("jq", append([]string{"-c", ".payload.threads"}, files...)...)
-			if jq.Stderr = &stderr; jq.Run() != nil {
+			jq.Stderr = &stderr
+			if jq.Run() != nil {
 				b.Fatal(stderr.String())
 			}
 		}

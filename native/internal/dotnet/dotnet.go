@@ -1,8 +1,8 @@
 // Package dotnet gathers the readers of .NET's crash reports, debugger output
 // and exception text, and ties them to the user's symbols.
 //
-// Each format has a package: crashreport, sos, stackreport and console. They
-// share clr for names and frame types. Package symbols finds lines and handlers,
+// The formats are crashreport, sos, console and, in stackreport.go, dotnet-stack's.
+// They share clr for names and frame types. Package symbols finds lines and handlers,
 // through assembly and pdb, which both rest on metadata.
 package dotnet
 
@@ -11,7 +11,6 @@ import (
 	"github.com/triage/triage/native/internal/dotnet/console"
 	"github.com/triage/triage/native/internal/dotnet/crashreport"
 	"github.com/triage/triage/native/internal/dotnet/sos"
-	"github.com/triage/triage/native/internal/dotnet/stackreport"
 	"github.com/triage/triage/native/internal/dotnet/symbols"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -27,7 +26,7 @@ func Formats(index *Symbols) []text.Format {
 	return []text.Format{
 		crashreport.Format(index),
 		withTypes(sos.Format(), index),
-		stackreport.Format(),
+		stackReportFormat(),
 		withTypes(console.Format(), index),
 	}
 }

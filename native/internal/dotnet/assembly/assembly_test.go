@@ -144,7 +144,8 @@ func TestAgainstSystemReflectionMetadata(t *testing.T) {
 					want.Points[i].File = ""
 				}
 			}
-			if compared++; fmt.Sprint(got) != fmt.Sprint(want) {
+			compared++
+			if fmt.Sprint(got) != fmt.Sprint(want) {
 				t.Errorf("%s:\n got %v\nwant %v", folder, got, want)
 			}
 		}

@@ -1,5 +1,7 @@
 // Package assembly reads a .NET DLL: its identity, the PDB that it names or
 // embeds, and its methods' names, calls and exception handlers.
+//
+// image.go reads the PE headers, methods.go the method table, and body.go and il.go one method's IL.
 package assembly
 
 import (

@@ -27,7 +27,8 @@ func (r *reader) finish() {
 	d.Signal = r.signal(th)
 	if !w.Failing {
 		// A report that was cut short may have lost the thread that crashed.
-		if d.Event = native.EventSnapshot; d.Truncated || r.exceptionType != "" {
+		d.Event = native.EventSnapshot
+		if d.Truncated || r.exceptionType != "" {
 			d.Event = native.EventCrash
 		}
 		return
@@ -47,7 +48,8 @@ func (r *reader) finish() {
 	case th.failFast, hasHidden(w, clr.FailFast), exception == clr.ExecutionEngine && r.hidesFailFast():
 		d.Symptom = native.SymptomFailFast
 	case exception != "":
-		if clr.SetEvent(d, exception); d.Event != native.EventCrash {
+		clr.SetEvent(d, exception)
+		if d.Event != native.EventCrash {
 			d.Symptom = native.SymptomUnhandled
 		}
 	}

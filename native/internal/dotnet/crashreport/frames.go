@@ -50,7 +50,8 @@ func (r *reader) readPlainRecords(rec *record) (open bool) {
 		return false
 	}
 	r.in.ClaimWhile(func(line string) bool {
-		switch line = skipSpace(line); {
+		line = skipSpace(line)
+		switch {
 		case !open:
 			open = line == "{"
 			return open
@@ -96,11 +97,13 @@ func (r *reader) addFrame(rec *record) {
 	if r.dump.OS == "" && !rec.managed {
 		r.dump.OS = systemOf(rec.module)
 	}
-	if r.frames = r.budget.Append(r.dump, r.frames, rec.frame()); len(r.frames) == len(r.sites) {
-		return
+	r.frames = r.budget.Append(r.dump, r.frames, rec.frame())
+	if len(r.frames) == len(r.sites) {
+		return // the budget dropped the frame
 	}
 	site := symbols.Site{Module: rec.module, MVID: rec.mvid, Token: uint32(rec.token), Offset: symbols.NoMapping}
-	if site.Callee.Name = rec.name; rec.hasOffset {
+	site.Callee.Name = rec.name
+	if rec.hasOffset {
 		site.Offset = uint32(rec.offset)
 	}
 	r.sites = append(r.sites, site)
@@ -148,14 +151,14 @@ func parseNumber(s string) (n uint64, ok bool) {
 	}
 	// A report has several addresses for each frame, and strconv showed in the profile.
 	for i := range len(digits) {
-		digit := digits[i] - '0'
-		if digit > 9 {
-			if digit = (digits[i] | 0x20) - 'a'; digit > 5 {
-				return 0, false
-			}
-			digit += 10
+		switch digit, letter := digits[i]-'0', (digits[i]|0x20)-'a'; {
+		case digit <= 9:
+			n = n<<4 | uint64(digit)
+		case letter <= 5:
+			n = n<<4 | uint64(letter+10)
+		default:
+			return 0, false
 		}
-		n = n<<4 | uint64(digit)
 	}
 	return n, digits != "" && len(digits) <= 16
 }

@@ -1,5 +1,8 @@
 // Package crashreport reads the crashreport.json that .NET's createdump writes,
 // in the schemas of .NET 6, 7 and 8 onward.
+//
+// scanner.go makes tokens, which report.go and frames.go read. thread.go finishes
+// each walk, and event.go says what happened to the process.
 package crashreport
 
 import (
@@ -42,11 +45,9 @@ func begins(line string) int {
 	if at < 0 {
 		return -1
 	}
-	rest, ok := strings.CutPrefix(skipSpace(line[at+len(payloadKey):]), ":")
-	if !ok {
-		return -1
-	}
-	if rest, ok = strings.CutPrefix(skipSpace(rest), "{"); !ok {
+	rest, hasColon := strings.CutPrefix(skipSpace(line[at+len(payloadKey):]), ":")
+	rest, hasBrace := strings.CutPrefix(skipSpace(rest), "{")
+	if !hasColon || !hasBrace {
 		return -1
 	}
 	rest = skipSpace(rest)
@@ -79,8 +80,9 @@ type reader struct {
 
 func (r *reader) read() *native.Dump {
 	r.dump = &native.Dump{Runtime: native.RuntimeDotnet}
-	var braced bool
-	if r.rest, braced = strings.CutPrefix(skipSpace(r.rest), "{"); !braced {
+	rest, braced := strings.CutPrefix(skipSpace(r.rest), "{")
+	r.rest = rest
+	if !braced {
 		r.readAbove()
 	}
 	complete := false
@@ -118,7 +120,8 @@ func (r *reader) readAbove() {
 		if !ok {
 			return
 		}
-		if line = strings.TrimSpace(line); line == "{" {
+		line = strings.TrimSpace(line)
+		if line == "{" {
 			r.in.ClaimBefore(n)
 			r.exceptionType = exceptionType
 			return
@@ -133,8 +136,6 @@ func (r *reader) readAbove() {
 func (r *reader) readPayload() bool {
 	for t, ok := r.member(); ok; t, ok = r.member() {
 		switch {
-		case t.key == "protocol_version":
-			r.skip(t)
 		case t.key == "configuration" && t.kind == tokenOpen:
 			r.readConfiguration()
 		case t.key == "process_name":
@@ -149,7 +150,7 @@ func (r *reader) readPayload() bool {
 					r.skip(t)
 				}
 			}
-		case !r.recognised:
+		case !r.recognised && t.key != "protocol_version":
 			return false
 		default:
 			r.skip(t)

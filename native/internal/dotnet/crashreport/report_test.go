@@ -129,7 +129,8 @@ func TestLayouts(t *testing.T) {
 		"other lines":          strings.ReplaceAll(sample(), "{\n", "{\n[INFO] ping\n{\"level\":\"info\"}\n")[strings.Index(sample(), "{"):],
 	} {
 		got := readOne(t, input, nil)
-		if got.Line = want.Line; !reflect.DeepEqual(got, want) {
+		got.Line = want.Line
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, want)
 		}
 	}

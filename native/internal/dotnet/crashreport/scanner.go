@@ -40,7 +40,8 @@ func (s *scanner) next() token {
 	for {
 		line := skipSeparators(s.rest)
 		if line == "" {
-			if line = s.nextLine(); line == "" {
+			line = s.nextLine()
+			if line == "" {
 				return token{kind: tokenEnd}
 			}
 			if key, value, ok := cutMember(line); ok {
@@ -58,7 +59,8 @@ func (s *scanner) next() token {
 			return t
 		case '"':
 			value, after, ok := cutString(line[1:])
-			if s.rest = skipSpace(after); !ok {
+			s.rest = skipSpace(after)
+			if !ok {
 				continue
 			}
 			if strings.HasPrefix(s.rest, ":") {
@@ -127,7 +129,8 @@ func cutMember(line string) (key, value string, ok bool) {
 		return "", "", false
 	}
 	at := 1 + strings.IndexByte(line[1:], '"')
-	if value, ok = strings.CutPrefix(line[at:end], `": "`); !ok {
+	value, ok = strings.CutPrefix(line[at:end], `": "`)
+	if !ok {
 		value, ok = strings.CutPrefix(line[at:end], `" : "`)
 	}
 	return line[1:at], value, ok && strings.IndexByte(value, '"') < 0

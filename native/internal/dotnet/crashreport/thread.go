@@ -1,6 +1,7 @@
 package crashreport
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -41,7 +42,8 @@ func (rec *record) frame() native.Frame {
 		f = native.Frame{Kind: native.KindRuntime, Type: native.FrameUnknownStub, Hidden: true}
 	default:
 		// A stub claims the DLL of the method that it serves, but is not in it.
-		if f = clr.Frame(rec.name); f.Kind == native.KindManaged {
+		f = clr.Frame(rec.name)
+		if f.Kind == native.KindManaged {
 			f.Module = rec.module
 			if rec.hasOffset && rec.offset <= math.MaxInt32 {
 				f.PC, f.HasPC = int(rec.offset), true
@@ -145,9 +147,7 @@ func (th *thread) locate(w *native.Walk, sites []symbols.Site, index *symbols.In
 			site := sites[i]
 			site.Callee, site.InFinally = th.callee(w, sites, i, inner), isParent(frames, sites, i+1)
 			place := index.Locate(site)
-			if f.File, f.Line = place.File, place.Line; place.Type != native.FrameUnrecognized {
-				f.Type = place.Type
-			}
+			f.File, f.Line, f.Type = place.File, place.Line, cmp.Or(place.Type, f.Type)
 			th.failFast = th.failFast || inner < 0 && place.FailFast
 		}
 		inner = i

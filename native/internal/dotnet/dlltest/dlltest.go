@@ -63,7 +63,8 @@ type Clause struct {
 func (m *Method) Offset(index int) int {
 	offset := 0
 	for _, op := range m.Code[:index] {
-		if offset += len(op.Raw); op.Call != "" {
+		offset += len(op.Raw)
+		if op.Call != "" {
 			offset += 5
 		}
 	}
@@ -169,7 +170,8 @@ func (m Module) image(text []byte, directorySize int) []byte {
 func (m Module) body(method *Method, external *[]string) []byte {
 	var code []byte
 	for _, op := range method.Code {
-		if code = append(code, op.Raw...); op.Call == "" {
+		code = append(code, op.Raw...)
+		if op.Call == "" {
 			continue
 		}
 		token := 0x06000001 + slices.IndexFunc(m.Methods, func(other Method) bool { return other.Name == op.Call })

@@ -1,6 +1,7 @@
 package metadata
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -122,9 +123,8 @@ func (b *Blob) next() (value, width int) {
 		b.Data = d[4:]
 		return int(d[0]&0x1f)<<24 | int(d[1])<<16 | int(d[2])<<8 | int(d[3]), 29
 	}
-	if b.Data = nil; b.Err == nil {
-		b.Err = errors.New("a compressed integer is cut short or malformed")
-	}
+	b.Data = nil
+	b.Err = cmp.Or(b.Err, errors.New("a compressed integer is cut short or malformed"))
 	return 0, 7
 }
 

@@ -44,7 +44,8 @@ func (r *reader) startException(line string) bool {
 func (r *reader) takeException(line string) bool {
 	e := r.exceptions[len(r.exceptions)-1]
 	label, value, _ := strings.Cut(line, ":")
-	if value = strings.TrimSpace(value); value == "<none>" {
+	value = strings.TrimSpace(value)
+	if value == "<none>" {
 		value = ""
 	}
 	switch label {
@@ -122,7 +123,8 @@ func (r *reader) addExceptions() {
 				clr.SetHResult(d, e.hresult)
 			}
 		}
-		if last = threads.thrower(e); last < 0 || d.Walks[last].Failing {
+		last = threads.thrower(e)
+		if last < 0 || d.Walks[last].Failing {
 			last = len(d.Walks)
 			d.Walks = append(d.Walks, native.Walk{Frames: e.Frames, ResultSource: native.SourceInferred})
 		}

@@ -31,7 +31,8 @@ func (r *reader) takeMessage(line string) bool {
 	case "Failed to start stack walk", "GetFrameContext failed", "Failed to get native stack frames":
 		const noFrames, invalidArgument, outOfMemory = "1", "80070057", "8007000e"
 		w.Result, w.Reason = native.ResultBadStateBuffer, r.in.Intern(line)
-		switch code = strings.ToLower(code); {
+		code = strings.ToLower(code)
+		switch {
 		case code == noFrames:
 			w.Result, w.Reason = native.ResultFrameNotFound, "the thread has no managed frames ("+line+")"
 		case code == invalidArgument && call == "Failed to start stack walk":

@@ -1,7 +1,6 @@
 package sos
 
 import (
-	"math"
 	"strconv"
 	"strings"
 
@@ -19,7 +18,8 @@ type row struct {
 
 // parseRow reads a line without its indent. With -f, the row of a runtime Frame has no IP.
 func parseRow(line string) (r row, ok bool) {
-	if r.sp, line, ok = cutAddress(line); !ok {
+	r.sp, line, ok = cutAddress(line)
+	if !ok {
 		return r, false
 	}
 	if ip, site, ok := cutAddress(line); ok {
@@ -43,13 +43,7 @@ func cutAddress(s string) (address uint64, rest string, ok bool) {
 	return address, strings.TrimLeft(s[end:], " \t"), ok
 }
 
-// frame reads the call site. All of an exception's rows are managed, whatever they look like.
-func (r row) frame(intern func(string) string, managed bool) native.Frame {
-	f := siteFrame(r.site, intern, managed)
-	f.Address = native.Address(r.ip)
-	return f
-}
-
+// siteFrame reads a call site. All of an exception's rows are managed, whatever they look like.
 func siteFrame(site string, intern func(string) string, managed bool) native.Frame {
 	if rest, ok := strings.CutPrefix(site, "["); ok {
 		label, method, _ := strings.Cut(rest, "]")
@@ -167,5 +161,5 @@ func number(s string) int {
 	if err != nil {
 		return 0
 	}
-	return int(n & math.MaxInt32)
+	return int(n)
 }

@@ -1,5 +1,8 @@
 // Package sos reads a transcript of the SOS debugger extension, from
 // dotnet-dump, lldb or WinDbg: the stacks of clrstack and the exceptions of pe.
+//
+// sos.go follows the transcript, row.go reads one frame, result.go what SOS says
+// about a walk, and exception.go the output of pe.
 package sos
 
 import (
@@ -26,19 +29,16 @@ const (
 )
 
 // setUpFailures are the messages that mean that no walk was made, or that the list of threads broke off.
-func setUpFailures() [5]string {
-	return [...]string{
-		"Failed to request ThreadStore", "Failed to request thread at ", "Failed to load data access ",
-		"Failed to find runtime module", "No CLR runtime found.",
-	}
+var setUpFailures = []string{
+	"Failed to request ThreadStore", "Failed to request thread at ", "Failed to load data access ",
+	"Failed to find runtime module", "No CLR runtime found.",
 }
 
 // Format returns the reader.
 func Format() text.Format {
-	failures := setUpFailures()
 	return text.Format{
 		Name:    native.FormatSOS,
-		Anchors: append([]string{threadLabel, exceptionLabel, stackHeader, "Frame: ", "OBJ: "}, failures[:]...),
+		Anchors: append([]string{threadLabel, exceptionLabel, stackHeader, "Frame: ", "OBJ: "}, setUpFailures...),
 		Begins:  begins,
 		Read:    read,
 	}
@@ -56,7 +56,7 @@ func begins(line string) int {
 	if at := findUnquoted(line, stackHeader); at >= 0 && strings.Contains(line, "Call Site") {
 		return at
 	}
-	for _, failure := range setUpFailures() {
+	for _, failure := range setUpFailures {
 		if at := findUnquoted(line, failure); at >= 0 {
 			return at
 		}
@@ -199,7 +199,7 @@ func (r *reader) take(line string) bool {
 		r.section, r.cutShort = inStack, false
 		return true
 	}
-	for _, failure := range setUpFailures() {
+	for _, failure := range setUpFailures {
 		if strings.HasPrefix(line, failure) {
 			r.endSection()
 			assemble.Problem(r.dump, line)
@@ -272,7 +272,8 @@ func (r *reader) takeRow(line string) bool {
 }
 
 func (r *reader) addRow(next row) {
-	frame := next.frame(r.in.Intern, r.section == inException)
+	frame := siteFrame(next.site, r.in.Intern, r.section == inException)
+	frame.Address = native.Address(next.ip)
 	if r.section == inException {
 		e := r.exceptions[len(r.exceptions)-1]
 		e.Frames = r.budget.Append(r.dump, e.Frames, frame)

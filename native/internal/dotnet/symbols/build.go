@@ -146,7 +146,8 @@ func (b *build) usePDB(path string, data []byte, debug *assembly.Debug) error {
 			return err
 		}
 		// Paths share their parts, so a small file can spell out a great deal.
-		if total += len(files[row]); total > metadata.MaxSize/8 {
+		total += len(files[row])
+		if total > metadata.MaxSize/8 {
 			return errors.New("the names of its source files are too long")
 		}
 	}

@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/triage/triage/native"
@@ -91,9 +92,7 @@ func (x *Index) Locate(site Site) Place {
 	case site.Offset != Prologue:
 		return Place{Type: s.funcletType()}
 	}
-	if place.Type = m.typeAt(offset); place.Type == native.FrameUnrecognized {
-		place.Type = s.funcletType()
-	}
+	place.Type = cmp.Or(m.typeAt(offset), s.funcletType())
 	if point, ok := m.sourceAt(offset); ok {
 		place.File, place.Line = b.files[point.Document], point.Line
 	}
@@ -110,8 +109,8 @@ type search struct {
 	steps  int
 }
 
-// A test says whether a call could have led to the frame's callee.
-type test func(*assembly.Call) bool
+// A callMatcher says whether a call could have led to the frame's callee.
+type callMatcher func(*assembly.Call) bool
 
 // funcletType is FINALLY for a funclet, if its method has such a block at all.
 func (s *search) funcletType() native.CLRDataDetailedFrameType {
@@ -128,7 +127,7 @@ func (s *search) find() *assembly.Call {
 	}
 	s.InFinally = s.funcletType() == native.FrameFinally
 	if s.Offset == Epilogue {
-		for _, matches := range [...]test{s.isCallee, s.inlinesCallee, isDelegateCall} {
+		for _, matches := range [...]callMatcher{s.isCallee, s.inlinesCallee, isDelegateCall} {
 			if call, _ := s.last(s.method.Calls, matches); call != nil {
 				return call
 			}
@@ -141,12 +140,12 @@ func (s *search) find() *assembly.Call {
 		}
 	}
 	// The JIT reorders blocks, so the code after a call can be from anywhere in the method.
-	for _, matches := range [...]test{s.isCallee, s.inlinesCallee} {
-		if call, count := s.last(s.method.Calls, matches); count > 0 {
-			if count > 1 {
-				return nil
-			}
+	for _, matches := range [...]callMatcher{s.isCallee, s.inlinesCallee} {
+		switch call, count := s.last(s.method.Calls, matches); {
+		case count == 1:
 			return call
+		case count > 1:
+			return nil
 		}
 	}
 	return nil
@@ -162,7 +161,7 @@ func (s *search) near(offset int) *assembly.Call {
 	// Optimised code maps the address after a statement's last call to the next statement.
 	adjacent := len(before) > 0 && before[0].End <= offset && offset <= before[0].Resume
 
-	for _, matches := range [...]test{s.isCallee, s.inlinesCallee} {
+	for _, matches := range [...]callMatcher{s.isCallee, s.inlinesCallee} {
 		here, _ := s.last(own, matches)
 		previous, _ := s.last(before, matches)
 		// Had it been this statement's last call, the next statement would have been
@@ -190,7 +189,7 @@ func (s *search) near(offset int) *assembly.Call {
 }
 
 // last returns the last of calls that matches, and how many do.
-func (s *search) last(calls []assembly.Call, matches test) (found *assembly.Call, count int) {
+func (s *search) last(calls []assembly.Call, matches callMatcher) (found *assembly.Call, count int) {
 	for i := range calls {
 		if call := &calls[i]; matches(call) && (!s.InFinally || s.method.typeAt(call.Offset) == native.FrameFinally) {
 			found = call

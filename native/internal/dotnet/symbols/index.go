@@ -1,5 +1,8 @@
 // Package symbols gives .NET frames their source lines and handler types, from
 // the DLLs and portable PDBs of the build that ran.
+//
+// index.go finds the files and build.go pairs a DLL with its PDB. callsite.go places
+// a frame that has an IL offset, and text.go one that has only a line.
 package symbols
 
 import (
@@ -190,10 +193,11 @@ func (x *Index) find(name, mvid string) *build {
 	if m := c.byMVID[mvid]; m != nil {
 		return m.load()
 	}
-	if len(c.dllsByName) > 0 && name != "" {
-		for _, path := range c.dllsByName[stem(name)] {
-			x.warn(path, "is another build than the one that ran (MVID %s), so it gives no lines", mvid)
-		}
+	if name == "" {
+		return nil
+	}
+	for _, path := range c.dllsByName[stem(name)] {
+		x.warn(path, "is another build than the one that ran (MVID %s), so it gives no lines", mvid)
 	}
 	return nil
 }

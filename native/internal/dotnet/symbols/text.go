@@ -49,10 +49,10 @@ func (x *Index) Classify(d *native.Dump) {
 		}
 		for i, frameType := range types {
 			v := &verdicts[i]
-			if v.builds++; v.builds > 1 && v.frameType != frameType {
+			if v.builds > 0 && v.frameType != frameType {
 				frameType = native.FrameUnrecognized
 			}
-			v.frameType = frameType
+			v.builds, v.frameType = v.builds+1, frameType
 		}
 	}
 	for i, v := range verdicts {
@@ -73,12 +73,13 @@ func sourceFrames(d *native.Dump) []sourceFrame {
 		callee := ""
 		for i := range frames {
 			f := &frames[i]
-			if f.Kind == native.KindManaged && f.Line > 0 && f.File != "" {
+			if f.Kind != native.KindManaged {
+				continue
+			}
+			if f.Line > 0 && f.File != "" {
 				found = append(found, sourceFrame{f, callee})
 			}
-			if f.Kind == native.KindManaged {
-				callee = f.Method
-			}
+			callee = f.Method
 		}
 	}
 	for i := range d.Walks {

@@ -1,5 +1,4 @@
-// Package stackreport reads the output of "dotnet-stack report".
-package stackreport
+package dotnet
 
 import (
 	"math"
@@ -13,17 +12,14 @@ import (
 
 const threadStart = "Thread (0x"
 
-// Format returns the reader.
-func Format() text.Format {
-	return text.Format{Name: native.FormatDotnetStack, Anchors: []string{threadStart}, Begins: begins, Read: read}
+// stackReportFormat reads the output of "dotnet-stack report".
+func stackReportFormat() text.Format {
+	return text.Format{Name: native.FormatDotnetStack, Anchors: []string{threadStart}, Begins: beginsStackReport, Read: readStackReport}
 }
 
-func begins(line string) int {
+func beginsStackReport(line string) int {
 	at := strings.LastIndex(line, threadStart)
-	if at < 0 {
-		return -1
-	}
-	if _, ok := parseThread(strings.TrimSpace(line[at:])); !ok {
+	if _, ok := parseThread(strings.TrimSpace(line[max(at, 0):])); !ok {
 		return -1
 	}
 	return at
@@ -39,7 +35,7 @@ func parseThread(line string) (id int, ok bool) {
 	return int(n & math.MaxInt32), ok
 }
 
-func read(in *text.Lines) (*native.Dump, error) {
+func readStackReport(in *text.Lines) (*native.Dump, error) {
 	d := &native.Dump{Runtime: native.RuntimeDotnet, Event: native.EventSnapshot}
 	var budget clr.FrameBudget
 	seen := map[int]bool{}

@@ -1,4 +1,4 @@
-package stackreport
+package dotnet
 
 import (
 	"strings"
@@ -22,8 +22,8 @@ Thread (0x20):
   System.Private.CoreLib.il!System.Threading.Thread.StartCallback()
 `
 
-func TestRead(t *testing.T) {
-	dumps, _ := text.ReadAll([]byte(sample+sample[:len(sample)-2]), Format())
+func TestStackReport(t *testing.T) {
+	dumps, _ := text.ReadAll([]byte(sample+sample[:len(sample)-2]), stackReportFormat())
 	if len(dumps) != 2 || dumps[0].Truncated || !dumps[1].Truncated || len(dumps[0].Walks) != 2 {
 		t.Fatalf("%+v", dumps)
 	}
@@ -38,16 +38,16 @@ func TestRead(t *testing.T) {
 }
 
 func TestThreadLineAloneIsNoDump(t *testing.T) {
-	if dumps, _ := text.ReadAll([]byte("Thread (0x1F):\n  #0 main () at a.c:3\n"), Format()); len(dumps) > 0 {
+	if dumps, _ := text.ReadAll([]byte("Thread (0x1F):\n  #0 main () at a.c:3\n"), stackReportFormat()); len(dumps) > 0 {
 		t.Errorf("%+v", dumps[0])
 	}
 }
 
-func FuzzRead(f *testing.F) {
+func FuzzStackReport(f *testing.F) {
 	f.Add(sample)
 	f.Add(strings.ReplaceAll(sample, "\n", "\n[web] "))
 	f.Fuzz(func(t *testing.T, input string) {
-		dumps, _ := text.ReadAll([]byte(input), Format())
+		dumps, _ := text.ReadAll([]byte(input), stackReportFormat())
 		for _, d := range dumps {
 			if len(d.Walks) == 0 {
 				t.Error("a dump without a walk")
