@@ -77,6 +77,14 @@ const (
 	FormatJSONL             Format = "jsonl"
 )
 
+// FormatValues returns every format. Rules, scripts, JSON input and the schemas know of no others.
+func FormatValues() []Format {
+	return []Format{
+		FormatJ9Core, FormatJavacore, FormatJ9Console, FormatJdmpview, FormatHsErr, FormatJstack, FormatJavaException,
+		FormatDotnetCrashReport, FormatSOS, FormatDotnetStack, FormatDotnetException, FormatJSONL,
+	}
+}
+
 // Runtime names the virtual machine that a dump came from.
 type Runtime string
 
@@ -87,6 +95,11 @@ const (
 	RuntimeJVM     Runtime = "jvm"
 	RuntimeDotnet  Runtime = "dotnet"
 )
+
+// RuntimeValues returns every runtime.
+func RuntimeValues() []Runtime {
+	return []Runtime{RuntimeOpenJ9, RuntimeHotSpot, RuntimeJVM, RuntimeDotnet}
+}
 
 // Event says why a dump was made.
 type Event string
@@ -99,6 +112,11 @@ const (
 	EventException Event = "exception"
 	EventSnapshot  Event = "snapshot"
 )
+
+// EventValues returns every event.
+func EventValues() []Event {
+	return []Event{EventCrash, EventAssertion, EventOOM, EventException, EventSnapshot}
+}
 
 // Symptom narrows an [Event] to a failure that the runtime reports by name.
 type Symptom string
@@ -114,6 +132,14 @@ const (
 	// SymptomUnhandled is an exception that nothing caught, as against one that was logged.
 	SymptomUnhandled Symptom = "unhandled"
 )
+
+// SymptomValues returns every symptom.
+func SymptomValues() []Symptom {
+	return []Symptom{
+		SymptomBadStackSlot, SymptomMissingStackMap, SymptomInvalidJITReturn, SymptomStackOverflow,
+		SymptomFailFast, SymptomNativeMemory, SymptomUnhandled,
+	}
+}
 
 // Focus returns the index of the walk that the dump is about: the first
 // failing one, or else the first.

@@ -55,6 +55,11 @@ const (
 	SourceInferred ResultSource = "inferred"
 )
 
+// ResultSourceValues returns every source of a result.
+func ResultSourceValues() []ResultSource {
+	return []ResultSource{SourceWalked, SourcePrinted, SourceInferred}
+}
+
 // An Exception is what a thread threw. The zero value is none.
 type Exception struct {
 	Type    string `json:"type,omitzero"`

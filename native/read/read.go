@@ -2,7 +2,10 @@
 // compressed files, recognises each format by its content, and spreads the work
 // over all cores while keeping the order of the input.
 //
-// [Expand] turns paths into files, and [Reader.Each] reads them.
+// [Expand] turns paths into files (expand.go), and [Reader.Each] reads them side
+// by side (each.go). One path is a job (job.go), whose bytes come from a file or
+// a pipe (live.go). The job takes off layers (compress.go, archive.go, zip.go)
+// until it meets content (input.go), which goes to the readers of formats.go.
 package read
 
 import (

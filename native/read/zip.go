@@ -153,7 +153,7 @@ func (j *job) salvageZip(in input, archive io.Reader) (members int, err error) {
 		// Damage in what is left shows in the archive's own error.
 		_, _ = io.Copy(io.Discard, j.budget.meter(j.ctx, member))
 		member.Close()
-		if err = errors.Join(err, j.ctx.Err()); err != nil {
+		if err := errors.Join(err, j.ctx.Err()); err != nil {
 			return members, err
 		}
 	}

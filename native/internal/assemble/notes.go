@@ -16,7 +16,8 @@ const (
 
 // Attr sets an attribute, unless the value is blank.
 func Attr(d *native.Dump, key, value string) {
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return
 	}
 	if d.Attrs == nil {

@@ -1,9 +1,11 @@
 // Package jsonl reads and writes the model as JSON.
 //
-// A record is a dump or a bare walk. [Decode] tries a tuned parser that knows
-// only the usual spellings, and leaves everything else, errors included, to a
-// general one. [Sniff] tells a file of records from other JSON, which
-// [Chunks] and [Documents] then cut up.
+// A record is a dump or a bare walk, and its keys are the model's struct tags
+// (keys.go). [Append] writes one (encode.go). [Decode] tries a tuned parser that
+// knows only the usual spellings (quick.go, tokens.go), and leaves everything
+// else, errors included, to a general one (general.go). [Sniff] tells a file of
+// records from other JSON (sniff.go), which [Chunks] and [Documents] then cut
+// up (split.go).
 package jsonl
 
 import (
@@ -102,10 +104,12 @@ func (r *record) finish() (*native.Dump, error) {
 		}
 	}
 	err := errors.Join(
-		checkName("format", d.Format, formats), checkName("runtime", d.Runtime, runtimes),
-		checkName("event", d.Event, events), checkName("symptom", d.Symptom, symptoms))
+		checkName("format", d.Format, native.FormatValues), checkName("runtime", d.Runtime, native.RuntimeValues),
+		checkName("event", d.Event, native.EventValues), checkName("symptom", d.Symptom, native.SymptomValues))
 	for i := 0; i < len(d.Walks) && err == nil; i++ {
-		err = checkName("result_source", d.Walks[i].ResultSource, resultSources)
+		w := &d.Walks[i]
+		w.Signature, w.Fingerprint = "", ""
+		err = checkName("result_source", w.ResultSource, native.ResultSourceValues)
 	}
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -120,29 +124,14 @@ func checkSchema(schema int) error {
 	return nil
 }
 
-var (
-	formats = []native.Format{
-		native.FormatJSONL, native.FormatJ9Core, native.FormatJavacore, native.FormatJ9Console, native.FormatJdmpview,
-		native.FormatHsErr, native.FormatJstack, native.FormatJavaException, native.FormatDotnetCrashReport,
-		native.FormatSOS, native.FormatDotnetStack, native.FormatDotnetException,
-	}
-	runtimes = []native.Runtime{native.RuntimeOpenJ9, native.RuntimeHotSpot, native.RuntimeJVM, native.RuntimeDotnet}
-	events   = []native.Event{native.EventCrash, native.EventAssertion, native.EventOOM, native.EventException, native.EventSnapshot}
-	symptoms = []native.Symptom{
-		native.SymptomBadStackSlot, native.SymptomMissingStackMap, native.SymptomInvalidJITReturn, native.SymptomStackOverflow,
-		native.SymptomFailFast, native.SymptomNativeMemory, native.SymptomUnhandled,
-	}
-	resultSources = []native.ResultSource{native.SourceWalked, native.SourcePrinted, native.SourceInferred}
-)
-
 // checkName refuses a misspelt name, which would leave rules silently false.
-func checkName[T ~string](key string, name T, names []T) error {
-	if name == "" || slices.Contains(names, name) {
+func checkName[T ~string](key string, name T, values func() []T) error {
+	if name == "" || slices.Contains(values(), name) {
 		return nil
 	}
-	list := make([]string, len(names))
-	for i, n := range names {
-		list[i] = string(n)
+	var list []string
+	for _, value := range values() {
+		list = append(list, string(value))
 	}
 	return fmt.Errorf("%.60q is no %s; write one of %s", name, key, strings.Join(list, ", "))
 }

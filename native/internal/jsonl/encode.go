@@ -1,8 +1,10 @@
 package jsonl
 
 import (
+	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -11,179 +13,98 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// An encoder appends JSON. It is written out, not driven by the struct tags,
-// because a pc of 0 must be told from none.
-type encoder struct{ b []byte }
-
 // Append appends the dump as one line of JSON, without the newline.
+//
+// The model's struct tags say what is written, here as in reports and shards.
+// Package json would follow them too, but takes four times as long once it must
+// tell a pc of 0 from none.
 func Append(dst []byte, d *native.Dump) []byte {
-	e := encoder{append(dst, '{')}
-	e.number("schema", native.SchemaVersion)
-	e.text("source", d.Source)
-	e.number("line", d.Line)
-	e.text("format", string(d.Format))
-	e.text("runtime", string(d.Runtime))
-	e.text("version", d.Version)
-	e.text("os", d.OS)
-	e.text("arch", d.Arch)
-	e.number("pid", d.PID)
-	e.text("time", d.Time)
-	e.text("event", string(d.Event))
-	e.text("message", d.Message)
-	e.text("symptom", string(d.Symptom))
-	e.text("assertion", d.Assertion)
-	e.text("signal", d.Signal)
-	e.text("signal_code", d.SignalCode)
-	e.text("fault_address", d.FaultAddress)
-	e.text("module", d.Module)
-	e.text("vm_state", d.VMState)
-	e.text("vm_component", d.VMComponent)
-	e.text("vm_phase", d.VMPhase)
-	e.text("compiling", d.Compiling)
-	e.text("compiled_method", d.CompiledMethod)
-	list(&e, "files", d.Files, (*encoder).element)
-	e.flag("truncated", d.Truncated)
-	list(&e, "problems", d.Problems, (*encoder).element)
-	e.attrs(d.Attrs)
-	if len(d.Walks) == 0 {
-		e.key("walks")
-		e.b = append(e.b, "[]"...)
-	}
-	list(&e, "walks", d.Walks, (*encoder).walk)
-	return append(e.b, '}')
+	current := *d
+	current.Schema = native.SchemaVersion
+	return appendValue(dst, reflect.ValueOf(&current).Elem())
 }
 
-func (e *encoder) attrs(attrs map[string]string) {
-	if len(attrs) == 0 {
-		return
+func appendValue(b []byte, v reflect.Value) []byte {
+	switch v.Kind() {
+	case reflect.String:
+		return appendText(b, v.String())
+	case reflect.Int:
+		return strconv.AppendInt(b, v.Int(), 10)
+	case reflect.Float64:
+		return strconv.AppendFloat(b, v.Float(), 'f', -1, 64)
+	case reflect.Bool:
+		return strconv.AppendBool(b, v.Bool())
+	case reflect.Struct:
+		return appendObject(b, v)
+	case reflect.Slice:
+		b = append(b, '[')
+		for i := range v.Len() {
+			b = appendValue(appendComma(b), v.Index(i))
+		}
+		return append(b, ']')
+	case reflect.Map:
+		b = append(b, '{')
+		texts := v.Interface().(map[string]string)
+		for _, key := range slices.Sorted(maps.Keys(texts)) {
+			b = appendText(append(appendText(appendComma(b), key), ':'), texts[key])
+		}
+		return append(b, '}')
 	}
-	e.key("attrs")
-	separator := byte('{')
-	for _, key := range slices.Sorted(maps.Keys(attrs)) {
-		e.b, separator = append(e.b, separator), ','
-		e.quote(key)
-		e.b = append(e.b, ':')
-		e.quote(attrs[key])
-	}
-	e.b = append(e.b, '}')
+	return appendText(b, v.Addr().Interface().(fmt.Stringer).String())
 }
 
-func (e *encoder) walk(w *native.Walk) {
-	e.b = append(e.b, '{')
-	e.text("thread", w.Thread)
-	e.text("id", w.ID)
-	e.number("os_id", w.OSID)
-	e.text("state", w.State)
-	e.flag("virtual", w.Virtual)
-	if w.CPUMillis != 0 && !math.IsNaN(w.CPUMillis) && !math.IsInf(w.CPUMillis, 0) {
-		e.key("cpu_ms")
-		e.b = strconv.AppendFloat(e.b, w.CPUMillis, 'f', -1, 64)
+func appendObject(b []byte, v reflect.Value) []byte {
+	hasPC := false
+	if f, isFrame := v.Addr().Interface().(*native.Frame); isFrame {
+		v, hasPC = reflect.ValueOf(asDecoded(f)).Elem(), f.HasPC
 	}
-	e.flag("failing", w.Failing)
-	e.text("result", w.Result.String())
-	e.text("result_source", string(w.ResultSource))
-	e.text("reason", w.Reason)
-	e.text("lock", w.Lock)
-	e.text("blocked_by", w.BlockedBy)
-	e.flag("deadlocked", w.Deadlocked)
-	if w.Exception != (native.Exception{}) {
-		e.key("exception")
-		e.cause(&native.Cause{Type: w.Exception.Type, Message: w.Exception.Message})
+	b = append(b, '{')
+	for i, key := range keysOfStructs()[v.Type()].list {
+		if field := v.Field(i); key.name != "-" && (key.always || !isEmpty(field) || hasPC && key.name == "pc") {
+			b = append(append(append(appendComma(b), '"'), key.name...), '"', ':')
+			b = appendValue(b, field)
+		}
 	}
-	list(e, "causes", w.Causes, (*encoder).cause)
-	list(e, "suppressed", w.Suppressed, (*encoder).cause)
-	e.text("signature", w.Signature)
-	e.text("fingerprint", w.Fingerprint)
-	list(e, "frames", w.Frames, (*encoder).frame)
-	e.b = append(e.b, '}')
+	return append(b, '}')
 }
 
-func (e *encoder) cause(c *native.Cause) {
-	e.b = append(e.b, '{')
-	e.text("type", c.Type)
-	e.text("message", c.Message)
-	list(e, "frames", c.Frames, (*encoder).frame)
-	e.b = append(e.b, '}')
-}
-
-func (e *encoder) frame(f *native.Frame) {
-	if f.Method == "" || f.Function == "" {
-		// The names that decoding would add, so that reading the output changes nothing.
+// asDecoded returns f as decoding would leave it, so that reading the output changes nothing.
+func asDecoded(f *native.Frame) *native.Frame {
+	if f.Method == "" || f.Function == "" || f.Line < 0 || f.Repeat < 0 || f.Repeat > maxRepeat {
 		f = new(*f)
 		nameFrame(f)
+		f.Line, f.Repeat = max(f.Line, 0), min(max(f.Repeat, 0), maxRepeat)
 	}
-	e.b = append(e.b, '{')
-	e.text("function", f.Function)
-	e.text("class", f.Class)
-	e.text("method", f.Method)
-	e.text("descriptor", f.Descriptor)
-	e.text("module", f.Module)
-	e.text("file", f.File)
-	e.number("line", max(f.Line, 0))
-	if f.HasPC || f.PC != 0 {
-		e.key("pc")
-		e.b = strconv.AppendInt(e.b, int64(f.PC), 10)
-	}
-	if f.Address != 0 {
-		e.text("address", f.Address.String())
-	}
-	e.number("offset", f.Offset)
-	e.number("repeat", min(max(f.Repeat, 0), maxRepeat))
-	e.text("kind", f.Kind.String())
-	if f.Type != native.FrameUnrecognized {
-		e.text("type", f.Type.String())
-	}
-	e.flag("compiled", f.Compiled)
-	e.flag("inlined", f.Inlined)
-	e.flag("hidden", f.Hidden)
-	e.flag("in_app", f.InApp)
-	e.b = append(e.b, '}')
+	return f
 }
 
-func list[T any](e *encoder, key string, items []T, encode func(*encoder, *T)) {
-	if len(items) == 0 {
-		return
+// isEmpty also holds for a number that JSON cannot write.
+func isEmpty(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.String, reflect.Slice, reflect.Map:
+		return v.Len() == 0
+	case reflect.Float64:
+		return v.Float() == 0 || math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if !isEmpty(v.Field(i)) {
+				return false
+			}
+		}
+		return true
 	}
-	e.key(key)
-	separator := byte('[')
-	for i := range items {
-		e.b, separator = append(e.b, separator), ','
-		encode(e, &items[i])
-	}
-	e.b = append(e.b, ']')
+	return v.IsZero()
 }
 
-func (e *encoder) key(key string) {
-	if e.b[len(e.b)-1] != '{' {
-		e.b = append(e.b, ',')
+func appendComma(b []byte) []byte {
+	if last := b[len(b)-1]; last == '{' || last == '[' {
+		return b
 	}
-	e.b = append(append(append(e.b, '"'), key...), '"', ':')
+	return append(b, ',')
 }
 
-func (e *encoder) quote(s string) {
+func appendText(b []byte, s string) []byte {
 	// Invalid UTF-8 is the only error, and is written as U+FFFD.
-	e.b, _ = jsontext.AppendQuote(e.b, s)
-}
-
-func (e *encoder) element(s *string) { e.quote(*s) }
-
-func (e *encoder) text(key, value string) {
-	if value != "" {
-		e.key(key)
-		e.quote(value)
-	}
-}
-
-func (e *encoder) number(key string, value int) {
-	if value != 0 {
-		e.key(key)
-		e.b = strconv.AppendInt(e.b, int64(value), 10)
-	}
-}
-
-func (e *encoder) flag(key string, value bool) {
-	if value {
-		e.key(key)
-		e.b = append(e.b, "true"...)
-	}
+	b, _ = jsontext.AppendQuote(b, s)
+	return b
 }

@@ -135,7 +135,6 @@ func convert[W, M any](key string, list []W, model func(*W) (M, error)) ([]M, er
 
 func (w *WireWalk) model() (walk native.Walk, err error) {
 	walk = w.Walk
-	walk.Signature, walk.Fingerprint = "", ""
 	if w.ResultCode != nil {
 		if walk.Result, err = native.ResultFromCode(*w.ResultCode); err != nil {
 			return walk, fmt.Errorf("result_code: %w", err)
@@ -257,7 +256,7 @@ func keysOf(t reflect.Type) (keys []string) {
 		return nil
 	}
 	for _, field := range reflect.VisibleFields(t) {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+		if key := keyOf(field).name; key != "" && key != "-" {
 			keys = append(keys, key)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"reflect"
 	"strings"
 	"testing"
@@ -55,7 +56,7 @@ func fullDump() *native.Dump {
 	return &d
 }
 
-// A field that is added to the model fails here until the encoder and both decoders know it.
+// A field that is added to the model fails here unless both decoders know it.
 func TestEveryFieldOfTheModel(t *testing.T) {
 	d := fullDump()
 	line := Append(nil, d)
@@ -63,14 +64,18 @@ func TestEveryFieldOfTheModel(t *testing.T) {
 	if err != nil || !bytes.Equal(line, byTags) {
 		t.Fatalf("Append gives\n%s\nand the struct tags\n%s %v", line, byTags, err)
 	}
-	for i := range d.Walks {
-		d.Walks[i].Signature, d.Walks[i].Fingerprint = "", ""
-	}
 	if r, ok := decodeQuickly(line, 0); !ok || !reflect.DeepEqual(&r.dump, d) {
 		t.Errorf("the quick decoder gives %v, %+v", ok, r.dump)
 	}
 	if r, err := decodeGenerally(line); err != nil || !reflect.DeepEqual(&r.dump, d) {
 		t.Errorf("the general decoder gives %v, %+v", err, r)
+	}
+}
+
+func TestAppendTakesAnyValue(t *testing.T) {
+	d := &native.Dump{Attrs: map[string]string{"\xfe": "", "\xff": ""}, Walks: []native.Walk{{CPUMillis: math.NaN(), Result: 1, Frames: []native.Frame{{Type: 99}}}}}
+	if line := string(Append(nil, d)); !strings.HasSuffix(line, `[{"result":"StackWalkResult(1)","frames":[{"kind":"managed","type":"CLRDataDetailedFrameType(99)"}]}]}`) {
+		t.Errorf("got %s", line)
 	}
 }
 
@@ -292,5 +297,16 @@ func BenchmarkDecode(b *testing.B) {
 		if _, err := Decode(line); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func BenchmarkAppend(b *testing.B) {
+	d, err := Decode(typicalWalk())
+	if err != nil {
+		b.Fatal(err)
+	}
+	var line []byte
+	for b.Loop() {
+		line = Append(line[:0], d)
 	}
 }

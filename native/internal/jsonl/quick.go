@@ -1,12 +1,17 @@
 package jsonl
 
-import "github.com/triage/triage/native"
+import (
+	"reflect"
+
+	"github.com/triage/triage/native"
+)
 
 // A parser decodes the records that programs write, several times faster than
 // the general decoder, and gives up on the rest. The frames of one record share
 // one array, and their strings one copy of its text.
 //
-// Each key has a number n within its object, by which a second occurrence is noticed.
+// Frames are most of the input, so their keys are spelt out. All other keys come
+// from the model's struct tags.
 type parser struct {
 	tokens
 	allFrames []native.Frame
@@ -18,174 +23,82 @@ func decodeQuickly(data []byte, objects int) (*record, bool) {
 	const shortestFrame = len(`{"function":"a.b"},`)
 	p := parser{tokens{s: string(data)}, make([]native.Frame, 0, min(max(objects-1, 0), len(data)/shortestFrame))}
 	r := new(record)
-	var dumpKeys, walkKeys keySet
+	dump, walk := newObject(reflect.ValueOf(&r.dump).Elem()), newObject(reflect.ValueOf(&r.bare[0]).Elem())
 	for ok := p.open('{', '}'); ok; ok = p.more('}') {
-		if key := p.key(); p.walkMember(&r.bare[0], key, &walkKeys) {
+		switch key := p.key(); {
+		case p.member(&walk, key):
 			r.isBare = true
-		} else {
-			p.dumpMember(r, key, &dumpKeys)
+		case p.member(&dump, key):
+			r.hasWalks = r.hasWalks || key == "walks"
+		default:
+			p.giveUp()
 		}
 	}
 	p.peek()
 	return r, !p.gaveUp && p.at == len(p.s)
 }
 
-func (p *parser) dumpMember(r *record, key string, seen *keySet) {
-	var n uint
-	switch d := &r.dump; key {
-	case "schema":
-		d.Schema, n = p.count(), 0
-	case "source":
-		d.Source, n = p.ownText(), 1
-	case "line":
-		d.Line, n = p.count(), 2
-	case "format":
-		d.Format, n = native.Format(p.ownText()), 3
-	case "runtime":
-		d.Runtime, n = native.Runtime(p.ownText()), 4
-	case "version":
-		d.Version, n = p.ownText(), 5
-	case "os":
-		d.OS, n = p.ownText(), 6
-	case "arch":
-		d.Arch, n = p.ownText(), 7
-	case "pid":
-		d.PID, n = p.count(), 8
-	case "time":
-		d.Time, n = p.ownText(), 9
-	case "event":
-		d.Event, n = native.Event(p.ownText()), 10
-	case "message":
-		d.Message, n = p.ownText(), 11
-	case "symptom":
-		d.Symptom, n = native.Symptom(p.ownText()), 12
-	case "assertion":
-		d.Assertion, n = p.ownText(), 13
-	case "signal":
-		d.Signal, n = p.ownText(), 14
-	case "signal_code":
-		d.SignalCode, n = p.ownText(), 15
-	case "fault_address":
-		d.FaultAddress, n = p.ownText(), 16
-	case "module":
-		d.Module, n = p.ownText(), 17
-	case "vm_state":
-		d.VMState, n = p.ownText(), 18
-	case "vm_component":
-		d.VMComponent, n = p.ownText(), 19
-	case "vm_phase":
-		d.VMPhase, n = p.ownText(), 20
-	case "compiling":
-		d.Compiling, n = p.ownText(), 21
-	case "compiled_method":
-		d.CompiledMethod, n = p.ownText(), 22
-	case "files":
-		d.Files, n = p.textList(), 23
-	case "truncated":
-		d.Truncated, n = p.flag(), 24
-	case "problems":
-		d.Problems, n = p.textList(), 25
-	case "attrs":
-		d.Attrs, n = p.textMap(), 26
-	case "walks":
-		d.Walks, r.hasWalks, n = p.walks(), true, 27
-	default:
-		p.giveUp()
-	}
-	p.once(seen, n)
+// An object is a struct of the model that is being filled.
+type object struct {
+	reflect.Value
+	fieldOfKey map[string]int
+	seen       keySet
 }
 
-func (p *parser) walks() (walks []native.Walk) {
-	for ok := p.open('[', ']'); ok; ok = p.more(']') {
-		walks = append(walks, native.Walk{})
-		var seen keySet
+func newObject(v reflect.Value) object {
+	return object{Value: v, fieldOfKey: keysOfStructs()[v.Type()].index}
+}
+
+// member reads the key's value, if it is a key of the object.
+func (p *parser) member(o *object, key string) bool {
+	i, ok := o.fieldOfKey[key]
+	if ok {
+		p.once(&o.seen, uint(i))
+		p.value(o.Field(i))
+	}
+	return ok
+}
+
+func (p *parser) value(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(p.ownText())
+	case reflect.Int:
+		v.SetInt(int64(p.count()))
+	case reflect.Float64:
+		v.SetFloat(p.decimal())
+	case reflect.Bool:
+		v.SetBool(p.flag())
+	case reflect.Struct:
+		o := newObject(v)
 		for ok := p.open('{', '}'); ok; ok = p.more('}') {
-			if !p.walkMember(&walks[len(walks)-1], p.key(), &seen) {
+			if !p.member(&o, p.key()) {
 				p.giveUp()
 			}
 		}
-	}
-	return walks
-}
-
-// walkMember reads the key's value, if it is a key of a walk.
-func (p *parser) walkMember(w *native.Walk, key string, seen *keySet) bool {
-	var n uint
-	switch key {
-	case "thread":
-		w.Thread, n = p.ownText(), 0
-	case "id":
-		w.ID, n = p.ownText(), 1
-	case "os_id":
-		w.OSID, n = p.count(), 2
-	case "state":
-		w.State, n = p.ownText(), 3
-	case "virtual":
-		w.Virtual, n = p.flag(), 4
-	case "cpu_ms":
-		w.CPUMillis, n = p.decimal(), 5
-	case "failing":
-		w.Failing, n = p.flag(), 6
-	case "result":
-		w.Result, n = p.result(), 7
-	case "result_source":
-		w.ResultSource, n = native.ResultSource(p.ownText()), 8
-	case "reason":
-		w.Reason, n = p.ownText(), 9
-	case "lock":
-		w.Lock, n = p.ownText(), 10
-	case "blocked_by":
-		w.BlockedBy, n = p.ownText(), 11
-	case "deadlocked":
-		w.Deadlocked, n = p.flag(), 12
-	case "exception":
-		w.Exception, n = p.exception(), 13
-	case "causes":
-		w.Causes, n = p.causes(), 14
-	case "suppressed":
-		w.Suppressed, n = p.causes(), 15
-	case "signature":
-		_, n = p.text(), 16
-	case "fingerprint":
-		_, n = p.text(), 17
-	case "frames":
-		w.Frames, n = p.frames(), 18
 	default:
-		return false
-	}
-	p.once(seen, n)
-	return true
-}
-
-func (p *parser) exception() native.Exception {
-	c := p.cause(false)
-	return native.Exception{Type: c.Type, Message: c.Message}
-}
-
-func (p *parser) causes() (causes []native.Cause) {
-	for ok := p.open('[', ']'); ok; ok = p.more(']') {
-		causes = append(causes, p.cause(true))
-	}
-	return causes
-}
-
-func (p *parser) cause(withFrames bool) (c native.Cause) {
-	var seen keySet
-	for ok := p.open('{', '}'); ok; ok = p.more('}') {
-		var n uint
-		switch key := p.key(); {
-		case key == "type":
-			c.Type, n = p.ownText(), 0
-		case key == "message":
-			c.Message, n = p.ownText(), 1
-		case key == "frames" && withFrames:
-			c.Frames, n = p.frames(), 2
+		switch into := v.Addr().Interface().(type) {
+		case *[]native.Frame:
+			*into = p.frames()
+		case *native.StackWalkResult:
+			*into = p.result()
+		case *[]string:
+			*into = p.textList()
+		case *map[string]string:
+			*into = p.textMap()
 		default:
-			p.giveUp()
+			p.list(v)
 		}
-		p.once(&seen, n)
 	}
-	return c
+}
+
+func (p *parser) list(v reflect.Value) {
+	for ok := p.open('[', ']'); ok; ok = p.more(']') {
+		n := v.Len()
+		v.Grow(1)
+		v.SetLen(n + 1)
+		p.value(v.Index(n))
+	}
 }
 
 func (p *parser) frames() []native.Frame {
@@ -204,6 +117,7 @@ func (p *parser) frames() []native.Frame {
 	return nil
 }
 
+// frame numbers each key, by which a second occurrence is noticed.
 func (p *parser) frame(f *native.Frame) {
 	var seen keySet
 	for ok := p.open('{', '}'); ok; ok = p.more('}') {
@@ -231,6 +145,9 @@ func (p *parser) frame(f *native.Frame) {
 			f.Offset, n = p.count(), 9
 		case "repeat":
 			f.Repeat, n = p.count(), 10
+			if f.Repeat > maxRepeat {
+				p.giveUp()
+			}
 		case "kind":
 			f.Kind, n = p.kind(), 11
 		case "type":

@@ -48,7 +48,8 @@ func Sniff(head []byte) Layout {
 	}
 	records, others, seen := 0, 0, 0
 	for line := range bytes.Lines(head) {
-		if seen++; seen > sniffLines {
+		seen++
+		if seen > sniffLines {
 			break
 		}
 		switch {
@@ -152,11 +153,11 @@ var ownKeys = []string{"walks", "failing", "blocked_by", "deadlocked", "result_s
 func isOwnValue(key, value string) bool {
 	switch key {
 	case "format":
-		return value != string(native.FormatJSONL) && slices.Contains(formats, native.Format(value))
+		return value != string(native.FormatJSONL) && slices.Contains(native.FormatValues(), native.Format(value))
 	case "runtime":
 		return value == string(native.RuntimeOpenJ9) || value == string(native.RuntimeHotSpot)
 	case "event":
-		return slices.Contains(events, native.Event(value))
+		return slices.Contains(native.EventValues(), native.Event(value))
 	}
 	return false
 }

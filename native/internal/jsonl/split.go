@@ -69,9 +69,10 @@ func decodeLine(line []byte, number int, yield func(Result) bool) bool {
 		if len(part) > 0 && !yield(decodeAt(part, number)) {
 			return false
 		}
-		if number++; len(line) == 0 {
+		if len(line) == 0 {
 			return true
 		}
+		number++
 	}
 }
 
@@ -104,7 +105,8 @@ func Chunks(r io.Reader) iter.Seq2[Chunk, error] {
 			next.data = next.data[:old+n]
 			if skipping {
 				end := bytes.IndexByte(next.data, '\n')
-				if skipping = end < 0; skipping {
+				skipping = end < 0
+				if skipping {
 					end = len(next.data)
 				}
 				next.data = append(next.data[:0], next.data[end:]...)
@@ -130,10 +132,10 @@ func Chunks(r io.Reader) iter.Seq2[Chunk, error] {
 
 // grownSize goes from the last step below MaxRecord straight to one past it.
 func grownSize(size int) int {
-	if size *= 4; size >= MaxRecord {
+	if 4*size >= MaxRecord {
 		return MaxRecord + chunkSize
 	}
-	return size
+	return 4 * size
 }
 
 func newChunk(line int, start []byte) Chunk {

@@ -93,7 +93,8 @@ func (t *tokens) text() string {
 	for at := start; at+8 <= len(s); at += 8 {
 		w := word(s[at : at+8])
 		if special := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones) | w) & highs; special != 0 {
-			if at += bits.TrailingZeros64(special) / 8; s[at] == '"' {
+			at += bits.TrailingZeros64(special) / 8
+			if s[at] == '"' {
 				t.at = at + 1
 				return s[start:at]
 			}
@@ -123,9 +124,9 @@ func (t *tokens) unusualText() string {
 // ownText reads a string that does not keep the rest of the record in memory.
 func (t *tokens) ownText() string { return strings.Clone(t.text()) }
 
-// count reads a number from 0 to 999,999,999.
+// count reads a number that is not negative, and short enough to be sure to fit an int.
 func (t *tokens) count() int {
-	const maxDigits = 9
+	const maxDigits = 9 * strconv.IntSize / 32
 	t.peek()
 	s, start, n := t.s, t.at, 0
 	at := start

@@ -48,7 +48,7 @@ func (a *atom) fits(got atom) bool {
 func sameLetters(a, b string) bool {
 	for a != "" && b != "" {
 		switch {
-		case isDigit(a[0]) && isDigit(b[0]):
+		case IsDigit(a[0]) && IsDigit(b[0]):
 			a, b = a[skipDigits(a, 0):], b[skipDigits(b, 0):]
 		case a[0] == b[0]:
 			a, b = a[1:], b[1:]
@@ -72,13 +72,14 @@ func nextAtom(s string, at int) atom {
 	const longestNumber = 13 // milliseconds since 1970
 	end, digits, hex := at, 0, 0
 	for ; end < len(s) && isWordByte(s[end]); end++ {
-		if isDigit(s[end]) {
+		if IsDigit(s[end]) {
 			digits++
 		} else if c := s[end] | 0x20; c >= 'a' && c <= 'f' {
 			hex++
 		}
 	}
-	if a.text = s[at:end]; digits > 0 && digits+hex == len(a.text) && len(a.text) <= longestNumber {
+	a.text = s[at:end]
+	if digits > 0 && digits+hex == len(a.text) && len(a.text) <= longestNumber {
 		a.kind = numberAtom
 	} else {
 		a.kind = wordKind(a.text)
@@ -90,7 +91,7 @@ func nextAtom(s string, at int) atom {
 func clockEnd(s string, at int) int {
 	end := skipDigits(s, at)
 	marks, dashes := 0, 0
-	for end > at && end+1 < len(s) && isDigit(s[end+1]) && strings.IndexByte("-:.,/T+", s[end]) >= 0 {
+	for end > at && end+1 < len(s) && IsDigit(s[end+1]) && strings.IndexByte("-:.,/T+", s[end]) >= 0 {
 		if s[end] == '-' {
 			dashes++
 		} else {
@@ -165,12 +166,10 @@ func hasTimeAndLevel(line string) bool {
 	return false
 }
 
-func isDigit(c byte) bool { return c-'0' <= 9 }
-
-func isWordByte(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 26 || c >= 0x80 }
+func isWordByte(c byte) bool { return IsDigit(c) || (c|0x20)-'a' < 26 || c >= 0x80 }
 
 func skipDigits(s string, at int) int {
-	for at < len(s) && isDigit(s[at]) {
+	for at < len(s) && IsDigit(s[at]) {
 		at++
 	}
 	return at

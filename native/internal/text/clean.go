@@ -58,7 +58,8 @@ func rewrite(b []byte, trigger byte, edit func(rest []byte) (int, string)) []byt
 	for len(rest) > 0 {
 		drop, put := edit(rest)
 		out, rest = append(out, put...), rest[drop:]
-		if next = bytes.IndexByte(rest, trigger); next < 0 {
+		next = bytes.IndexByte(rest, trigger)
+		if next < 0 {
 			next = len(rest)
 		}
 		out, rest = append(out, rest[:next]...), rest[next:]

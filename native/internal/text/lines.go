@@ -106,7 +106,8 @@ func (in *Lines) Next() bool {
 			continue
 		}
 		if in.isChatter(l) {
-			if in.unclaimed++; in.unclaimed >= in.gap {
+			in.unclaimed++
+			if in.unclaimed >= in.gap {
 				return false
 			}
 			continue

@@ -102,7 +102,8 @@ func (p *prefix) strip(line string) (string, writer) {
 		ok = ok && (end == len(line) || isBlank(line[end]) || isLast && !isWordByte(line[end-1]))
 		if !ok {
 			renamed++
-			if end = fieldEnd(line, start); renamed > maxRenamed || !f.mayBecome(line[start:end], isLast, end < len(line)) {
+			end = fieldEnd(line, start)
+			if renamed > maxRenamed || !f.mayBecome(line[start:end], isLast, end < len(line)) {
 				break
 			}
 			next = w.with(line[start:end])

@@ -51,7 +51,8 @@ func (s *source) paused() bool {
 // after returns the block that follows b, or nil at the end of the input.
 func (s *source) after(b *block) *block {
 	if b.next == nil {
-		if b.next = s.read(); b.next != nil {
+		b.next = s.read()
+		if b.next != nil {
 			b.next.prev = b
 		}
 	}
@@ -121,7 +122,8 @@ func lastLineEnd(b []byte) int {
 	if bytes.IndexByte(b, '\n') >= 0 {
 		return bytes.LastIndexByte(b, '\n') + 1
 	}
-	if b = bytes.TrimRight(b, "\r\x00"); bytes.IndexByte(b, '\r') >= 0 {
+	b = bytes.TrimRight(b, "\r\x00")
+	if bytes.IndexByte(b, '\r') >= 0 {
 		return bytes.LastIndexByte(b, '\r') + 1
 	}
 	return 0

@@ -18,7 +18,8 @@ func ModifiedUTF8(b []byte) string {
 		if first, ok := surrogate(b); ok {
 			size = 3
 			if second, ok := surrogate(b[3:]); ok {
-				if r = utf16.DecodeRune(first, second); r != utf8.RuneError {
+				r = utf16.DecodeRune(first, second)
+				if r != utf8.RuneError {
 					size = 6
 				}
 			}
