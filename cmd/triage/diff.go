@@ -7,41 +7,44 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/report"
 	"github.com/triage/triage/native"
 )
 
-func diffVerb() verb {
-	return verb{
-		name: "diff", args: "A B", minArgs: 2, maxArgs: 2,
-		summary: "Say whether two dumps show the same bug, with the fields behind the verdict",
-		details: `The verdict is "same bug", "possibly the same", "different" or "too little evidence"; the exit
+func diffCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Args:  takes(2, 2),
+		Short: "Say whether two dumps show the same bug, with the fields behind the verdict",
+		Long: `The verdict is "same bug", "possibly the same", "different" or "too little evidence"; the exit
 status is 0 for all four. Of a file with several dumps the first is taken; write FILE:LINE for
 the one at that line.`,
-		examples: []string{"triage diff monday/javacore.txt friday/javacore.txt", "triage diff -f json app.log:120 app.log:4410"},
-		declare: func(flags *pflag.FlagSet) action {
-			format := flags.StringP("format", "f", "text", "write the verdict as `FORMAT`: text or json")
-			f := readFlags(flags)
-			return func(ctx context.Context, c *console, args []string) error {
-				if *format != string(report.Text) && *format != string(report.JSON) {
-					return usageError("--format takes text or json")
-				}
-				a, err := pickDump(ctx, c, f, args[0])
-				if err != nil {
-					return err
-				}
-				b, err := pickDump(ctx, c, f, args[1])
-				if err != nil {
-					return err
-				}
-				options := report.Options{Color: c.color(), Width: terminalWidth(c.out)}
-				return report.WriteDiff(c.out, report.Format(*format), engine.Diff(a, b), options)
-			}
-		},
+		Example: `  triage diff monday/javacore.txt friday/javacore.txt
+  triage diff -f json app.log:120 app.log:4410`,
 	}
+	flags := cmd.Flags()
+	format := flags.StringP("format", "f", "text", "write the verdict as `FORMAT`: text or json")
+	offer(cmd, "format", report.Text, report.JSON)
+	f := readFlags(flags)
+	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
+		if *format != string(report.Text) && *format != string(report.JSON) {
+			return usageError("--format takes text or json")
+		}
+		a, err := pickDump(ctx, c, f, args[0])
+		if err != nil {
+			return err
+		}
+		b, err := pickDump(ctx, c, f, args[1])
+		if err != nil {
+			return err
+		}
+		options := report.Options{Color: c.color(), Width: terminalWidth(c.out)}
+		return report.WriteDiff(c.out, report.Format(*format), engine.Diff(a, b), options)
+	})
+	return cmd
 }
 
 // pickDump reads the first dump of PATH, or for PATH:LINE the last that starts at or before that line.

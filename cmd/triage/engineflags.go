@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/triage/triage/engine"
@@ -39,7 +40,8 @@ func readFlags(flags *pflag.FlagSet) *engineFlags {
 }
 
 // ruleFlags declares the flags of every verb that applies rules to dumps.
-func ruleFlags(flags *pflag.FlagSet) *engineFlags {
+func ruleFlags(cmd *cobra.Command) *engineFlags {
+	flags := cmd.Flags()
 	own := pflag.NewFlagSet("", pflag.ContinueOnError)
 	own.SortFlags = false
 	f := readFlags(own)
@@ -50,7 +52,16 @@ func ruleFlags(flags *pflag.FlagSet) *engineFlags {
 	flags.StringSliceVar(&f.options.Disable, "disable", nil, "turn off the rule `ID` (repeatable)")
 	flags.StringSliceVar(&f.severities, "severity", nil, "change a rule's severity, as `ID=LEVEL` (repeatable)")
 	flags.AddFlagSet(own)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("severity", completeSeverity))
 	return f
+}
+
+func completeSeverity(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	id, _, hasID := strings.Cut(typed, "=")
+	if !hasID {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return []string{id + "=info", id + "=warning", id + "=error"}, cobra.ShellCompDirectiveNoFileComp
 }
 
 // load returns the options. Those of the command line add to the project file's, and win over them.

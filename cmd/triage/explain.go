@@ -6,37 +6,36 @@ import (
 	"errors"
 	"os"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/read"
 )
 
-func explainVerb() verb {
-	return verb{
-		name: "explain", args: "RULE PATH", minArgs: 1, maxArgs: unlimited,
-		summary: "Show each part of a rule's condition with its value, and how a signature was made",
-		details: `RULE is a rule's id. The walk shown is the first that matches or, for a miss, the one that came
+func explainCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain RULE PATH",
+		Args:  takes(1, unlimited),
+		Short: "Show each part of a rule's condition with its value, and how a signature was made",
+		Long: `RULE is a rule's id. The walk shown is the first that matches or, for a miss, the one that came
 nearest. Leave RULE out to explain the condition of -e or, without that, only the signature. Write
 FILE:LINE for one dump of a log. The exit status is 0 whether or not the rule matches.`,
-		examples: []string{
-			"triage explain corrupt-in-finally javacore.txt",
-			"triage explain -r rules/ --thread main cart-closed crashes/",
-			`triage explain -e 'has_frame(frames, "*.Cart.close")' app.log`,
-			"triage explain app.log:120",
-		},
-		declare: func(flags *pflag.FlagSet) action {
-			thread := flags.String("thread", "", "look only at the thread with this `NAME`")
-			f := ruleFlags(flags)
-			return func(ctx context.Context, c *console, args []string) error {
-				id, paths, err := ruleAndPaths(args, f.options.Conditions)
-				if err != nil {
-					return err
-				}
-				return explain(ctx, c, f, id, *thread, paths)
-			}
-		},
+		Example: `  triage explain corrupt-in-finally javacore.txt
+  triage explain -r rules/ --thread main cart-closed crashes/
+  triage explain -e 'has_frame(frames, "*.Cart.close")' app.log
+  triage explain app.log:120`,
 	}
+	flags := cmd.Flags()
+	thread := flags.String("thread", "", "look only at the thread with this `NAME`")
+	f := ruleFlags(cmd)
+	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
+		id, paths, err := ruleAndPaths(args, f.options.Conditions)
+		if err != nil {
+			return err
+		}
+		return explain(ctx, c, f, id, *thread, paths)
+	})
+	return cmd
 }
 
 func ruleAndPaths(args, conditions []string) (id string, paths []string, err error) {

@@ -7,60 +7,59 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/report"
 )
 
-func initVerb() verb {
-	return verb{
-		name: "init", args: "[DIR]", maxArgs: 1,
-		summary: "Write starter rules, or draft a known-issue rule from a real failure",
-		details: `Alone, it writes .triage.yaml and, in rules/, a rule file, a script and its test. With --from it
+func initCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Args:  takes(0, 1),
+		Short: "Write starter rules, or draft a known-issue rule from a real failure",
+		Long: `Alone, it writes .triage.yaml and, in rules/, a rule file, a script and its test. With --from it
 writes one rule, with tests, to the project's folder of rules. Write FILE:LINE for one dump of a
 log. No file is ever overwritten.`,
-		examples: []string{
-			"triage init",
-			"triage init --from crashes/javacore.txt --issue https://example.com/issues/42",
-			"triage init --from app.log:120 --id cart-closed --print",
-		},
-		declare: func(flags *pflag.FlagSet) action {
-			var o engine.DraftOptions
-			from := flags.String("from", "", "draft a known-issue rule from the failure in `DUMP`")
-			flags.StringVar(&o.Issue, "issue", "", "give the drafted rule this issue, as a `URL` or other text")
-			flags.StringVar(&o.ID, "id", "", "give the drafted rule this `ID` (default: one made from the signature)")
-			flags.StringVar(&o.Thread, "thread", "", "draft from the thread with this `NAME` (default: the one that failed)")
-			toOutput := flags.Bool("print", false, "print the drafted rule, and write no file")
-			f := readFlags(flags)
-			return func(ctx context.Context, c *console, args []string) error {
-				dir := append(args, ".")[0]
-				if *from == "" {
-					if o != (engine.DraftOptions{}) || *toOutput {
-						return usageError("--issue, --id, --thread and --print need --from DUMP")
-					}
-					written, err := engine.Init(dir)
-					return reportWritten(c, dir, written, err)
-				}
-				if f.project == "" {
-					f.project = engine.FindProject(dir)
-				}
-				draft, err := draftFrom(ctx, c, f, *from, o)
-				if err != nil {
-					return err
-				}
-				if *toOutput {
-					_, err = c.out.Write(draft.Text)
-					return err
-				}
-				written, err := draft.Save(dir)
-				if err == nil && o.Issue == "" {
-					defer c.say("triage: the rule's issue is TODO; put the real one in its place")
-				}
-				return reportWritten(c, dir, written, err)
-			}
-		},
+		Example: `  triage init
+  triage init --from crashes/javacore.txt --issue https://example.com/issues/42
+  triage init --from app.log:120 --id cart-closed --print`,
 	}
+	flags := cmd.Flags()
+	var o engine.DraftOptions
+	from := flags.String("from", "", "draft a known-issue rule from the failure in `DUMP`")
+	flags.StringVar(&o.Issue, "issue", "", "give the drafted rule this issue, as a `URL` or other text")
+	flags.StringVar(&o.ID, "id", "", "give the drafted rule this `ID` (default: one made from the signature)")
+	flags.StringVar(&o.Thread, "thread", "", "draft from the thread with this `NAME` (default: the one that failed)")
+	toOutput := flags.Bool("print", false, "print the drafted rule, and write no file")
+	f := readFlags(flags)
+	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
+		dir := append(args, ".")[0]
+		if *from == "" {
+			if o != (engine.DraftOptions{}) || *toOutput {
+				return usageError("--issue, --id, --thread and --print need --from DUMP")
+			}
+			written, err := engine.Init(dir)
+			return reportWritten(c, dir, written, err)
+		}
+		if f.project == "" {
+			f.project = engine.FindProject(dir)
+		}
+		draft, err := draftFrom(ctx, c, f, *from, o)
+		if err != nil {
+			return err
+		}
+		if *toOutput {
+			_, err = c.out.Write(draft.Text)
+			return err
+		}
+		written, err := draft.Save(dir)
+		if err == nil && o.Issue == "" {
+			defer c.say("triage: the rule's issue is TODO; put the real one in its place")
+		}
+		return reportWritten(c, dir, written, err)
+	})
+	return cmd
 }
 
 func draftFrom(ctx context.Context, c *console, f *engineFlags, path string, o engine.DraftOptions) (*engine.Draft, error) {

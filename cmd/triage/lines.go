@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -10,7 +9,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/native"
 )
@@ -19,51 +18,50 @@ import (
 // table of a real method takes under 1 MiB as hex.
 const maxTableText = 16 << 20
 
-func linesVerb() verb {
-	return verb{
-		name: "lines", args: "HEX", minArgs: 1, maxArgs: 1,
-		summary: "Decode an OpenJ9 line table",
-		details: `HEX is a whole J9MethodDebugInfo, header first, as bytes in memory order. Spaces are allowed.
+func linesCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "lines HEX",
+		Args:  takes(1, 1),
+		Short: "Decode an OpenJ9 line table",
+		Long: `HEX is a whole J9MethodDebugInfo, header first, as bytes in memory order. Spaces are allowed.
 With "-", each line of standard input is one table.`,
-		examples: []string{
-			"triage lines 110000000400030000000000802a15",
-			"triage lines --pc 7 110000000400030000000000802a15",
-			"triage lines --big-endian --format jsonl - < tables.txt",
-		},
-		// There is nothing to clean up, so Ctrl-C may end it at once, even while it waits for input.
-		ownsInterrupt: true,
-		declare: func(flags *pflag.FlagSet) action {
-			pc := flags.Int("pc", 0, "print the line of the bytecode offset `N`")
-			bigEndian := flags.Bool("big-endian", false, "the VM was big-endian, as on AIX and z/OS")
-			uncompressed := flags.Bool("uncompressed", false, "the table is of the uncompressed version 0")
-			format := flags.StringP("format", "f", "text", "`FORMAT` of the output: text or jsonl")
-			return func(_ context.Context, c *console, args []string) error {
-				p := tablePrinter{parse: native.ParseLineTable, order: binary.LittleEndian, jsonl: *format == "jsonl"}
-				switch {
-				case !p.jsonl && *format != "text":
-					return usageError(fmt.Sprintf("no format %q; write text or jsonl", *format))
-				case *pc < 0:
-					return usageError("--pc cannot be negative")
-				case flags.Changed("pc"):
-					p.pc = pc
-				}
-				if *bigEndian {
-					p.order = binary.BigEndian
-				}
-				if *uncompressed {
-					p.parse = native.ParseLineTableV0
-				}
-				if args[0] == "-" {
-					return p.printEach(c)
-				}
-				table, err := p.decode(args[0])
-				if err != nil {
-					return fmt.Errorf("triage lines: %w", err)
-				}
-				return p.print(c.out, table)
-			}
-		},
+		Example: `  triage lines 110000000400030000000000802a15
+  triage lines --pc 7 110000000400030000000000802a15
+  triage lines --big-endian --format jsonl - < tables.txt`,
 	}
+	flags := cmd.Flags()
+	pc := flags.Int("pc", 0, "print the line of the bytecode offset `N`")
+	bigEndian := flags.Bool("big-endian", false, "the VM was big-endian, as on AIX and z/OS")
+	uncompressed := flags.Bool("uncompressed", false, "the table is of the uncompressed version 0")
+	format := flags.StringP("format", "f", "text", "`FORMAT` of the output: text or jsonl")
+	offer(cmd, "format", "text", "jsonl")
+	// There is nothing to clean up, so Ctrl-C may end it at once, even while it waits for input.
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		p := tablePrinter{parse: native.ParseLineTable, order: binary.LittleEndian, jsonl: *format == "jsonl"}
+		switch {
+		case !p.jsonl && *format != "text":
+			return usageError(fmt.Sprintf("no format %q; write text or jsonl", *format))
+		case *pc < 0:
+			return usageError("--pc cannot be negative")
+		case flags.Changed("pc"):
+			p.pc = pc
+		}
+		if *bigEndian {
+			p.order = binary.BigEndian
+		}
+		if *uncompressed {
+			p.parse = native.ParseLineTableV0
+		}
+		if args[0] == "-" {
+			return p.printEach(c)
+		}
+		table, err := p.decode(args[0])
+		if err != nil {
+			return fmt.Errorf("triage lines: %w", err)
+		}
+		return p.print(c.out, table)
+	}
+	return cmd
 }
 
 type tablePrinter struct {

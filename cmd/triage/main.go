@@ -1,6 +1,11 @@
 // Command triage sorts crashes and hangs from OpenJ9, HotSpot and .NET into
 // known and new. This package holds flags, the terminal and the exit status;
 // the work is done by package engine.
+//
+// root.go has the table of commands, and each command has a file of its name.
+// They share flags through engineflags.go and outputflags.go, read dumps through
+// reading.go, and write reports through deliver.go and pendingfile.go. The terminal
+// is in console.go, progress.go and lineeditor.go.
 package main
 
 import (
@@ -11,10 +16,11 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 )
 
 // An exitStatus is returned as an error by a verb that has already said what there is to say.
+// Any other error is printed, and gives status 2.
 type exitStatus int
 
 const (
@@ -36,42 +42,23 @@ func main() {
 }
 
 func execute(args []string, c *console) exitStatus {
-	if len(args) == 0 {
-		printOverview(c.err)
-		return exitIncomplete
+	root := rootCommand(c)
+	root.SetArgs(commandFirst(args))
+	cmd, err := root.ExecuteC()
+	if cmd.Name() == "help" {
+		cmd = root // it has no help of its own to point to
 	}
-	name, args := resolveAlias(args[0], args[1:])
-	if name == "help" {
-		printOverview(c.out)
-		return exitOK
-	}
-	v, err := findVerb(name)
-	if err != nil {
-		return c.finish(err, "triage")
-	}
-	flags, action := v.flagSet()
-	switch err := flags.Parse(args); {
-	case errors.Is(err, pflag.ErrHelp):
-		v.printHelp(c.out, flags)
-		return exitOK
-	case err != nil:
-		return c.finish(flagError(err, flags), "triage "+name)
-	}
-	if err := v.checkCount(flags.NArg()); err != nil {
-		return c.finish(err, "triage "+name)
-	}
+	return c.finish(err, cmd.CommandPath())
+}
 
-	ctx := context.Background()
-	if !v.ownsInterrupt {
-		var stop context.CancelFunc
-		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+// interruptible gives run a context that Ctrl-C cancels. A second one ends the process at once.
+func interruptible(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		// A second Ctrl-C ends the process at once.
 		context.AfterFunc(ctx, stop)
+		return run(ctx, args)
 	}
-	// A closed pipe then fails the write, so that unfinished files are cleaned up.
-	signal.Ignore(syscall.SIGPIPE)
-	return c.finish(action(ctx, c, flags.Args()), "triage "+name)
 }
 
 // finish turns a verb's error into a message and an exit status.

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,21 +56,34 @@ func wantStatus(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-func TestEveryVerbAndFlagHasHelp(t *testing.T) {
-	for _, v := range verbs() {
-		if v.summary == "" || len(v.examples) == 0 {
-			t.Errorf("%s has no summary or no example", v.name)
+func TestEveryCommandAndFlagHasHelp(t *testing.T) {
+	for _, cmd := range rootCommand(&console{}).Commands() {
+		if cmd.Short == "" || cmd.Example == "" || cmd.Args == nil {
+			t.Errorf("%s lacks a summary, an example or a count of arguments", cmd.Name())
 		}
-		for _, example := range v.examples {
-			if !strings.Contains(example, "triage "+v.name) {
-				t.Errorf("%s: the example %q is of another command", v.name, example)
+		for example := range strings.Lines(cmd.Example) {
+			if !strings.Contains(example, cmd.CommandPath()) {
+				t.Errorf("%s: the example %q is of another command", cmd.Name(), example)
 			}
 		}
-		flags, _ := v.flagSet()
-		flags.VisitAll(func(f *pflag.Flag) {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
 			if f.Usage == "" {
-				t.Errorf("%s --%s has no help", v.name, f.Name)
+				t.Errorf("%s --%s has no help", cmd.Name(), f.Name)
 			}
 		})
+	}
+}
+
+func TestDocKnowsEveryNameThatItCompletes(t *testing.T) {
+	names, _ := completeDocName(nil, nil, "")
+	for _, want := range []string{"has_frame", "walk", "walk.top", "StackWalkResult", "triage", "scripts"} {
+		if !slices.Contains(names, want) {
+			t.Errorf("%s is not offered", want)
+		}
+	}
+	for _, name := range names {
+		if _, err := reference(name); err != nil {
+			t.Error(err)
+		}
 	}
 }

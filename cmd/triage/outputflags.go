@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine/report"
 	"github.com/triage/triage/rules"
@@ -27,7 +27,8 @@ type outputs struct {
 	live bool
 }
 
-func outputFlags(flags *pflag.FlagSet) *outputs {
+func outputFlags(cmd *cobra.Command) *outputs {
+	flags := cmd.Flags()
 	o := &outputs{failOn: gate(rules.Error)}
 	flags.StringVarP(&o.format, "format", "f", "", "write the report as `FORMAT`: text (the default), json, jsonl, sarif, junit, github, markdown or html")
 	flags.StringArrayVarP(&o.files, "output", "o", nil, "write the report to `[FORMAT=]FILE`; with FORMAT=, besides the one on standard output (repeatable)")
@@ -37,6 +38,8 @@ func outputFlags(flags *pflag.FlagSet) *outputs {
 	flags.BoolVar(&o.prune, "prune-baseline", false, "with --update-baseline, also drop the entries that were not seen")
 	flags.BoolVar(&o.health, "health", false, "report each rule's hits and time, and rules that look too wide or unused")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "leave nothing out of the text report")
+	offer(cmd, "format", report.Formats()...)
+	offer(cmd, "fail-on", "info", "warning", "error", "never")
 	return o
 }
 

@@ -10,28 +10,27 @@ import (
 	"os/signal"
 	"slices"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine"
 	"github.com/triage/triage/native"
 )
 
-func replVerb() verb {
-	return verb{
-		name: "repl", args: "[PATH...]", maxArgs: unlimited, ownsInterrupt: true,
-		summary: "Open a Starlark prompt with the dumps loaded",
-		details: "The list \"dumps\" holds the dumps. Tab completes names, the arrow keys recall lines, a blank\n" +
+func replCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "repl [PATH...]",
+		Args:  takes(0, unlimited),
+		Short: "Open a Starlark prompt with the dumps loaded",
+		Long: "The list \"dumps\" holds the dumps. Tab completes names, the arrow keys recall lines, a blank\n" +
 			"line ends a block, Ctrl-C stops a statement and Ctrl-D leaves. help(NAME) is \"triage doc NAME\".\n" +
 			"From a pipe there is no prompt, and the exit status is 2 if any statement failed.",
-		examples: []string{
-			"triage repl crashes/",
-			"echo '[d.focus.top.function for d in dumps]' | triage repl crashes/",
-		},
-		declare: func(flags *pflag.FlagSet) action {
-			f := readFlags(flags)
-			return func(ctx context.Context, c *console, paths []string) error { return repl(ctx, c, f, paths) }
-		},
+		Example: `  triage repl crashes/
+  echo '[d.focus.top.function for d in dumps]' | triage repl crashes/`,
 	}
+	f := readFlags(cmd.Flags())
+	// Ctrl-C is left to the prompt, where it stops only a statement.
+	cmd.RunE = func(_ *cobra.Command, paths []string) error { return repl(cmd.Context(), c, f, paths) }
+	return cmd
 }
 
 func repl(ctx context.Context, c *console, f *engineFlags, paths []string) error {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine"
 )
@@ -18,37 +18,36 @@ Any of them may be gzip or zstd compressed.`
 const statusHelp = `Exit status: 0 if nothing new is at or above --fail-on, 1 if something is, and 2 if the
 job could not be done in full.`
 
-func runVerb() verb {
-	return verb{
-		name: "run", args: "PATH...", minArgs: 1, maxArgs: unlimited,
-		summary: "Read dumps, apply rules and scripts, and report the findings by group",
-		details: pathHelp + "\n\n" + statusHelp,
-		examples: []string{
-			"triage run crashes/",
-			"triage run -r rules/ --symbols app.jar 'logs/**/*.txt'",
-			"triage run --no-bundled -e 'result == STACK_CORRUPT && any(frames, .type == FINALLY)' core.dmp",
-			"triage run --baseline known.json -o html=report.html -o sarif=triage.sarif results.zip",
-		},
-		declare: func(flags *pflag.FlagSet) action {
-			f, out := ruleFlags(flags), outputFlags(flags)
-			shard := flags.String("shard", "", "do only part `I/N` of the inputs, for merge; I counts from 1")
-			return func(ctx context.Context, c *console, paths []string) error {
-				index, count, err := parseShard(*shard)
-				if err != nil {
-					return err
-				}
-				e, err := f.newEngine(c)
-				if err != nil {
-					return err
-				}
-				out.live = slices.Contains(paths, "-")
-				return out.deliver(ctx, c, f.baseline, paths, func(o engine.RunOptions) (*engine.Report, error) {
-					o.Shard, o.Shards = index, count
-					return e.Run(ctx, paths, o)
-				})
-			}
-		},
+func runCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run PATH...",
+		Args:  takes(1, unlimited),
+		Short: "Read dumps, apply rules and scripts, and report the findings by group",
+		Long:  pathHelp + "\n\n" + statusHelp,
+		Example: `  triage run crashes/
+  triage run -r rules/ --symbols app.jar 'logs/**/*.txt'
+  triage run --no-bundled -e 'result == STACK_CORRUPT && any(frames, .type == FINALLY)' core.dmp
+  triage run --baseline known.json -o html=report.html -o sarif=triage.sarif results.zip`,
 	}
+	flags := cmd.Flags()
+	f, out := ruleFlags(cmd), outputFlags(cmd)
+	shard := flags.String("shard", "", "do only part `I/N` of the inputs, for merge; I counts from 1")
+	cmd.RunE = interruptible(func(ctx context.Context, paths []string) error {
+		index, count, err := parseShard(*shard)
+		if err != nil {
+			return err
+		}
+		e, err := f.newEngine(c)
+		if err != nil {
+			return err
+		}
+		out.live = slices.Contains(paths, "-")
+		return out.deliver(ctx, c, f.baseline, paths, func(o engine.RunOptions) (*engine.Report, error) {
+			o.Shard, o.Shards = index, count
+			return e.Run(ctx, paths, o)
+		})
+	})
+	return cmd
 }
 
 func parseShard(text string) (index, count int, err error) {

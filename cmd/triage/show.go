@@ -9,40 +9,39 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/report"
 	"github.com/triage/triage/native"
 )
 
-func showVerb() verb {
-	return verb{
-		name: "show", args: "PATH...", minArgs: 1, maxArgs: unlimited,
-		summary: "Print stacks for a person",
-		details: `The failing thread comes first, then failed walks, deadlocks, lock chains and the other
+func showCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show PATH...",
+		Args:  takes(1, unlimited),
+		Short: "Print stacks for a person",
+		Long: `The failing thread comes first, then failed walks, deadlocks, lock chains and the other
 threads. Equal stacks and recursion are folded. After several snapshots of one process come the
 threads that did not move.
 
 ` + pathHelp,
-		examples: []string{
-			"triage show core.20260101.120000.4242.0001.dmp",
-			"triage show --thread main --thread 'pool-*' --hidden javacore.txt",
-			"jstack 4242 | triage show -",
-		},
-		declare: func(flags *pflag.FlagSet) action {
-			var options report.Options
-			threads := flags.StringArrayP("thread", "t", nil, "show only threads whose name or id fits `PATTERN`, with * and ? as wildcards (repeatable)")
-			flags.BoolVar(&options.Hidden, "hidden", false, "also print the dump machinery and the frames that the VM hides")
-			flags.BoolVarP(&options.Verbose, "verbose", "v", false, "name every thread, and print long messages whole")
-			f := readFlags(flags)
-			return func(ctx context.Context, c *console, paths []string) error {
-				options.Color, options.Width = c.color(), terminalWidth(c.out)
-				options.Pick = threadPicker(*threads)
-				return showDumps(ctx, c, f, paths, options)
-			}
-		},
+		Example: `  triage show core.20260101.120000.4242.0001.dmp
+  triage show --thread main --thread 'pool-*' --hidden javacore.txt
+  jstack 4242 | triage show -`,
 	}
+	flags := cmd.Flags()
+	var options report.Options
+	threads := flags.StringArrayP("thread", "t", nil, "show only threads whose name or id fits `PATTERN`, with * and ? as wildcards (repeatable)")
+	flags.BoolVar(&options.Hidden, "hidden", false, "also print the dump machinery and the frames that the VM hides")
+	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "name every thread, and print long messages whole")
+	f := readFlags(flags)
+	cmd.RunE = interruptible(func(ctx context.Context, paths []string) error {
+		options.Color, options.Width = c.color(), terminalWidth(c.out)
+		options.Pick = threadPicker(*threads)
+		return showDumps(ctx, c, f, paths, options)
+	})
+	return cmd
 }
 
 func showDumps(ctx context.Context, c *console, f *engineFlags, paths []string, options report.Options) error {

@@ -3,45 +3,48 @@ package main
 import (
 	"context"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine"
 )
 
-func testVerb() verb {
-	return verb{
-		name: "test", args: "[PATH...]", maxArgs: unlimited,
-		summary: "Run the tests inside rule files and in *_test.star",
-		details: `A PATH is a .yaml, .yml or .star file, or a folder of them. With none, the bundled rules are tested,
+func testCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "test [PATH...]",
+		Args:  takes(0, unlimited),
+		Short: "Run the tests inside rule files and in *_test.star",
+		Long: `A PATH is a .yaml, .yml or .star file, or a folder of them. With none, the bundled rules are tested,
 and the project file's. The exit status is 1 if a test fails, and 2 if one cannot be loaded or run.`,
-		examples: []string{"triage test", "triage test rules/", "triage test --require-tests --junit tests.xml rules/"},
-		declare: func(flags *pflag.FlagSet) action {
-			var t testFlags
-			flags.BoolVar(&t.requireTests, "require-tests", false, "exit 1 if a rule or script has no test")
-			flags.StringVar(&t.junit, "junit", "", "also write JUnit XML to `FILE`; with - it replaces the text")
-			flags.BoolVarP(&t.verbose, "verbose", "v", false, "list the tests that pass too")
-			f := projectFlags(flags)
-			flags.StringArrayVar(&f.options.Symbols, "symbols", nil, "read tests' files with the jars, class folders or DLLs at `PATH` (repeatable)")
-			return func(ctx context.Context, c *console, args []string) error {
-				o, err := f.load(c)
-				if err != nil {
-					return err
-				}
-				if len(args) > 0 {
-					o.Rules, o.NoBundled = args, true
-				}
-				e, err := engine.New(o)
-				if err != nil {
-					return err
-				}
-				report, err := e.Test(ctx)
-				if err != nil {
-					return err
-				}
-				return t.deliver(c, report)
-			}
-		},
+		Example: `  triage test
+  triage test rules/
+  triage test --require-tests --junit tests.xml rules/`,
 	}
+	flags := cmd.Flags()
+	var t testFlags
+	flags.BoolVar(&t.requireTests, "require-tests", false, "exit 1 if a rule or script has no test")
+	flags.StringVar(&t.junit, "junit", "", "also write JUnit XML to `FILE`; with - it replaces the text")
+	flags.BoolVarP(&t.verbose, "verbose", "v", false, "list the tests that pass too")
+	f := projectFlags(flags)
+	flags.StringArrayVar(&f.options.Symbols, "symbols", nil, "read tests' files with the jars, class folders or DLLs at `PATH` (repeatable)")
+	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
+		o, err := f.load(c)
+		if err != nil {
+			return err
+		}
+		if len(args) > 0 {
+			o.Rules, o.NoBundled = args, true
+		}
+		e, err := engine.New(o)
+		if err != nil {
+			return err
+		}
+		report, err := e.Test(ctx)
+		if err != nil {
+			return err
+		}
+		return t.deliver(c, report)
+	})
+	return cmd
 }
 
 type testFlags struct {

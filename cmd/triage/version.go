@@ -6,21 +6,21 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 )
 
-func versionVerb() verb {
-	return verb{
-		name:     "version",
-		summary:  "Print the version",
-		examples: []string{"triage version"},
-		declare: func(*pflag.FlagSet) action {
-			return func(_ context.Context, c *console, _ []string) error {
-				_, err := fmt.Fprintf(c.out, "triage %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-				return err
-			}
-		},
+func versionCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "version",
+		Args:    takes(0, 0),
+		Short:   "Print the version",
+		Example: `  triage version`,
 	}
+	cmd.RunE = interruptible(func(_ context.Context, _ []string) error {
+		_, err := fmt.Fprintf(c.out, "triage %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		return err
+	})
+	return cmd
 }
 
 // version is the module's version as the go command stamped it.
