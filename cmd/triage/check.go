@@ -32,7 +32,8 @@ be indexed. The exit status is 2 for an error, and 0 for warnings alone.`,
 			if err != nil {
 				return err
 			}
-			if o.Rules = project.Options.Rules; o.Rules == nil {
+			o.Rules = project.Options.Rules
+			if o.Rules == nil {
 				return usageError("needs PATH..., or a project file that lists rules")
 			}
 		}

@@ -50,7 +50,8 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 		options.Progress, stopProgress = c.startProgress()
 	}
 	r, err := produce(options)
-	if stopProgress(); err != nil {
+	stopProgress()
+	if err != nil {
 		return err
 	}
 	if err := flush(); err != nil {

@@ -54,7 +54,8 @@ func pickDump(ctx context.Context, c *console, f *engineFlags, arg string) (*nat
 	count := 0
 	err := readDumps(ctx, c, f, []string{path}, func(d *native.Dump) func() error {
 		return func() error {
-			if count++; line == 0 && picked == nil || line > 0 && d.Line <= line {
+			count++
+			if line == 0 && picked == nil || line > 0 && d.Line <= line {
 				picked = d
 			}
 			return nil

@@ -63,7 +63,8 @@ func explain(ctx context.Context, c *console, f *engineFlags, id, thread string,
 		return err
 	}
 	var unread error
-	if _, line := splitLine(paths[0]); len(paths) == 1 && line > 0 {
+	_, line := splitLine(paths[0])
+	if len(paths) == 1 && line > 0 {
 		var d *native.Dump
 		if d, err = pickDump(ctx, c, f, paths[0]); err == nil {
 			err = explainer.Add(d)()

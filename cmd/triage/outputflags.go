@@ -87,8 +87,11 @@ func (o *outputs) targets() ([]target, error) {
 				return nil, usageError(fmt.Sprintf("--output: %v; for a file of that name write ./%s", err, spec))
 			}
 			t.path = path
-		} else if redirected = true; o.format == "" {
-			t.format = formatOfName(spec)
+		} else {
+			redirected = true
+			if o.format == "" {
+				t.format = formatOfName(spec)
+			}
 		}
 		if t.path == "" || taken[filepath.Clean(t.path)] {
 			return nil, usageError(fmt.Sprintf("--output %s: each report needs a file of its own", spec))

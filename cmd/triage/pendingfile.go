@@ -30,7 +30,8 @@ func createPending(path string) (*pendingFile, error) {
 		p.target = resolved
 	} else if link, err := os.Readlink(path); err == nil {
 		// A link to a file that is yet to be made.
-		if p.target = link; !filepath.IsAbs(link) {
+		p.target = link
+		if !filepath.IsAbs(link) {
 			p.target = filepath.Join(filepath.Dir(path), link)
 		}
 	}

@@ -34,12 +34,14 @@ func (c *console) startProgress() (update func(done, total int), stop func()) {
 		return nil, func() {}
 	}
 	bar, before := &progressBar{w: c.err}, *c
-	if c.err = (erasingWriter{bar, c.err}); terminalWidth(c.out) > 0 {
+	c.err = erasingWriter{bar, c.err}
+	if terminalWidth(c.out) > 0 {
 		c.out = erasingWriter{bar, c.out}
 	}
 	go func() {
 		start := time.Now()
-		for time.Sleep(progressDelay); bar.draw(time.Since(start)); {
+		time.Sleep(progressDelay)
+		for bar.draw(time.Since(start)) {
 			time.Sleep(progressInterval)
 		}
 	}()

@@ -13,7 +13,8 @@ func TestTheBarIsErasedBeforeOtherText(t *testing.T) {
 	bar.update(1, 4)
 	bar.draw(2500 * time.Millisecond)
 	fmt.Fprintln(erasingWriter{bar, &screen}, "printed")
-	if bar.stop(); bar.draw(time.Minute) {
+	bar.stop()
+	if bar.draw(time.Minute) {
 		t.Error("the bar goes on after stop")
 	}
 	if got, want := screen.String(), "\r[#####               ] 1 of 4 files, 2s\x1b[K\r\x1b[Kprinted\n"; got != want {

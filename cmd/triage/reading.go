@@ -26,7 +26,8 @@ func readDumps(ctx context.Context, c *console, f *engineFlags, paths []string, 
 			return nil
 		},
 		File: func(file read.File) error {
-			if files++; file.Dumps == 0 {
+			files++
+			if file.Dumps == 0 {
 				empty++
 			}
 			return nil

@@ -79,7 +79,7 @@ func repl(ctx context.Context, c *console, f *engineFlags, paths []string) error
 const maxStatementLine = 4 << 20
 
 func runPiped(ctx context.Context, c *console, session *engine.Session) (outcome error) {
-	note := func(err error) {
+	complain := func(err error) {
 		if err != nil && ctx.Err() == nil {
 			c.complain(err)
 			outcome = exitIncomplete
@@ -88,12 +88,13 @@ func runPiped(ctx context.Context, c *console, session *engine.Session) (outcome
 	lines := bufio.NewScanner(c.in)
 	lines.Buffer(nil, maxStatementLine)
 	for ctx.Err() == nil && lines.Scan() {
-		note(session.Enter(ctx, lines.Text()))
+		complain(session.Enter(ctx, lines.Text()))
 	}
 	if err := lines.Err(); err != nil {
 		return fmt.Errorf("<stdin>: %w (the limit for a line is %d MiB)", err, maxStatementLine>>20)
 	}
-	if note(session.Flush(ctx)); ctx.Err() != nil {
+	complain(session.Flush(ctx))
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return outcome

@@ -55,7 +55,8 @@ func showDumps(ctx context.Context, c *console, f *engineFlags, paths []string, 
 		err := report.Show(text, d, options)
 		return func() error {
 			watch.Add(d)
-			if shown++; shown == 1 {
+			shown++
+			if shown == 1 {
 				text.Next(1) // the blank line goes between dumps
 			}
 			_, writeErr := text.WriteTo(c.out)

@@ -56,8 +56,11 @@ func (t testFlags) deliver(c *console, report *engine.TestReport) error {
 	var err error
 	if t.junit == "-" {
 		err = report.WriteJUnit(c.out, t.requireTests)
-	} else if err = report.WriteText(c.out, c.color(), t.verbose); err == nil && t.junit != "" {
-		err = t.writeJUnit(report)
+	} else {
+		err = report.WriteText(c.out, c.color(), t.verbose)
+		if err == nil && t.junit != "" {
+			err = t.writeJUnit(report)
+		}
 	}
 	switch {
 	case err != nil:

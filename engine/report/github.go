@@ -41,7 +41,7 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 			level = "warning"
 		}
 		byLevel[level] = append(byLevel[level], annotation{
-			title: fmt.Sprintf("%s (%s, %s)", lead(g).ID, g.Status, count(g.Count, "sighting")),
+			title: fmt.Sprintf("%s (%s, %s)", mostSevereRule(g).ID, g.Status, count(g.Count, "sighting")),
 			details: func() (string, string, int) {
 				file, line := annotated(g, tree)
 				return termtext.Clean(termtext.Cut(title(g), maxPartChars)) + "\n" + c.describe(g), file, line
@@ -76,7 +76,7 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 
 // annotated returns the source line of the failure if it is in the tree, or else the dump's place.
 func annotated(g *engine.Group, tree *sourceTree) (string, int) {
-	if f := blamed(exampleWalk(g)); f != nil {
+	if f := blamedFrame(exampleWalk(g)); f != nil {
 		if file, ok := tree.find(sourcePath(f, g.Example.Runtime)); ok {
 			return file, f.Line
 		}

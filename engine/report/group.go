@@ -51,15 +51,16 @@ func fails(r *engine.Report, g *engine.Group) bool {
 	return slices.ContainsFunc(g.Findings, func(i int) bool { return r.Findings[i].Fails(r.Summary.FailOn) })
 }
 
-// lead returns the group's most severe rule.
-func lead(g *engine.Group) engine.GroupRule {
+func mostSevereRule(g *engine.Group) engine.GroupRule {
 	if len(g.Rules) == 0 {
 		return engine.GroupRule{}
 	}
 	return g.Rules[0]
 }
 
-func title(g *engine.Group) string { return cmp.Or(g.Signature, lead(g).Message, g.Fingerprint) }
+func title(g *engine.Group) string {
+	return cmp.Or(g.Signature, mostSevereRule(g).Message, g.Fingerprint)
+}
 
 // exampleWalk returns the walk that the group is about, or nil.
 func exampleWalk(g *engine.Group) *native.Walk {
@@ -69,15 +70,15 @@ func exampleWalk(g *engine.Group) *native.Walk {
 	return &g.Example.Walks[0]
 }
 
-// A tally is the distinct things that one rule said of a group, in input order.
-type tally struct{ messages, threads []string }
+// A ruleSummary is the distinct things that one rule said of a group, in input order.
+type ruleSummary struct{ messages, threads []string }
 
-func (c *catalog) tallies(g *engine.Group) map[string]*tally {
+func (c *catalog) ruleSummaries(g *engine.Group) map[string]*ruleSummary {
 	type said struct{ rule, message, thread string }
 	seen := map[said]bool{}
-	byRule := map[string]*tally{}
+	byRule := map[string]*ruleSummary{}
 	for _, rule := range g.Rules {
-		byRule[rule.ID] = &tally{}
+		byRule[rule.ID] = &ruleSummary{}
 	}
 	for _, i := range g.Findings {
 		f := &c.Findings[i]
@@ -128,15 +129,15 @@ func (p *printer) details(indent int, c *catalog, g *engine.Group) {
 }
 
 func (p *printer) findings(indent int, c *catalog, g *engine.Group) {
-	tallies := c.tallies(g)
+	ruleSummaries := c.ruleSummaries(g)
 	shown, more := head(g.Rules, p.limit(maxRules))
 	for _, rule := range shown {
-		t := tallies[rule.ID]
+		t := ruleSummaries[rule.ID]
 		messages, others := head(t.messages, p.limit(maxMessages))
 		if others > 0 {
 			messages, others = messages[:1], len(t.messages)-1
 		} else if !p.verbose {
-			messages = fullest(messages)
+			messages = withoutPrefixes(messages)
 		}
 		severity := part{severityStyle(rule.Severity), label(rule.Severity.String()).text}
 		p.line(indent, severity, bold(rule.ID), dim(around("  on ", some(mapped(t.threads, quoted), p.limit(maxThreads)), "")))
@@ -152,8 +153,8 @@ func (p *printer) findings(indent int, c *catalog, g *engine.Group) {
 	}
 }
 
-// fullest drops each message that another one continues, as when one of a process's files knows more.
-func fullest(messages []string) []string {
+// withoutPrefixes drops each message that another one continues, as when one of a process's files knows more.
+func withoutPrefixes(messages []string) []string {
 	return slices.DeleteFunc(slices.Clone(messages), func(m string) bool {
 		return slices.ContainsFunc(messages, func(other string) bool {
 			return strings.HasPrefix(other, m+":") || strings.HasPrefix(other, m+",")

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/triage/triage/engine"
-	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/rules"
 )
@@ -12,7 +11,7 @@ import (
 const (
 	maxPageChars    = 10_000 // of one value
 	maxPageMessages = 20     // of one rule in a group, and as many threads
-	maxPageStills   = 500
+	maxPageUnmoved  = 500
 )
 
 // A page is what the scripts are given, already put into words. It is no stored
@@ -37,7 +36,7 @@ type page struct {
 
 	frameIndex  map[pageFrame]int
 	adviceIndex map[string]int
-	folder      fold.Folder
+	folder      stackFolder
 }
 
 type pageGroup struct {
@@ -101,7 +100,7 @@ func newPage(c *catalog, o Options) *page {
 		p.Locks, p.LocksLeftOut = lockGraphs(c.Threads.Locks), c.Threads.LocksLeftOut
 	}
 	p.MoreUnmoved = len(c.Unmoved)
-	shown, _ := head(stills(&p.folder, c.Unmoved), maxPageStills)
+	shown, _ := head(unmovedStacks(&p.folder, c.Unmoved), maxPageUnmoved)
 	for _, s := range shown {
 		w := p.walk(&s.Walk)
 		w.Name, w.State = pageLine(some(s.names, maxNames)), pageLine(s.evidence())
@@ -155,9 +154,9 @@ func (p *page) group(c *catalog, g *engine.Group) pageGroup {
 		Issues:    mapped(g.Issues, func(issue string) pageIssue { return pageIssue{pageLine(issue), isWebURL(issue)} }),
 		Sightings: mapped(g.Sightings, newPageSighting),
 	}
-	tallies := c.tallies(g)
+	ruleSummaries := c.ruleSummaries(g)
 	for _, rule := range g.Rules {
-		t := tallies[rule.ID]
+		t := ruleSummaries[rule.ID]
 		messages, more := head(t.messages, maxPageMessages)
 		out.Rules = append(out.Rules, pageRule{
 			ID: pageLine(rule.ID), Severity: rule.Severity, Messages: mapped(messages, pageLines), MoreMessages: more,

@@ -78,7 +78,7 @@ func thrown(cause native.Cause) *native.Walk {
 
 func (p *page) stack(relation string, w *native.Walk) pageStack {
 	out := pageStack{Relation: relation, Exception: pageLines(join(": ", w.Exception.Type, w.Exception.Message))}
-	spans := p.folder.WalkSpans(w)
+	spans := p.folder.walkSpans(w)
 	leftOut := 0
 	for i, span := range spans {
 		if len(out.Frames) >= maxInnerFrames && i < len(spans)-maxOuterSpans {

@@ -30,7 +30,7 @@ func writeJUnit(w io.Writer, r *engine.Report) error {
 }
 
 func (c *catalog) junitCase(g *engine.Group) junit.Case {
-	rule := lead(g)
+	rule := mostSevereRule(g)
 	// The fingerprint keeps names unique, and lets a CI server follow a bug across builds.
 	out := junit.Case{
 		Class: "triage." + rule.ID, Name: termtext.Cut(title(g), maxNameChars) + " [" + g.Fingerprint + "]",

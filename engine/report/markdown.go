@@ -79,7 +79,7 @@ func markdownTable(b *strings.Builder, groups []engine.Group) {
 		}
 		issues, _ := head(g.Issues, maxSimilar)
 		fmt.Fprintf(b, "| %d | %s | %s | %s | %s | %s | %s |\n", i+1, status, g.Severity, number(g.Count),
-			codeSpan(lead(g).ID), codeSpan(title(g)), join(" ", append(mapped(issues, issueLink), codeSpan(firstLine(g.Note)))...))
+			codeSpan(mostSevereRule(g).ID), codeSpan(title(g)), join(" ", append(mapped(issues, issueLink), codeSpan(firstLine(g.Note)))...))
 	}
 }
 
@@ -96,7 +96,8 @@ func codeBlock(text string) string {
 	}
 	longest, run := 2, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
 )
 
@@ -40,7 +39,7 @@ type printer struct {
 	palette termtext.Palette
 	width   int
 	verbose bool
-	folder  fold.Folder
+	folder  stackFolder
 	// started and gap put one blank line between paragraphs, and none at either end.
 	started, gap bool
 }
@@ -51,7 +50,7 @@ func newPrinter(w io.Writer, o Options) *printer {
 		palette: termtext.Palette(o.Color),
 		width:   min(cmp.Or(o.Width, defaultWidth), 120),
 		verbose: o.Verbose,
-		folder:  fold.Folder{KeepHidden: o.Hidden},
+		folder:  stackFolder{keepHidden: o.Hidden},
 	}
 }
 

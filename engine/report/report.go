@@ -3,6 +3,15 @@
 //
 // Equal input gives equal bytes. Text that came from a dump stays text in every
 // format: it cannot act as an escape code, a CI command or markup.
+//
+// Each format has the files of its name: text, json, sarif, junit, github, markdown
+// and html. show and diff print dumps and comparisons. They are built on:
+//
+//   - printer.go, through which all text for people is cleaned and written
+//   - group.go and stack.go, which print a group and a walk, for other formats too
+//   - fold.go, which folds recursion and hidden frames
+//   - words.go and times.go, the phrases that the formats share
+//   - source.go, which finds a frame's file in the application's tree
 package report
 
 import (

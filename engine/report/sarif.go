@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/triage/triage/engine"
-	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
@@ -27,7 +26,7 @@ type sarifWriter struct {
 	run       sarifRun
 	ruleIndex map[string]int
 	tree      sourceTree
-	folder    fold.Folder
+	folder    stackFolder
 }
 
 func writeSARIF(w io.Writer, r *engine.Report, o Options) error {
@@ -93,7 +92,7 @@ func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) 
 	if sarifText(advice) != s.run.Tool.Driver.Rules[result.RuleIndex].Help {
 		result.Properties.Advice = advice
 	}
-	if frame := blamed(exampleWalk(g)); frame != nil {
+	if frame := blamedFrame(exampleWalk(g)); frame != nil {
 		result.RelatedLocations = result.Locations
 		result.Locations = []sarifLocation{s.frameLocation(frame, g.Example.Runtime)}
 	}
@@ -163,7 +162,7 @@ func (s *sarifWriter) stacks(g *engine.Group) []sarifStack {
 
 func (s *sarifWriter) stack(about string, frames []native.Frame, runtime native.Runtime) sarifStack {
 	var out []sarifFrame
-	for _, span := range s.folder.Spans(frames) {
+	for _, span := range s.folder.spans(frames) {
 		for i := 0; i < span.Len && !span.Hidden; i++ {
 			if len(out) == maxSARIFFrames {
 				return sarifStack{Message: sarifText(about + " (innermost frames only)"), Frames: out}

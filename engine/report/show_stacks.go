@@ -7,24 +7,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 )
 
-// A bunch is the threads that have one stack.
-type bunch struct {
+// A sharedStack is the threads that have one stack.
+type sharedStack struct {
 	walks []*native.Walk
 	stack stack
 	rank  int
 }
 
 func (s *show) stacks(walks []int) {
-	for _, b := range s.bunches(walks) {
+	for _, b := range s.groupByStack(walks) {
 		first := b.walks[0]
 		s.paragraph()
 		if len(b.walks) > 1 {
-			s.bunchLines(b)
+			s.threadsLines(b)
 		} else if len(s.dump.Walks) > 1 || first.Thread+first.ID+first.State != "" {
 			s.threadLine(2, first)
 		}
@@ -38,16 +37,16 @@ func (s *show) stacks(walks []int) {
 	}
 }
 
-// bunches sorts walks by stack: the application's threads first, and among equals the largest bunch.
-func (s *show) bunches(walks []int) []*bunch {
-	var all []*bunch
-	byKey := map[string]*bunch{}
+// groupByStack sorts walks by stack: the application's threads first, and among equals the most threads.
+func (s *show) groupByStack(walks []int) []*sharedStack {
+	var all []*sharedStack
+	byKey := map[string]*sharedStack{}
 	var key []byte
 	for _, i := range walks {
 		w := &s.dump.Walks[i]
 		s.done[i] = true
 		folded := s.fold(w)
-		key = s.folder.AppendShape(key[:0], w.Frames, folded.spans)
+		key = s.folder.appendShape(key[:0], w.Frames, folded.spans)
 		key = fmt.Appendf(key, "%q %q %q", verdict(w), w.Exception, w.BlockedBy)
 		if len(w.Causes)+len(w.Suppressed) > 0 {
 			key = fmt.Append(key, i) // too rare in a dump of many threads to be worth comparing
@@ -56,11 +55,11 @@ func (s *show) bunches(walks []int) []*bunch {
 			b.add(w, folded)
 			continue
 		}
-		b := &bunch{walks: []*native.Walk{w}, stack: folded, rank: rank(w.Frames)}
+		b := &sharedStack{walks: []*native.Walk{w}, stack: folded, rank: rank(w.Frames)}
 		byKey[string(key)] = b
 		all = append(all, b)
 	}
-	slices.SortStableFunc(all, func(a, b *bunch) int { return cmp.Or(b.rank-a.rank, len(b.walks)-len(a.walks)) })
+	slices.SortStableFunc(all, func(a, b *sharedStack) int { return cmp.Or(b.rank-a.rank, len(b.walks)-len(a.walks)) })
 	return all
 }
 
@@ -75,13 +74,13 @@ func rank(frames []native.Frame) int {
 	return min(len(frames), 1)
 }
 
-func (b *bunch) add(w *native.Walk, s stack) {
+func (b *sharedStack) add(w *native.Walk, s stack) {
 	b.walks = append(b.walks, w)
 	if b.stack.deepest == nil {
 		b.stack.deepest = make([]int, len(b.stack.spans))
 	}
 	// The stacks agree only in the spans that are not hidden.
-	theirs := slices.DeleteFunc(s.spans, func(span fold.Span) bool { return span.Hidden })
+	theirs := slices.DeleteFunc(s.spans, func(span frameSpan) bool { return span.Hidden })
 	for i := range b.stack.spans {
 		if ours := &b.stack.spans[i]; !ours.Hidden {
 			b.stack.deepest[i] = max(b.stack.deepest[i], ours.Times, theirs[0].Times)
@@ -91,7 +90,7 @@ func (b *bunch) add(w *native.Walk, s stack) {
 }
 
 // waiting names the lock only if it is the same for all the threads.
-func (b *bunch) waiting() string {
+func (b *sharedStack) waiting() string {
 	shared := native.Walk{Lock: b.walks[0].Lock, BlockedBy: b.walks[0].BlockedBy}
 	if slices.ContainsFunc(b.walks, func(w *native.Walk) bool { return w.Lock != shared.Lock }) {
 		shared.Lock = ""
@@ -99,13 +98,14 @@ func (b *bunch) waiting() string {
 	return waiting(&shared)
 }
 
-func (s *show) bunchLines(b *bunch) {
+func (s *show) threadsLines(b *sharedStack) {
 	var names, states []string
 	inState := map[string]int{}
 	for _, w := range b.walks {
 		names = append(names, threadName(w))
 		state := threadState(w)
-		if inState[state]++; inState[state] == 1 && state != "" {
+		inState[state]++
+		if inState[state] == 1 && state != "" {
 			states = append(states, state)
 		}
 	}

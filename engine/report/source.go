@@ -12,9 +12,9 @@ import (
 // maxSourceEntries bounds the search of a source tree. Files past it are not found.
 const maxSourceEntries = 500_000
 
-// blamed returns the frame whose line a person should open first, or nil: the
+// blamedFrame returns the frame whose line a person should open first, or nil: the
 // cleanup code of a failed walk, or else the innermost application frame, the root cause's before any other.
-func blamed(w *native.Walk) *native.Frame {
+func blamedFrame(w *native.Walk) *native.Frame {
 	if w == nil {
 		return nil
 	}

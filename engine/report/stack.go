@@ -3,7 +3,6 @@ package report
 import (
 	"math"
 
-	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 )
@@ -21,7 +20,7 @@ const (
 // A stack is frames ready to print.
 type stack struct {
 	frames []native.Frame
-	spans  []fold.Span
+	spans  []frameSpan
 	// deepest is set when the stack stands for several threads. It has each
 	// span's greatest Times, and spans the least.
 	deepest []int
@@ -30,10 +29,10 @@ type stack struct {
 }
 
 func (p *printer) fold(w *native.Walk) stack {
-	return stack{frames: w.Frames, spans: p.folder.WalkSpans(w)}
+	return stack{frames: w.Frames, spans: p.folder.walkSpans(w)}
 }
 
-func foldedAway(span fold.Span) string {
+func foldedAway(span frameSpan) string {
 	if span.Parked {
 		return count(span.Len, "native frame")
 	}
@@ -98,7 +97,7 @@ func (p *printer) cause(indent int, relation string, cause native.Cause, enclosi
 	p.exception(indent, relation, cause.Type, cause.Message)
 	own := len(cause.Frames)
 	// A shortened enclosing stack does not show the frames that the two share.
-	for e := len(enclosing); rows == allRows && own > 1 && e > 0 && p.folder.Same(&cause.Frames[own-1], &enclosing[e-1]); e-- {
+	for e := len(enclosing); rows == allRows && own > 1 && e > 0 && p.folder.same(&cause.Frames[own-1], &enclosing[e-1]); e-- {
 		own--
 	}
 	p.stack(indent+2, p.fold(&native.Walk{Frames: cause.Frames[:own]}), rows)

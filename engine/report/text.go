@@ -53,7 +53,7 @@ func (p *printer) groups(c *catalog) {
 	for i := range detailed {
 		g := &detailed[i]
 		p.paragraph()
-		p.line(0, bold(fmt.Sprintf("[%d] ", i+1)), standing(g), plain(", "+count(g.Count, "sighting")), dim("  "+g.Fingerprint))
+		p.line(0, bold(fmt.Sprintf("[%d] ", i+1)), statusLabel(g), plain(", "+count(g.Count, "sighting")), dim("  "+g.Fingerprint))
 		p.line(2, bold(title(g)))
 		if g.Status == engine.StatusKnown && !p.verbose {
 			p.findings(2, c, g)
@@ -76,15 +76,15 @@ func (p *printer) index(groups []engine.Group) {
 	var statusWidth, countWidth, ruleWidth int
 	for i := range listed {
 		g := &listed[i]
-		statusWidth, countWidth = max(statusWidth, len(standing(g).text)), max(countWidth, len(number(g.Count)))
-		ruleWidth = max(ruleWidth, min(len(lead(g).ID), maxRuleColumn))
+		statusWidth, countWidth = max(statusWidth, len(statusLabel(g).text)), max(countWidth, len(number(g.Count)))
+		ruleWidth = max(ruleWidth, min(len(mostSevereRule(g).ID), maxRuleColumn))
 	}
 	for i := range listed {
 		g := &listed[i]
-		status := standing(g)
+		status := statusLabel(g)
 		status.text = fmt.Sprintf("%-*s", statusWidth, status.text)
 		p.line(2, bold(fmt.Sprintf("%*s ", len(number(len(listed)))+2, fmt.Sprintf("[%d]", i+1))), status,
-			plain(fmt.Sprintf("  %*sx  %-*s  ", countWidth, number(g.Count), ruleWidth, lead(g).ID)),
+			plain(fmt.Sprintf("  %*sx  %-*s  ", countWidth, number(g.Count), ruleWidth, mostSevereRule(g).ID)),
 			dim(termtext.Cut(title(g), p.limit(maxBriefChars))))
 	}
 	if more > 0 {
@@ -103,8 +103,8 @@ func leftOut(groups []engine.Group) string {
 	return fmt.Sprintf("%s left out (%s known)", count(len(groups), "more group"), number(known))
 }
 
-// standing is a group's status and severity.
-func standing(g *engine.Group) part {
+// statusLabel is a group's status and severity.
+func statusLabel(g *engine.Group) part {
 	style := severityStyle(g.Severity)
 	if g.Status == engine.StatusKnown {
 		style = termtext.Green

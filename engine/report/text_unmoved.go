@@ -6,46 +6,45 @@ import (
 	"slices"
 
 	"github.com/triage/triage/engine"
-	"github.com/triage/triage/engine/internal/fold"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 )
 
-const maxStills = 6
+const maxUnmovedStacks = 6
 
-// A still is the unmoved threads of one process that have one stack.
-type still struct {
+// An unmovedStack is the unmoved threads of one process that have one stack.
+type unmovedStack struct {
 	*engine.Unmoved // the first of them
 	names           []string
 	cpuMillis       float64
 }
 
-// stills joins unmoved threads with equal stacks. Most threads of a healthy
+// unmovedStacks joins unmoved threads with equal stacks. Most threads of a healthy
 // process sit idle, so those that are blocked, busy or in the application come first.
-func stills(folder *fold.Folder, threads []engine.Unmoved) []*still {
-	var all []*still
-	byKey := map[string]*still{}
+func unmovedStacks(folder *stackFolder, threads []engine.Unmoved) []*unmovedStack {
+	var all []*unmovedStack
+	byKey := map[string]*unmovedStack{}
 	for i := range threads {
 		u := &threads[i]
 		key := fmt.Appendf(nil, "%q %d %d %q %q", u.Source, u.Line, u.Snapshots, u.Walk.State, u.Walk.BlockedBy)
-		key = folder.AppendShape(key, u.Walk.Frames, folder.WalkSpans(&u.Walk))
+		key = folder.appendShape(key, u.Walk.Frames, folder.walkSpans(&u.Walk))
 		s := byKey[string(key)]
 		if s == nil {
-			s = &still{Unmoved: u}
+			s = &unmovedStack{Unmoved: u}
 			byKey[string(key)] = s
 			all = append(all, s)
 		}
 		s.names = append(s.names, threadName(&u.Walk))
 		s.cpuMillis += u.CPUGrowthMillis
 	}
-	slices.SortStableFunc(all, func(a, b *still) int { return b.interest() - a.interest() })
+	slices.SortStableFunc(all, func(a, b *unmovedStack) int { return b.interest() - a.interest() })
 	return all
 }
 
 // busyMillis is more processor time than an idle thread uses between snapshots.
 const busyMillis = 100
 
-func (s *still) interest() int {
+func (s *unmovedStack) interest() int {
 	switch {
 	case s.cpuMillis >= busyMillis:
 		return 3
@@ -57,7 +56,7 @@ func (s *still) interest() int {
 	return 0
 }
 
-func (s *still) evidence() string {
+func (s *unmovedStack) evidence() string {
 	return join(", ", s.Walk.State, "the same in "+count(s.Snapshots, "snapshot")+around(" from ", place(s.Source, s.Line), ""),
 		when(s.cpuMillis >= 1, "used "+number(int(s.cpuMillis))+" ms of CPU"))
 }
@@ -74,7 +73,7 @@ func (p *printer) unmoved(threads []engine.Unmoved) {
 		return
 	}
 	p.heading("Threads that did not move (" + number(len(threads)) + ")")
-	shown, _ := head(stills(&p.folder, threads), p.limit(maxStills))
+	shown, _ := head(unmovedStacks(&p.folder, threads), p.limit(maxUnmovedStacks))
 	left := len(threads)
 	for _, s := range shown {
 		left -= len(s.names)

@@ -12,8 +12,6 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// This file holds the phrases that the formats share.
-
 const maxNameChars = 200
 
 // number writes n with a comma between thousands.

@@ -1,5 +1,8 @@
 // Package draft writes rules for users to start from: fixed examples, and a
 // known-issue rule that is fitted to one real failure.
+//
+// draft.go chooses the clauses of the condition, frames.go those about the stack,
+// and text.go spells globs and YAML. The fixed examples are in starter.
 package draft
 
 import (
@@ -27,12 +30,12 @@ const placeholder = "TODO"
 // A drafter builds a condition and, beside it, the smallest input that meets it.
 type drafter struct {
 	Failure
-	tests []string
-	// example has the fields that the tests look at.
+	clauses []string
+	// example has the fields that the clauses look at.
 	example native.Dump
 	walk    *native.Walk
-	// spoil changes the example so that the most telling test fails.
-	spoil func()
+	// makeMiss changes the example so that the most distinctive clause fails.
+	makeMiss func()
 }
 
 func newDrafter(f Failure) *drafter {
@@ -45,14 +48,15 @@ func newDrafter(f Failure) *drafter {
 func Rule(f Failure, id, issue string) ([]byte, error) {
 	d := newDrafter(f)
 	d.kind()
-	ofKind := len(d.tests)
-	if d.frames(); d.walk.Deadlocked {
+	ofKind := len(d.clauses)
+	d.frames()
+	if d.walk.Deadlocked {
 		d.partners(ofKind)
 	}
-	if f.Walk.Fingerprint == "" || d.spoil == nil {
+	if f.Walk.Fingerprint == "" || d.makeMiss == nil {
 		d.circumstances()
 	}
-	if d.spoil == nil {
+	if d.makeMiss == nil {
 		return nil, errors.New("the report says too little to tell this failure from others; try another of the process's files, such as its javacore or system dump")
 	}
 	var b strings.Builder
@@ -66,11 +70,11 @@ func Rule(f Failure, id, issue string) ([]byte, error) {
 	}
 	fmt.Fprintf(&b, "    issue: %s\n", scalar(cmp.Or(issue, placeholder)))
 	b.WriteString("    # Once a release of the runtime has the fix, name it: a match at or past it is a regression.\n    # fixed_in: 1.2.3\n")
-	fmt.Fprintf(&b, "    when: |\n      %s\n", strings.Join(d.tests, " &&\n      "))
+	fmt.Fprintf(&b, "    when: |\n      %s\n", strings.Join(d.clauses, " &&\n      "))
 	fmt.Fprintf(&b, "    message: %s\n", scalar(strings.ReplaceAll(summary(f.Walk.Signature), "{", `{{ "{" }}`)))
 	b.WriteString("    tests:\n      - match:\n")
 	writeExample(&b, &d.example)
-	d.spoil()
+	d.makeMiss()
 	b.WriteString("      - no_match:\n")
 	writeExample(&b, &d.example)
 	return []byte(b.String()), nil
@@ -117,15 +121,16 @@ func ID(f Failure) string {
 }
 
 func (d *drafter) require(format string, args ...any) {
-	d.tests = append(d.tests, fmt.Sprintf(format, args...))
+	d.clauses = append(d.clauses, fmt.Sprintf(format, args...))
 }
 
-// equal requires a field to have its value, if it has one, and copies that to the example.
-func equal[T ~string](d *drafter, name string, value T, example *T) bool {
+// requireEqual requires a field to have its value, if it has one, and copies that to the example.
+func requireEqual[T ~string](d *drafter, name string, value T, example *T) bool {
 	if value == "" {
 		return false
 	}
-	if *example = T(valid(string(value))); *example == value {
+	*example = T(valid(string(value)))
+	if *example == value {
 		d.require("%s == %q", name, value)
 	} else {
 		d.require("glob(%s, %q)", name, literalPattern(string(value)))
@@ -133,22 +138,22 @@ func equal[T ~string](d *drafter, name string, value T, example *T) bool {
 	return true
 }
 
-// telling is equal for a field that sets the failure apart from others.
-func (d *drafter) telling(name, value string, example *string) {
-	if equal(d, name, value, example) {
-		d.spoil = func() { *example = unlike(*example) }
+// requireDistinctive is requireEqual for a field that sets the failure apart from others.
+func (d *drafter) requireDistinctive(name, value string, example *string) {
+	if requireEqual(d, name, value, example) {
+		d.makeMiss = func() { *example = unlike(*example) }
 	}
 }
 
-// similar requires a field's words, whatever the numbers among them.
-func (d *drafter) similar(name, value string, example *string) {
+// requireWords requires a field's words, whatever the numbers among them.
+func (d *drafter) requireWords(name, value string, example *string) {
 	pattern := wordsPattern(value)
 	if strings.Trim(pattern, "*?: ") == "" {
 		return
 	}
 	*example = valid(start(value, 2*maxWords))
 	d.require("glob(%s, %q)", name, pattern)
-	d.spoil = func() { *example = "" }
+	d.makeMiss = func() { *example = "" }
 }
 
 // unlike returns the name that the no_match test has in place of the real one.
@@ -169,7 +174,7 @@ func (d *drafter) kind() {
 	bySymptom := w.Failing && (dump.Symptom == native.SymptomFailFast || dump.Symptom == native.SymptomStackOverflow)
 	switch {
 	case root.Type != "" && !bySymptom:
-		equal(d, "root_cause.type", root.Type, &d.walk.Exception.Type)
+		requireEqual(d, "root_cause.type", root.Type, &d.walk.Exception.Type)
 	case w.Failing:
 		d.require("failing")
 		d.walk.Failing = true
@@ -181,38 +186,38 @@ func (d *drafter) kind() {
 		d.require("result == %s", w.Result)
 		d.walk.Result = w.Result
 	default:
-		equal(d, "state", w.State, &d.walk.State)
+		requireEqual(d, "state", w.State, &d.walk.State)
 	}
 }
 
 func (d *drafter) event() {
 	switch dump := d.Dump; {
 	case dump.Symptom != "" && dump.Symptom != native.SymptomUnhandled:
-		equal(d, "dump.symptom", dump.Symptom, &d.example.Symptom)
+		requireEqual(d, "dump.symptom", dump.Symptom, &d.example.Symptom)
 		if dump.Symptom == native.SymptomNativeMemory {
-			d.spoil = func() { d.example.Symptom = "" }
+			d.makeMiss = func() { d.example.Symptom = "" }
 		}
 	case dump.Assertion != "":
-		d.similar("dump.assertion", dump.Assertion, &d.example.Assertion)
+		d.requireWords("dump.assertion", dump.Assertion, &d.example.Assertion)
 	case dump.Event == native.EventAssertion && dump.Message != "":
-		d.similar("dump.message", dump.Message, &d.example.Message)
-	case !equal(d, "dump.signal", dump.Signal, &d.example.Signal):
-		equal(d, "dump.event", dump.Event, &d.example.Event)
+		d.requireWords("dump.message", dump.Message, &d.example.Message)
+	case !requireEqual(d, "dump.signal", dump.Signal, &d.example.Signal):
+		requireEqual(d, "dump.event", dump.Event, &d.example.Event)
 	}
 	if strings.Contains(d.Walk.Signature, "+0x") {
 		// The faulting frame has no name, and its offset changes with each build.
-		equal(d, "dump.module", d.Dump.Module, &d.example.Module)
+		requireEqual(d, "dump.module", d.Dump.Module, &d.example.Module)
 	}
-	d.telling("dump.compiled_method", d.Dump.CompiledMethod, &d.example.CompiledMethod)
+	d.requireDistinctive("dump.compiled_method", d.Dump.CompiledMethod, &d.example.CompiledMethod)
 }
 
-// partners widens the tests from first on to the other threads of a deadlock,
+// partners widens the clauses from first on to the other threads of a deadlock,
 // which would otherwise each stay a new finding.
 func (d *drafter) partners(first int) {
-	indented := func(tests []string) string {
-		return strings.ReplaceAll(strings.Join(tests, " &&\n      "), "\n", "\n  ")
+	indented := func(clauses []string) string {
+		return strings.ReplaceAll(strings.Join(clauses, " &&\n      "), "\n", "\n  ")
 	}
-	sides := []string{indented(d.tests[first:])}
+	sides := []string{indented(d.clauses[first:])}
 	for i := range d.Dump.Walks {
 		w := &d.Dump.Walks[i]
 		if !w.Deadlocked || w.Signature != d.Walk.Signature {
@@ -220,12 +225,12 @@ func (d *drafter) partners(first int) {
 		}
 		partner := newDrafter(Failure{d.Dump, w, d.Signer})
 		partner.frames()
-		if side := indented(partner.tests); side != "" && !slices.Contains(sides, side) && len(sides) < maxSides {
+		if side := indented(partner.clauses); side != "" && !slices.Contains(sides, side) && len(sides) < maxSides {
 			sides = append(sides, side)
 		}
 	}
 	if len(sides) > 1 && sides[0] != "" {
-		d.tests = append(d.tests[:first], "(\n        "+strings.Join(sides, "\n        ||\n        ")+"\n      )")
+		d.clauses = append(d.clauses[:first], "(\n        "+strings.Join(sides, "\n        ||\n        ")+"\n      )")
 	}
 }
 
@@ -235,28 +240,28 @@ const maxSides = 100
 // circumstances requires whatever else the report offers, for want of anything better.
 func (d *drafter) circumstances() {
 	dump, has := d.Dump, func(name string) bool {
-		return slices.ContainsFunc(d.tests, func(test string) bool { return strings.Contains(test, name) })
+		return slices.ContainsFunc(d.clauses, func(clause string) bool { return strings.Contains(clause, name) })
 	}
 	if root := d.Walk.RootCause(); has("root_cause.type") {
-		d.similar("root_cause.message", root.Message, &d.walk.Exception.Message)
-		if d.spoil == nil {
-			d.spoil = func() { d.walk.Exception.Type = unlike(d.walk.Exception.Type) }
+		d.requireWords("root_cause.message", root.Message, &d.walk.Exception.Message)
+		if d.makeMiss == nil {
+			d.makeMiss = func() { d.walk.Exception.Type = unlike(d.walk.Exception.Type) }
 		}
 		return
 	}
-	d.similar("reason", d.Walk.Reason, &d.walk.Reason)
+	d.requireWords("reason", d.Walk.Reason, &d.walk.Reason)
 	if !d.Walk.Failing {
 		return
 	}
 	if !has("dump.assertion") {
-		d.similar("dump.assertion", dump.Assertion, &d.example.Assertion)
+		d.requireWords("dump.assertion", dump.Assertion, &d.example.Assertion)
 	}
 	if !has("dump.message") && dump.Assertion == "" && dump.Signal == "" {
-		d.similar("dump.message", dump.Message, &d.example.Message)
+		d.requireWords("dump.message", dump.Message, &d.example.Message)
 	}
 	if !has("dump.module") {
-		d.telling("dump.module", dump.Module, &d.example.Module)
+		d.requireDistinctive("dump.module", dump.Module, &d.example.Module)
 	}
-	d.telling("dump.vm_state", dump.VMState, &d.example.VMState)
-	d.telling("dump.compiling", dump.Compiling, &d.example.Compiling)
+	d.requireDistinctive("dump.vm_state", dump.VMState, &d.example.VMState)
+	d.requireDistinctive("dump.compiling", dump.Compiling, &d.example.Compiling)
 }

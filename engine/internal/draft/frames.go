@@ -38,7 +38,7 @@ func (d *drafter) frames() {
 			} else {
 				d.walk.Causes = slices.Insert(d.walk.Causes, 0, native.Cause{Type: valid(w.Causes[i-1].Type)})
 				d.inOrder(".frames", frames, kept, &d.walk.Causes[0].Frames)
-				d.tests[len(d.tests)-1] = "any(causes, " + d.tests[len(d.tests)-1] + ")"
+				d.clauses[len(d.clauses)-1] = "any(causes, " + d.clauses[len(d.clauses)-1] + ")"
 			}
 			if kept := keptOf(root); kept != nil {
 				d.inOrder("root_cause.frames", root, kept, &d.walk.Causes[len(d.walk.Causes)-1].Frames)
@@ -57,12 +57,12 @@ func (d *drafter) frames() {
 	default:
 		d.anchor(list, root, kept[0])
 		d.inOrder(list, root, kept, &d.walk.Frames)
-		d.alone(list, root, kept)
+		d.requireOnlyAppFrame(list, root, kept)
 	}
 }
 
-// alone keeps a rule on one frame of the application from matching each of that frame's callers.
-func (d *drafter) alone(list string, frames []native.Frame, kept []int) {
+// requireOnlyAppFrame keeps a rule on one frame of the application from matching each of that frame's callers.
+func (d *drafter) requireOnlyAppFrame(list string, frames []native.Frame, kept []int) {
 	own := 0
 	for i := range frames {
 		if frames[i].InApp && !frames[i].Hidden {
@@ -103,13 +103,13 @@ func (d *drafter) inOrder(list string, frames []native.Frame, kept []int, exampl
 		patterns[i] = strconv.Quote(namePattern(frames[at].Function))
 		*example = append(*example, exampleFrame(&frames[at]))
 	}
-	switch anchored := len(d.tests) > 0 && strings.Contains(d.tests[len(d.tests)-1], "("+list); {
+	switch anchored := len(d.clauses) > 0 && strings.Contains(d.clauses[len(d.clauses)-1], "("+list); {
 	case len(kept) > 1:
 		d.require("in_order(%s,\n        %s)", list, strings.Join(patterns, ",\n        "))
 	case !anchored:
 		d.require("has_frame(%s, %s)", list, patterns[0])
 	}
-	d.spoil = func() { (*example)[0].Function = unlike((*example)[0].Function) }
+	d.makeMiss = func() { (*example)[0].Function = unlike((*example)[0].Function) }
 }
 
 // cycle requires each frame of a recursion, since the stack may run out at any of them.
@@ -123,7 +123,7 @@ func (d *drafter) cycle(list string, frames []native.Frame, kept []int) {
 			d.walk.Frames = append(d.walk.Frames, exampleFrame(&frames[at]))
 		}
 	}
-	d.spoil = func() { d.walk.Frames[0].Function = unlike(d.walk.Frames[0].Function) }
+	d.makeMiss = func() { d.walk.Frames[0].Function = unlike(d.walk.Frames[0].Function) }
 }
 
 func exampleFrame(f *native.Frame) native.Frame {

@@ -28,7 +28,8 @@ func Markdown(lib *builtins.Library) string {
 			if typed {
 				cells = append(cells, result)
 			}
-			if cells = append(cells, doc); shown {
+			cells = append(cells, doc)
+			if shown {
 				cells = append(cells, example)
 			}
 			for _, cell := range cells {

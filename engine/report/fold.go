@@ -1,6 +1,4 @@
-// Package fold shortens stacks for display: recursion becomes one cycle with a
-// count, and a run of hidden frames becomes one row.
-package fold
+package report
 
 import (
 	"encoding/binary"
@@ -18,18 +16,19 @@ const (
 	minSaving = 2
 )
 
-// A Span stands for frames[Start:Start+Len], which occur Times in a row.
-type Span struct {
+// A frameSpan stands for frames[Start:Start+Len], which occur Times in a row.
+type frameSpan struct {
 	Start, Len, Times int
 	// Hidden says that the frames are to be shown as a count. They are hidden
 	// ones or, if Parked is set too, the native code in which a thread waits.
 	Hidden, Parked bool
 }
 
-// A Folder folds the stacks of one dump or report. The zero value is ready to use.
-type Folder struct {
-	// KeepHidden treats hidden frames as any others.
-	KeepHidden bool
+// A stackFolder shortens the stacks of one dump or report: recursion becomes one cycle with
+// a count, and a run of hidden frames becomes one row. The zero value is ready to use.
+type stackFolder struct {
+	// keepHidden treats hidden frames as any others.
+	keepHidden bool
 
 	ids map[site]int
 }
@@ -45,7 +44,7 @@ type site struct {
 	hidden                 bool
 }
 
-func (f *Folder) id(frame *native.Frame) int {
+func (f *stackFolder) id(frame *native.Frame) int {
 	s := site{
 		function: frame.Function, module: frame.Module, file: frame.File, line: frame.Line,
 		kind: frame.Kind, frameType: frame.Type, hidden: frame.Hidden,
@@ -64,12 +63,12 @@ func (f *Folder) id(frame *native.Frame) int {
 	return id
 }
 
-// Same reports whether two frames are at the same place in the code.
-func (f *Folder) Same(a, b *native.Frame) bool { return f.id(a) == f.id(b) }
+// same reports whether two frames are at the same place in the code.
+func (f *stackFolder) same(a, b *native.Frame) bool { return f.id(a) == f.id(b) }
 
-// Spans covers the frames, innermost first. A span that is neither hidden nor
+// spans covers the frames, innermost first. A span that is neither hidden nor
 // repeated is a single frame.
-func (f *Folder) Spans(frames []native.Frame) []Span {
+func (f *stackFolder) spans(frames []native.Frame) []frameSpan {
 	ids := make([]int, len(frames))
 	for i := range frames {
 		ids[i] = f.id(&frames[i])
@@ -79,9 +78,9 @@ func (f *Folder) Spans(frames []native.Frame) []Span {
 	}
 	next := nextOccurrences(ids)
 
-	var spans []Span
+	var spans []frameSpan
 	for i := 0; i < len(frames); {
-		span := Span{Start: i, Len: 1, Times: 1}
+		span := frameSpan{Start: i, Len: 1, Times: 1}
 		var covered int
 		switch repeat := frames[i].Repeat; {
 		case repeat > 1:
@@ -89,7 +88,7 @@ func (f *Folder) Spans(frames []native.Frame) []Span {
 				span.Len++
 			}
 			span.Times, covered = repeat, span.Len
-		case frames[i].Hidden && !f.KeepHidden:
+		case frames[i].Hidden && !f.keepHidden:
 			for i+span.Len < len(frames) && frames[i+span.Len].Hidden && frames[i+span.Len].Repeat <= 1 {
 				span.Len++
 			}
@@ -104,28 +103,28 @@ func (f *Folder) Spans(frames []native.Frame) []Span {
 	return spans
 }
 
-// WalkSpans is Spans for a thread's own stack. It also folds the native frames
+// walkSpans is spans for a thread's own stack. It also folds the native frames
 // above the managed ones of a thread that only waits: they are always the VM's.
-func (f *Folder) WalkSpans(w *native.Walk) []Span {
+func (f *stackFolder) walkSpans(w *native.Walk) []frameSpan {
 	waits := w.State == "WAITING" || w.State == "TIMED_WAITING" || w.State == "BLOCKED"
 	parked := 0
-	if waits && !w.Failing && !f.KeepHidden {
+	if waits && !w.Failing && !f.keepHidden {
 		parked = slices.IndexFunc(w.Frames, func(frame native.Frame) bool { return frame.Kind == native.KindManaged })
 	}
 	if parked < minSaving+1 {
-		return f.Spans(w.Frames)
+		return f.spans(w.Frames)
 	}
-	spans := []Span{{Len: parked, Times: 1, Hidden: true, Parked: true}}
-	for _, span := range f.Spans(w.Frames[parked:]) {
+	spans := []frameSpan{{Len: parked, Times: 1, Hidden: true, Parked: true}}
+	for _, span := range f.spans(w.Frames[parked:]) {
 		span.Start += parked
 		spans = append(spans, span)
 	}
 	return spans
 }
 
-// AppendShape appends a key that is equal for stacks that differ in nothing but
+// appendShape appends a key that is equal for stacks that differ in nothing but
 // hidden frames and the depth of their recursion.
-func (f *Folder) AppendShape(key []byte, frames []native.Frame, spans []Span) []byte {
+func (f *stackFolder) appendShape(key []byte, frames []native.Frame, spans []frameSpan) []byte {
 	for _, span := range spans {
 		if span.Hidden {
 			continue
@@ -150,7 +149,8 @@ func nextOccurrences(ids []int) []int {
 	return next
 }
 
-// bestCycle finds the cycle at start that saves the most rows.
+// bestCycle finds the cycle at start that saves the most rows. A cycle begins again
+// with its first frame, so only that frame's next occurrences can give its length.
 func bestCycle(ids, next []int, start int) (length, times int) {
 	length, times = 1, 1
 	saved := minSaving - 1

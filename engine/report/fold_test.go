@@ -1,4 +1,4 @@
-package fold
+package report
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// stack makes a frame of each letter. A dot is a hidden frame.
-func stack(letters string) []native.Frame {
+// letterFrames makes a frame of each letter. A dot is a hidden frame.
+func letterFrames(letters string) []native.Frame {
 	var frames []native.Frame
 	for _, c := range letters {
 		frames = append(frames, native.Frame{Function: string(c), Hidden: c == '.'})
@@ -18,7 +18,7 @@ func stack(letters string) []native.Frame {
 	return frames
 }
 
-func letters(frames []native.Frame, span Span) string {
+func letters(frames []native.Frame, span frameSpan) string {
 	var b strings.Builder
 	for _, f := range frames[span.Start : span.Start+span.Len] {
 		b.WriteString(f.Function)
@@ -26,9 +26,9 @@ func letters(frames []native.Frame, span Span) string {
 	return b.String()
 }
 
-func folded(f *Folder, frames []native.Frame) string {
+func foldedLetters(f *stackFolder, frames []native.Frame) string {
 	var b strings.Builder
-	for _, span := range f.Spans(frames) {
+	for _, span := range f.spans(frames) {
 		switch {
 		case span.Hidden:
 			fmt.Fprintf(&b, "<%d>", span.Len)
@@ -52,19 +52,19 @@ func TestSpans(t *testing.T) {
 		"...ab.c":          "<3>ab<1>c",
 		"a.ba.ba.b":        "(a.b)3",
 	} {
-		if got := folded(&Folder{}, stack(in)); got != want {
+		if got := foldedLetters(&stackFolder{}, letterFrames(in)); got != want {
 			t.Errorf("%q folds to %q, want %q", in, got, want)
 		}
 	}
-	if got := folded(&Folder{KeepHidden: true}, stack("..a")); got != "..a" {
+	if got := foldedLetters(&stackFolder{keepHidden: true}, letterFrames("..a")); got != "..a" {
 		t.Errorf("with hidden frames kept: %q", got)
 	}
 }
 
 func TestInputsOwnFoldsAreKept(t *testing.T) {
-	frames := stack("aaabcd")
+	frames := letterFrames("aaabcd")
 	frames[2].Repeat, frames[3].Repeat, frames[4].Repeat = 500, 500, 7
-	if got := folded(&Folder{}, frames); got != "aa(ab)500(c)7d" {
+	if got := foldedLetters(&stackFolder{}, frames); got != "aa(ab)500(c)7d" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -76,8 +76,8 @@ func TestUnfoldingGivesTheStackBack(t *testing.T) {
 		for i := range in {
 			in[i] = "aab."[random.IntN(4)]
 		}
-		frames, got := stack(string(in)), ""
-		for _, span := range new(Folder).Spans(frames) {
+		frames, got := letterFrames(string(in)), ""
+		for _, span := range new(stackFolder).spans(frames) {
 			got += strings.Repeat(letters(frames, span), span.Times)
 		}
 		if got != string(in) {
@@ -87,15 +87,15 @@ func TestUnfoldingGivesTheStackBack(t *testing.T) {
 }
 
 func TestShapeIgnoresDepth(t *testing.T) {
-	var f Folder
-	shape := func(s string) string { return string(f.AppendShape(nil, stack(s), f.Spans(stack(s)))) }
+	var f stackFolder
+	shape := func(s string) string { return string(f.appendShape(nil, letterFrames(s), f.spans(letterFrames(s)))) }
 	if shape("xaaay") != shape("xaaaaaay") || shape("xaaay") == shape("xay") || shape("xaaay") == shape("xbbby") {
 		t.Error("shapes must be equal for two depths of one recursion, and for nothing else")
 	}
 }
 
 func TestOnlyAWaitingThreadsNativeTopIsFolded(t *testing.T) {
-	frames := stack(".nopab")
+	frames := letterFrames(".nopab")
 	for i := range 4 {
 		frames[i].Kind = native.KindNative
 	}
@@ -108,7 +108,7 @@ func TestOnlyAWaitingThreadsNativeTopIsFolded(t *testing.T) {
 		{native.Walk{State: "WAITING", Frames: frames, Failing: true}, 6},
 		{native.Walk{State: "RUNNABLE", Frames: frames}, 6},
 	} {
-		spans := new(Folder).WalkSpans(&c.walk)
+		spans := new(stackFolder).walkSpans(&c.walk)
 		if last := spans[len(spans)-1]; len(spans) != c.want || last.Start != len(c.walk.Frames)-1 {
 			t.Errorf("%+v gives %+v, want %d spans", c.walk, spans, c.want)
 		}
