@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/rules"
 )
@@ -35,23 +36,24 @@ func Check(o Options) Checked {
 		return true
 	})
 	files, findErrs := findRuleFiles(paths)
-	p, loadErrs := loadPack(lib, files, inlineRules(o.Conditions))
-	c.Rules, c.Scripts, c.Errors = len(p.set.Rules()), len(p.scripts), slices.Concat(c.Errors, findErrs, loadErrs)
+	p, loadErrs := judge.LoadPack(lib, files, inlineRules(o.Conditions))
+	c.Rules, c.Scripts, c.Errors = len(p.Rules.Rules()), len(p.Scripts), slices.Concat(c.Errors, findErrs, loadErrs)
 	for _, file := range files {
-		if script.IsTest(file.name) {
-			c.Errors = append(c.Errors, script.CheckTests(lib, file.tree, file.name, file.display)...)
+		if script.IsTest(file.Name) {
+			c.Errors = append(c.Errors, script.CheckTests(lib, file.Tree, file.Name, file.Display)...)
 		}
 	}
 	// A broken script is reported again through each test that loads it.
 	seen := map[string]bool{}
 	c.Errors = slices.DeleteFunc(c.Errors, func(err error) bool {
-		defer func() { seen[err.Error()] = true }()
-		return seen[err.Error()]
+		isRepeat := seen[err.Error()]
+		seen[err.Error()] = true
+		return isRepeat
 	})
-	for _, warning := range p.set.Check() {
+	for _, warning := range p.Rules.Check() {
 		c.Warnings = append(c.Warnings, warning)
 	}
-	for _, rule := range p.set.Rules() {
+	for _, rule := range p.Rules.Rules() {
 		for _, test := range rule.Tests {
 			if path := besideFile(rule.File, test.File); test.File != "" && !isGlob(test.File) && !exists(path) {
 				c.Warnings = append(c.Warnings, rules.Problem{File: rule.File, Line: test.Line, Warning: true,

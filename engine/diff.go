@@ -43,7 +43,7 @@ type FieldPair struct {
 // Diff compares two dumps from [Engine.Read] by their failing walks or, where
 // there is none, by a deadlocked or failed one.
 func Diff(a, b *native.Dump) Comparison {
-	c := Comparison{Schema: reportVersion, A: subjectWalk(a), B: subjectWalk(b)}
+	c := Comparison{Schema: reportVersion, A: &a.Walks[subjectWalk(a)], B: &b.Walks[subjectWalk(b)]}
 	c.Verdict, c.Reason = verdict(a, b, c.A, c.B)
 	others := comparedFields(b, c.B)
 	for i, field := range comparedFields(a, c.A) {
@@ -54,14 +54,12 @@ func Diff(a, b *native.Dump) Comparison {
 	return c
 }
 
-func subjectWalk(d *native.Dump) *native.Walk {
-	if focus := &d.Walks[d.Focus()]; focus.Failing {
+// subjectWalk returns the index of the walk that shows what went wrong.
+func subjectWalk(d *native.Dump) int {
+	if focus := d.Focus(); d.Walks[focus].Failing {
 		return focus
 	}
-	if i := slices.IndexFunc(d.Walks, func(w native.Walk) bool { return signature.IsFailure(&w) && w.Fingerprint != "" }); i >= 0 {
-		return &d.Walks[i]
-	}
-	return &d.Walks[0]
+	return max(0, slices.IndexFunc(d.Walks, func(w native.Walk) bool { return signature.IsFailure(&w) && w.Fingerprint != "" }))
 }
 
 func verdict(a, b *native.Dump, x, y *native.Walk) (Verdict, string) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
@@ -16,19 +17,19 @@ import (
 // and explains the rule and the walk's signature.
 type Explainer struct {
 	engine *Engine
-	nearest
+	bestExplanation
 	dumps, walks, matches int
 }
 
-// nearest keeps the most telling explanation of those offered: an error, a match, or the nearest miss.
-type nearest struct {
+// bestExplanation keeps the most telling explanation of those offered: an error, a match, or the nearest miss.
+type bestExplanation struct {
 	rule   *rules.Rule
 	thread string
 	dump   *native.Dump
 	best   *rules.Explanation
 }
 
-func (n *nearest) offer(d *native.Dump, x *rules.Explanation) {
+func (n *bestExplanation) offer(d *native.Dump, x *rules.Explanation) {
 	rank := func(x *rules.Explanation) float64 {
 		if x.Err != nil {
 			return 2
@@ -43,23 +44,24 @@ func (n *nearest) offer(d *native.Dump, x *rules.Explanation) {
 // Explainer returns an explainer for the rule with an id, or for signatures
 // alone if id is "". A thread's name, if given, limits the choice of walk.
 func (e *Engine) Explainer(id, thread string) (*Explainer, error) {
-	x := &Explainer{engine: e, nearest: nearest{thread: thread}}
+	x := &Explainer{engine: e, bestExplanation: bestExplanation{thread: thread}}
 	if id == "" {
 		return x, nil
 	}
 	var ids []string
 	for _, p := range e.packs {
-		for _, rule := range p.set.Rules() {
-			if ids = append(ids, rule.ID); rule.ID == id {
+		for _, rule := range p.Rules.Rules() {
+			ids = append(ids, rule.ID)
+			if rule.ID == id {
 				x.rule = rule
 				return x, nil
 			}
 		}
 	}
 	for _, p := range e.packs {
-		for _, s := range p.scripts {
-			if s.mentions(strconv.Quote(id)) || s.file.display == id {
-				return nil, fmt.Errorf("%s comes from the script %s, which has no condition to take apart; step through it in \"triage repl\", or call print() in it", id, s.file.display)
+		for _, s := range p.Scripts {
+			if s.Mentions(strconv.Quote(id)) || s.File.Display == id {
+				return nil, fmt.Errorf("%s comes from the script %s, which has no condition to take apart; step through it in \"triage repl\", or call print() in it", id, s.File.Display)
 			}
 		}
 	}
@@ -103,13 +105,7 @@ func pickWalk(d *native.Dump, thread string) int {
 	if thread != "" {
 		return slices.IndexFunc(d.Walks, func(w native.Walk) bool { return w.Thread == thread })
 	}
-	subject := subjectWalk(d)
-	for i := range d.Walks {
-		if &d.Walks[i] == subject {
-			return i
-		}
-	}
-	return 0
+	return subjectWalk(d)
 }
 
 // Err is the error of the rule, if it failed to run on a walk.
@@ -124,9 +120,9 @@ func (x *Explainer) Err() error {
 func describeWalk(d *native.Dump, walk int) string {
 	named := *d
 	named.Source = cmp.Or(d.Source, "the input")
-	place := describePlace(&named, walk)
+	text := judge.DescribeWalk(&named, walk)
 	if d.Walks[walk].Thread == "" && len(d.Walks) > 1 {
-		place += fmt.Sprintf(", walk %d", walk)
+		text += fmt.Sprintf(", walk %d", walk)
 	}
-	return place
+	return text
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triage/triage/engine/internal/script"
+	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
@@ -68,7 +68,7 @@ func (x *Explainer) ruleLines(palette termtext.Palette) []string {
 			notes = append(notes, hitNotes(hit, x.dump)...)
 		}
 	}
-	if rule.UsesFinally && !x.best.Matched && len(x.engine.options.Symbols) == 0 && x.dump.Format != native.FormatJ9Core && x.dump.Format != native.FormatJSONL {
+	if rule.UsesFinally && !x.best.Matched && len(x.engine.options.Symbols) == 0 && !judge.ShowsFinally(x.dump.Format) {
 		notes = append(notes, "This format shows FINALLY only with --symbols.")
 	}
 	if slices.Contains(x.engine.options.Disable, rule.ID) {
@@ -92,7 +92,7 @@ func hitNotes(hit rules.Hit, d *native.Dump) []string {
 	if hit.Group != "" {
 		notes = append(notes, "Group: "+hit.Group+" (in place of the signature below)")
 	}
-	if claimOf(script.Finding{Issue: rule.Issue, FixedIn: rule.FixedIn}, d.Version).Regression {
+	if rule.Issue != "" && judge.HasFix(d.Version, rule.FixedIn) {
 		notes = append(notes, fmt.Sprintf("Status: a regression of %s, as version %s is at or past %s", rule.Issue, d.Version, rule.FixedIn))
 	} else if rule.Issue != "" {
 		notes = append(notes, "Status: known as "+rule.Issue)

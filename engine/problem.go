@@ -10,8 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/triage/triage/native/read"
 )
 
 // A Problem is an input that could not be read, or a rule or script that failed to run.
@@ -42,10 +40,6 @@ func pathProblem(path string, err error) Problem {
 		err = pathErr.Err
 	}
 	return Problem{Source: path, Message: err.Error()}
-}
-
-func readProblem(e *read.Error) Problem {
-	return Problem{Source: e.Source, Line: e.Line, Message: e.Err.Error()}
 }
 
 // jsonProblem says where and why a file is not what it should be.

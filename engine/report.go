@@ -52,6 +52,25 @@ type Summary struct {
 	Failing int            `json:"failing"`
 }
 
+func (s *Summary) countFinding(f *Finding) {
+	s.Findings++
+	if f.Fails(s.FailOn) {
+		s.Failing++
+	}
+}
+
+func (s *Summary) countGroup(g *Group) {
+	s.Failures += g.Count
+	switch g.Status {
+	case StatusNew:
+		s.New++
+	case StatusKnown:
+		s.Known++
+	case StatusRegression:
+		s.Regressions++
+	}
+}
+
 // A Group is all the sightings of what looks like one bug.
 type Group struct {
 	Fingerprint string `json:"fingerprint"`

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/rules"
 	"github.com/triage/triage/rules/packs"
 )
@@ -19,29 +20,14 @@ import (
 // dump that was given as a rule file out of memory.
 const maxRuleFileSize = 8 << 20
 
-// A ruleFile is a rule file, a script or a script's tests.
-type ruleFile struct {
-	// tree is the folder that a script's load statements may reach, and name the file's path in it.
-	tree fs.FS
-	name string
-	// root is the tree's path on disk; a bundled file has none.
-	root    string
-	display string
-	text    []byte
-	// named says that the user named this very file, and not a folder above it.
-	named bool
-}
-
-func (f ruleFile) isScript() bool { return path.Ext(f.name) == ".star" }
-
 func isRuleFileName(name string) bool {
 	ext := path.Ext(name)
 	return ext == ".yaml" || ext == ".yml" || ext == ".star"
 }
 
 // findRuleFiles reads the files at or below paths, in order and each once.
-func findRuleFiles(paths []string) ([]ruleFile, []error) {
-	var files []ruleFile
+func findRuleFiles(paths []string) ([]judge.File, []error) {
+	var files []judge.File
 	var errs []error
 	seen := map[string]bool{}
 	for _, p := range paths {
@@ -50,13 +36,13 @@ func findRuleFiles(paths []string) ([]ruleFile, []error) {
 			errs = append(errs, pathProblem(p, err))
 		}
 		for _, file := range found {
-			absolute, _ := filepath.Abs(file.display)
+			absolute, _ := filepath.Abs(file.Display)
 			if seen[absolute] {
 				continue
 			}
 			seen[absolute] = true
-			if err := file.read(); err != nil {
-				errs = append(errs, pathProblem(file.display, err))
+			if err := readRuleFile(&file); err != nil {
+				errs = append(errs, pathProblem(file.Display, err))
 				continue
 			}
 			files = append(files, file)
@@ -65,7 +51,7 @@ func findRuleFiles(paths []string) ([]ruleFile, []error) {
 	return files, errs
 }
 
-func listRuleFiles(p string) ([]ruleFile, error) {
+func listRuleFiles(p string) ([]judge.File, error) {
 	info, err := os.Stat(p)
 	switch {
 	case err != nil:
@@ -80,12 +66,12 @@ func listRuleFiles(p string) ([]ruleFile, error) {
 		return nil, errors.New("not a rule file or script: the name must end in .yaml, .yml or .star")
 	}
 	root := filepath.Dir(p)
-	return []ruleFile{{tree: os.DirFS(root), name: filepath.Base(p), root: root, display: p, named: true}}, nil
+	return []judge.File{{Tree: os.DirFS(root), Name: filepath.Base(p), Root: root, Display: p, Named: true}}, nil
 }
 
 // walkRuleFiles passes over names that start with a dot, such as the project file and .github.
-func walkRuleFiles(tree fs.FS, root, display string) ([]ruleFile, error) {
-	var files []ruleFile
+func walkRuleFiles(tree fs.FS, root, display string) ([]judge.File, error) {
+	var files []judge.File
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch hidden := name != "." && strings.HasPrefix(path.Base(name), "."); {
 		case err != nil:
@@ -93,20 +79,20 @@ func walkRuleFiles(tree fs.FS, root, display string) ([]ruleFile, error) {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case !hidden && !entry.IsDir() && isRuleFileName(name):
-			files = append(files, ruleFile{tree: tree, name: name, root: root, display: filepath.Join(display, filepath.FromSlash(name))})
+			files = append(files, judge.File{Tree: tree, Name: name, Root: root, Display: filepath.Join(display, filepath.FromSlash(name))})
 		}
 		return nil
 	})
 	return files, err
 }
 
-func (f *ruleFile) read() error {
-	file, err := f.tree.Open(f.name)
+func readRuleFile(f *judge.File) error {
+	file, err := f.Tree.Open(f.Name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	f.text, err = readAtMost(file, maxRuleFileSize)
+	f.Text, err = readAtMost(file, maxRuleFileSize)
 	return err
 }
 
@@ -119,11 +105,11 @@ func readAtMost(r io.Reader, limit int64) ([]byte, error) {
 }
 
 // bundledRuleFiles cannot fail: the files are in the binary, and a test loads them.
-func bundledRuleFiles() []ruleFile {
+func bundledRuleFiles() []judge.File {
 	files, _ := walkRuleFiles(packs.FS, "", "bundled")
 	for i := range files {
-		files[i].display = filepath.ToSlash(files[i].display)
-		files[i].text, _ = fs.ReadFile(packs.FS, files[i].name)
+		files[i].Display = filepath.ToSlash(files[i].Display)
+		files[i].Text, _ = fs.ReadFile(packs.FS, files[i].Name)
 	}
 	return files
 }

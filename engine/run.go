@@ -1,15 +1,21 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
+	"strings"
 
-	"github.com/triage/triage/engine/internal/split"
+	"github.com/triage/triage/engine/internal/baseline"
+	"github.com/triage/triage/engine/internal/judge"
+	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/shard"
+	"github.com/triage/triage/engine/internal/tally"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/read"
 	"github.com/triage/triage/rules"
@@ -43,37 +49,45 @@ type RunOptions struct {
 	Progress func(done, total int)
 }
 
-// A run feeds one tally.
+// A run takes dumps through the stages: read, sign and judge, tally, publish.
 type run struct {
-	evaluator
-	tally *tally
-	// shard gathers the records, if this run is one.
-	shard *shardState
+	options RunOptions
+	judge   *judge.Judge
+	tally   *tally.Tally
+	print   func(line string)
+	report  *Report
+	// shardNanoseconds is each shard's time by origin, in a merge.
+	shardNanoseconds [][]int64
 }
 
-func (e *Engine) newRun(o RunOptions) (*run, error) {
-	switch {
-	case o.Shards < 0 || o.Shards > 0 && (o.Shard < 1 || o.Shard > o.Shards):
-		return nil, errors.New("the shard must be from 1 to the number of shards")
-	case o.Shards > 0 && o.Accept:
-		return nil, errors.New("one shard cannot update the baseline; do that in the merge")
+// newRun uses the fallback baseline, if any, where o has none.
+func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baseline) *run {
+	r := &run{options: o, judge: j, print: e.options.Print, report: &Report{Schema: reportVersion, Summary: Summary{FailOn: o.FailOn}}}
+	settings := tally.Options{
+		Origins: j.Origins(), Baseline: cmp.Or(o.Baseline.orNil(), fallback, &baseline.Baseline{}), Accept: o.Accept,
+		IsShard: o.Shards > 0, Health: o.Health, Threads: o.Threads, StreamOnly: o.StreamOnly, Problem: r.publishProblem,
 	}
-	r := &run{evaluator: evaluator{Engine: e, origins: e.listOrigins()}}
-	if o.Health {
-		r.clocks = make([]atomic.Int64, len(r.origins.list))
+	if o.Stream != nil {
+		settings.Stream = r.streamFinding
 	}
-	r.tally = newTally(o, r.origins.list)
-	r.tally.warnings = e.unknownIDs(r.origins)
-	return r, nil
+	r.tally = tally.New(settings)
+	r.tally.Warn(j.UnknownIDs()...)
+	return r
+}
+
+func (e *Engine) newJudge(timed bool) *judge.Judge {
+	return judge.New(e.packs, judge.Options{Settings: e.options.settings(), HasSymbols: len(e.options.Symbols) > 0, Timed: timed})
 }
 
 // Run reads the dumps at paths and applies the rules and scripts. A path is a
 // file, a folder, a glob, an archive or "-". What cannot be read goes into
 // [Report].Errors and stops nothing; an error means that there is no report.
 func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report, error) {
-	r, err := e.newRun(o)
-	if err != nil {
-		return nil, err
+	switch {
+	case o.Shards < 0 || o.Shards > 0 && (o.Shard < 1 || o.Shard > o.Shards):
+		return nil, errors.New("the shard must be from 1 to the number of shards")
+	case o.Shards > 0 && o.Accept:
+		return nil, errors.New("one shard cannot update the baseline; do that in the merge")
 	}
 	reader, err := e.reader()
 	if err != nil {
@@ -86,10 +100,10 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 		if slices.Contains(all, "-") {
 			return nil, errors.New("standard input cannot be split into shards; save it to a file")
 		}
-		all = slices.DeleteFunc(all, isShardReport)
-		r.shard = r.newShard(all, o)
-		files, positions = split.Pick(all, o.Shard-1, o.Shards)
+		all = slices.DeleteFunc(all, shard.IsReport)
+		files, positions = shard.Pick(all, o.Shard-1, o.Shards)
 	}
+	r := e.newRun(e.newJudge(o.Health), o, nil)
 	for _, err := range missing {
 		if err := r.add(unreadable(err), -1); err != nil {
 			return nil, err
@@ -101,7 +115,10 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 	if err := reader.Each(ctx, files, r.handler(ctx, files, positions)); err != nil {
 		return nil, err
 	}
-	r.tally.warnings = append(r.tally.warnings, reader.Warnings()...)
+	r.tally.Warn(reader.Warnings()...)
+	if o.Shards > 0 {
+		r.report.Shard = e.shardOf(r, all)
+	}
 	return r.finish(ctx)
 }
 
@@ -133,30 +150,25 @@ func (r *run) handler(ctx context.Context, files []string, positions []int) read
 	}
 	return read.Handler{
 		Dump: func(d *native.Dump) func() error {
-			rec, printed := r.evaluate(ctx, d)
+			record := r.judge.Dump(ctx, d)
 			return func() error {
-				if files[done] == "-" && r.tally.options.Stream != nil {
-					rec.Process = nil
+				if files[done] == "-" && r.options.Stream != nil {
+					record.Process = nil
 				}
-				r.print(printed)
-				return r.add(rec, position())
+				return r.add(record, position())
 			}
 		},
 		Error: func(err *read.Error) error { return r.add(unreadable(err), position()) },
 		File: func(f read.File) error {
-			if f.Dumps == 0 && isShardReport(f.Source) {
-				return nil
-			}
-			r.tally.summary.Files++
-			if f.Dumps == 0 {
-				r.tally.summary.EmptyFiles++
+			if f.Dumps > 0 || !shard.IsReport(f.Source) {
+				r.tally.AddFile(f.Dumps)
 			}
 			return nil
 		},
 		Done: func(index int) error {
 			done = index + 1
-			if progress := r.tally.options.Progress; progress != nil {
-				progress(done, len(files))
+			if r.options.Progress != nil {
+				r.options.Progress(done, len(files))
 			}
 			return nil
 		},
@@ -169,74 +181,68 @@ func (e *Engine) RunDumps(ctx context.Context, dumps iter.Seq[*native.Dump], o R
 	if o.Shards != 0 {
 		return nil, errors.New("only files can be split into shards")
 	}
-	r, err := e.newRun(o)
-	if err != nil {
-		return nil, err
-	}
+	r := e.newRun(e.newJudge(o.Health), o, nil)
 	for d := range dumps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if d.Schema = native.SchemaVersion; len(d.Walks) == 0 {
+		d.Schema = native.SchemaVersion
+		if len(d.Walks) == 0 {
 			d.Walks = make([]native.Walk, 1)
 		}
-		rec, printed := r.evaluate(ctx, d)
-		r.print(printed)
-		if err := r.add(rec, 0); err != nil {
+		if err := r.add(r.judge.Dump(ctx, d), 0); err != nil {
 			return nil, err
 		}
 	}
 	return r.finish(ctx)
 }
 
-func unreadable(err *read.Error) *record {
-	return &record{Failures: []failure{{readProblem(err), err.Source}}}
+func unreadable(err *read.Error) *outcome.Record {
+	problem := outcome.Problem{Source: err.Source, Line: err.Line, Message: err.Err.Error()}
+	return &outcome.Record{Errors: []outcome.Error{{Problem: problem, Culprit: err.Source}}}
 }
 
-func (e *Engine) print(lines []string) {
-	for _, line := range lines {
-		if e.options.Print != nil {
-			e.options.Print(line)
+func (r *run) add(record *outcome.Record, file int) error {
+	for _, line := range record.Printed {
+		if r.print != nil {
+			r.print(line)
 		}
 	}
-}
-
-func (r *run) add(rec *record, file int) error {
-	rec.File = file
-	t := r.tally
-	if d := rec.dump; d != nil {
-		t.summary.Dumps++
-		t.summary.Walks += len(d.Walks)
-		t.snapshots.keepStacks(rec.Snapshot, d)
-		if t.options.Threads || r.shard != nil {
-			if rec.Waits = waitsOf(d); rec.Process != nil {
-				rec.Stacks = t.stacks.Rows(d)
-			} else {
-				t.stacks.AddDump(d)
-			}
-		}
-	}
-	err := t.add(rec)
-	if r.shard != nil {
-		r.shard.keep(rec)
-	}
-	return err
+	record.File, record.Printed = file, nil
+	return r.tally.Add(record)
 }
 
 func (r *run) finish(ctx context.Context) (*Report, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for i := range r.clocks {
-		r.tally.nanoseconds[i] = r.clocks[i].Load()
+	batch := r.tally.EndInput()
+	if r.options.Shards == 0 {
+		for _, record := range r.judge.Summarize(ctx, batch) {
+			if err := cmp.Or(ctx.Err(), r.add(record, 0)); err != nil {
+				return nil, err
+			}
+		}
 	}
-	if r.shard == nil {
-		return r.tally.finish(ctx, r.Engine)
+	if err := r.tally.Close(); err != nil {
+		return nil, err
 	}
-	r.shard.takeTotals(r.tally)
-	report, err := r.tally.finish(ctx, r.Engine)
-	if err == nil {
-		report.Shard = &Shard{r.shard}
+	return r.publish(batch.Totals, batch.Unmoved), nil
+}
+
+// shardOf returns what a run over its part of all files leaves for the merge.
+func (e *Engine) shardOf(r *run, all []string) *Shard {
+	o := e.options
+	settings := fmt.Appendf(nil, "%q %q %v %q %q %d", o.Conditions, o.Disable, o.Severity, o.App, o.Skip, len(o.Symbols))
+	for _, p := range e.packs {
+		for _, file := range p.Files {
+			settings = fmt.Appendf(settings, " %s", judge.Digest(file.Text))
+		}
 	}
-	return report, err
+	return &Shard{&shard.Shard{
+		Version: shard.Version, Index: r.options.Shard, Count: r.options.Shards,
+		Inputs: judge.Digest([]byte(filepath.ToSlash(strings.Join(all, "\x00")))), Rules: judge.Digest(settings),
+		Origins: r.judge.Origins(), Settings: o.settings(), Baseline: r.options.Baseline.orNil(),
+		Nanoseconds: r.judge.Nanoseconds(), Part: r.tally.Part(r.options.FailOn),
+	}}
 }

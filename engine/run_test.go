@@ -195,16 +195,19 @@ func TestGraphsCountAnIncidentsThreadsOnce(t *testing.T) {
 	}
 }
 
+// The limits that docs/limits.md states.
+const maxErrorsEach, maxExamples = 100, 300
+
 func TestAFloodOfErrorsIsCounted(t *testing.T) {
 	inFolder(t, map[string]string{"bad.star": "def triage(walk):\n    return walk.frames[5]\n"})
 	var dumps []*native.Dump
-	for range maxFailuresEach + 7 {
+	for range maxErrorsEach + 7 {
 		dumps = append(dumps, &native.Dump{})
 	}
 	baseline := &Baseline{}
 	e := mustNew(t, Options{Rules: []string{"bad.star"}, Conditions: []string{"true"}, NoBundled: true})
 	r := runOn(t, e, RunOptions{Baseline: baseline, Accept: true}, dumps...)
-	if n := len(r.Errors); n != maxFailuresEach+1 || !strings.Contains(r.Errors[n-1].Message, "7 more") || len(r.Findings) != len(dumps) || baseline.Len() != 0 {
+	if n := len(r.Errors); n != maxErrorsEach+1 || !strings.Contains(r.Errors[n-1].Message, "7 more") || len(r.Findings) != len(dumps) || baseline.Len() != 0 {
 		t.Errorf("%d errors, %d findings, %d baseline entries", n, len(r.Findings), baseline.Len())
 	}
 }
@@ -244,17 +247,6 @@ func pile() map[string]string {
 		}
 	}
 	return files
-}
-
-func TestShardsKeepBytesThatAreNotUTF8(t *testing.T) {
-	source := "caf\xe9.log"
-	data, err := json.Marshal(Report{Shard: &Shard{&shardState{Index: 1, Count: 1, Records: []*record{{Source: source}, {Source: rawMark}}}}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if s, err := parseShard(data); err != nil || s.Records[0].Source != source || s.Records[1].Source != rawMark {
-		t.Errorf("%s: %v", data, err)
-	}
 }
 
 func TestMergedShardsEqualOneRun(t *testing.T) {

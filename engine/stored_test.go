@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/shard"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
 )
@@ -60,7 +62,7 @@ func TestBaselineVersion1(t *testing.T) {
 func TestTheBaselineHidesNoRegression(t *testing.T) {
 	e, b := crashEngine(t), &Baseline{}
 	d := crashIn("a", native.FormatJavacore, 1, "app.A.one")
-	b.add(runOn(t, e, RunOptions{}, d).Findings[0].Fingerprint, "", "crash")
+	b.set.Add(runOn(t, e, RunOptions{}, d).Findings[0].Fingerprint, "", "crash")
 	d.Version = "0.61.0"
 	if got := statuses(runOn(t, e, RunOptions{Baseline: b}, d)); got != "bug-1:regression crash:regression" {
 		t.Errorf("got %q", got)
@@ -160,11 +162,11 @@ func FuzzShard(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s, err := parseShard(data)
-		if err != nil || slices.ContainsFunc(s.Origins, origin.isOwnSummarizer) {
+		s, err := shard.Decode(data)
+		if err != nil || slices.ContainsFunc(s.Origins, outcome.Origin.NeedsFindings) {
 			return
 		}
-		r, err := e.Merge(t.Context(), &Shards{[]*shardState{s}}, RunOptions{Health: true, Threads: true})
+		r, err := e.Merge(t.Context(), &Shards{[]*shard.Shard{s}}, RunOptions{Health: true, Threads: true})
 		if err == nil && r.Summary.Findings != len(r.Findings) {
 			t.Errorf("%d findings are counted as %d", len(r.Findings), r.Summary.Findings)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/read"
 	"github.com/triage/triage/rules"
@@ -96,10 +97,10 @@ func normalized(d *native.Dump, prepare func(*native.Dump)) (*native.Dump, error
 // fillFields sets the fields of a struct of k's type by their JSON names.
 func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 	settable, names := map[string]reflect.Value{}, []string{}
-	for field, value := range target.Fields() {
+	for _, field := range reflect.VisibleFields(target.Type()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if f := k.row.Field(name); f != nil {
-			settable[name], names = value, append(names, f.ScriptName)
+			settable[name], names = target.FieldByIndex(field.Index), append(names, f.ScriptName)
 		}
 	}
 	for _, pair := range pairs {
@@ -118,9 +119,9 @@ func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 	switch value := target.Addr().Interface().(type) {
 	case *native.Frame:
 		value.HasPC = slices.ContainsFunc(pairs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("pc") })
-	case *BatchFinding:
+	case *outcome.Finding:
 		value.Severity = max(value.Severity, rules.Info)
-	case *BatchGroup:
+	case *outcome.Group:
 		value.Severity = max(value.Severity, rules.Info)
 	}
 	return nil

@@ -10,28 +10,14 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
 )
 
-// A Finding is what a hook reported.
-type Finding struct {
-	ID, Message, Advice, Issue, FixedIn string
-	// Group replaces the walk's signature, if it is set.
-	Group    string
-	Severity rules.Severity
-	// Walk is an index into the dump's walks, or -1 for the dump as a whole and
-	// for findings of summarize.
-	Walk int
-	// Source, Line and Thread are the place that summarize gave, if any.
-	Source string
-	Line   int
-	Thread string
-}
-
 // A reported is the value of finding(), before a hook returns it.
 type reported struct {
-	Finding
+	outcome.Finding
 	// walk is the walk that the script named, if any, and dump that walk's dump.
 	walk *native.Walk
 	dump *native.Dump
@@ -45,17 +31,17 @@ func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.
 		severity = rules.Warning.String()
 		walk     starlark.Value
 	)
-	err := starlark.UnpackArgs("finding", args, kwargs, "id", &f.ID, "message", &f.Message, "severity??", &severity,
-		"advice??", &f.Advice, "issue??", &f.Issue, "fixed_in??", &f.FixedIn, "group??", &f.Group,
+	err := starlark.UnpackArgs("finding", args, kwargs, "id", &f.Rule, "message", &f.Message, "severity??", &severity,
+		"advice??", &f.Advice, "issue??", &f.Issue.ID, "fixed_in??", &f.FixedIn, "group??", &f.Group,
 		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread)
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(checkID(f.ID), f.Severity.UnmarshalText([]byte(severity)), checkFixedIn(f.FixedIn))
+	err = cmp.Or(checkID(f.Rule), f.Severity.UnmarshalText([]byte(severity)), checkFixedIn(f.FixedIn))
 	if err != nil {
 		return nil, fmt.Errorf("finding: %w", err)
 	}
-	if f.FixedIn != "" && f.Issue == "" {
+	if f.FixedIn != "" && f.Issue.ID == "" {
 		return nil, errors.New("finding: fixed_in needs issue, to say what was fixed")
 	}
 	if walk != nil {
@@ -112,7 +98,7 @@ func findingsOf(hook string, v starlark.Value) ([]*reported, error) {
 }
 
 // place returns the finding with the place of its walk, where it names no other.
-func (f *reported) place() Finding {
+func (f *reported) place() outcome.Finding {
 	placed := f.Finding
 	if f.walk != nil {
 		placed.Thread = cmp.Or(placed.Thread, f.walk.Thread)

@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
 
@@ -44,7 +45,7 @@ func hookParameter(hook string) (name string, goType reflect.Type) {
 	case dumpHook:
 		return "dump", reflect.TypeFor[*native.Dump]()
 	case batchHook:
-		return "batch", reflect.TypeFor[*Batch]()
+		return "batch", reflect.TypeFor[*outcome.Batch]()
 	}
 	return "", nil
 }

@@ -10,10 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
 
-func runBody(t *testing.T, body string, d *native.Dump) ([]Finding, []error) {
+func runBody(t *testing.T, body string, d *native.Dump) ([]outcome.Finding, []error) {
 	t.Helper()
 	return mustLoad(t, "def triage(walk):\n    "+strings.ReplaceAll(body, "\n", "\n    ")).Run(t.Context(), d, nil)
 }

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/snapshot"
 	"github.com/triage/triage/native"
 )
 
@@ -34,7 +35,7 @@ func (k *kind) wrap(value any, d *native.Dump) *record {
 	switch value := value.(type) {
 	case *native.Dump:
 		d = value
-	case *Unmoved:
+	case *snapshot.Unmoved:
 		d = &native.Dump{Source: value.Source, Line: value.Line, Walks: []native.Walk{value.Walk}}
 	}
 	return &record{kind: k, value: value, dump: d}

@@ -17,6 +17,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
 
@@ -47,7 +48,7 @@ func Load(lib *builtins.Library, fsys fs.FS, name, display string) (*Script, []e
 	if len(l.errs) > 0 {
 		return nil, l.errs
 	}
-	s := &Script{walk: kindOf[native.Walk](l.env), dump: kindOf[native.Dump](l.env), batch: kindOf[Batch](l.env)}
+	s := &Script{walk: kindOf[native.Walk](l.env), dump: kindOf[native.Dump](l.env), batch: kindOf[outcome.Batch](l.env)}
 	s.runners.New = func() any { return newRunner() }
 	hook := func(name string) *starlark.Function {
 		fn, ok := globals[name].(*starlark.Function)
@@ -79,7 +80,7 @@ func (s *Script) giveBack(r *runner) {
 
 // Run calls triage_dump, then triage on each walk. A call that fails adds an
 // [*Error], and the others go on. If ctx ends, its error is the last. print may be nil.
-func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) (findings []Finding, errs []error) {
+func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) (findings []outcome.Finding, errs []error) {
 	if s.onDump == nil && s.onWalk == nil {
 		return nil, nil
 	}
@@ -166,11 +167,11 @@ func describeInput(d *native.Dump, walk int) string {
 func (s *Script) Summarizes() bool { return s.onBatch != nil }
 
 // Summarize calls summarize, if the script defines it.
-func (s *Script) Summarize(ctx context.Context, b *Batch, print func(string)) ([]Finding, error) {
+func (s *Script) Summarize(ctx context.Context, b *outcome.Batch, print func(string)) ([]outcome.Finding, error) {
 	if s.onBatch == nil {
 		return nil, nil
 	}
-	r := s.borrow(ctx, print, b.items)
+	r := s.borrow(ctx, print, func() int { return batchItems(b) })
 	defer s.giveBack(r)
 	found, err := r.callHook(batchHook, s.onBatch, s.batch.wrap(b, nil))
 	if ctx.Err() != nil {
@@ -179,11 +180,9 @@ func (s *Script) Summarize(ctx context.Context, b *Batch, print func(string)) ([
 	if err != nil {
 		return nil, err
 	}
-	var findings []Finding
+	var findings []outcome.Finding
 	for _, f := range found {
-		finding := f.place()
-		finding.Walk = -1
-		findings = append(findings, finding)
+		findings = append(findings, f.place())
 	}
 	return findings, nil
 }

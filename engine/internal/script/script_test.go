@@ -11,6 +11,8 @@ import (
 	"testing/fstest"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/snapshot"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
 )
@@ -81,12 +83,12 @@ def triage_dump(dump):
 	var printed []string
 	got, errs := s.Run(t.Context(), sampleDump(), func(line string) { printed = append(printed, line) })
 	wantErrors(t, errs)
-	want := []Finding{
-		{ID: "whole", Message: "m", Advice: "a", Issue: "BUG-1", FixedIn: "0.61", Group: "g", Severity: rules.Warning, Walk: -1},
-		{ID: "original", Message: "m", Severity: rules.Info, Walk: 0},
-		{ID: "copy", Message: "m", Severity: rules.Warning, Walk: 1},
-		{ID: "absent", Message: "m", Severity: rules.Warning, Walk: -1},
-		{ID: "corrupt", Message: "below Cart.close (Cart.java:7)", Severity: rules.Error, Walk: 1},
+	want := []outcome.Finding{
+		{Statement: outcome.Statement{Rule: "whole", Message: "m", Advice: "a", Issue: outcome.KnownIssue{ID: "BUG-1"}, FixedIn: "0.61", Group: "g", Severity: rules.Warning}, Walk: -1},
+		{Statement: outcome.Statement{Rule: "original", Message: "m", Severity: rules.Info}, Walk: 0},
+		{Statement: outcome.Statement{Rule: "copy", Message: "m", Severity: rules.Warning}, Walk: 1},
+		{Statement: outcome.Statement{Rule: "absent", Message: "m", Severity: rules.Warning}, Walk: -1},
+		{Statement: outcome.Statement{Rule: "corrupt", Message: "below Cart.close (Cart.java:7)", Severity: rules.Error}, Walk: 1},
 	}
 	if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(printed, []string{"at x.log"}) {
 		t.Errorf("got %+v and printed %q", got, printed)
@@ -102,15 +104,15 @@ def summarize(batch):
         finding("many", "%s %s %d" % (g.severity, g.rules, batch.files), source = batch.findings[0].source, line = 2),
     ]
 `)
-	got, err := s.Summarize(t.Context(), &Batch{
-		Files:    4,
-		Findings: []BatchFinding{{Source: "y.log"}},
-		Groups:   []BatchGroup{{Severity: rules.Error, Rules: []string{"r"}}},
-		Unmoved:  []Unmoved{{Source: "x.log", Line: 9, Snapshots: 3, Walk: sampleDump().Walks[0]}},
+	got, err := s.Summarize(t.Context(), &outcome.Batch{
+		Totals:   outcome.Totals{Files: 4},
+		Findings: []outcome.Finding{{Source: "y.log"}},
+		Groups:   []outcome.Group{{Severity: rules.Error, Rules: []outcome.GroupRule{{ID: "r"}}}},
+		Unmoved:  []snapshot.Unmoved{{Source: "x.log", Line: 9, Snapshots: 3, Walk: sampleDump().Walks[0]}},
 	}, nil)
-	want := []Finding{
-		{ID: "stuck", Message: "A.run 3", Severity: rules.Warning, Walk: -1, Source: "x.log", Line: 9, Thread: "idle"},
-		{ID: "many", Message: `error ["r"] 4`, Severity: rules.Warning, Walk: -1, Source: "y.log", Line: 2},
+	want := []outcome.Finding{
+		{Statement: outcome.Statement{Rule: "stuck", Message: "A.run 3", Severity: rules.Warning}, Source: "x.log", Line: 9, Thread: "idle"},
+		{Statement: outcome.Statement{Rule: "many", Message: `error ["r"] 4`, Severity: rules.Warning}, Source: "y.log", Line: 2},
 	}
 	if err != nil || !s.Summarizes() || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)

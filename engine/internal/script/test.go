@@ -12,6 +12,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
 
@@ -87,7 +88,7 @@ var testOnlyNames = [...]string{"assert", "batch", "dump", "frame", "read_dump",
 
 func (h *testHost) names() starlark.StringDict {
 	names := maps.Clone(h.env.names)
-	for _, k := range []*kind{kindOf[native.Frame](h.env), kindOf[native.Walk](h.env), kindOf[native.Dump](h.env), kindOf[Batch](h.env)} {
+	for _, k := range []*kind{kindOf[native.Frame](h.env), kindOf[native.Walk](h.env), kindOf[native.Dump](h.env), kindOf[outcome.Batch](h.env)} {
 		names[k.row.Name] = &constructor{k, h.Prepare}
 	}
 	names["assert"] = assertModule()

@@ -4,6 +4,8 @@ import (
 	"reflect"
 
 	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/snapshot"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
 )
@@ -20,20 +22,20 @@ func recordType[R any](name, doc string, fields ...*builtins.Field) *builtins.Ty
 func Types() []*builtins.Type {
 	type (
 		r = *reported
-		b = *Batch
-		f = *BatchFinding
-		g = *BatchGroup
-		u = *Unmoved
+		b = *outcome.Batch
+		f = *outcome.Finding
+		g = *outcome.Group
+		u = *snapshot.Unmoved
 	)
 	severities := []string{rules.Info.String(), rules.Warning.String(), rules.Error.String()}
-	statuses := []string{"new", "known", "regression"}
+	statuses := []string{string(outcome.New), string(outcome.Known), string(outcome.Regression)}
 	return []*builtins.Type{
 		recordType[r]("finding", "What `finding()` returns. Tests read its fields.",
-			field("id", func(r r) string { return r.ID }, "The name that reports show as the rule."),
+			field("id", func(r r) string { return r.Rule }, "The name that reports show as the rule."),
 			field("message", func(r r) string { return r.Message }, "What was found."),
 			field("severity", func(r r) string { return r.Severity.String() }, "How much it matters.", severities...),
 			field("advice", func(r r) string { return r.Advice }, "What to do next."),
-			field("issue", func(r r) string { return r.Issue }, "The known issue that it belongs to."),
+			field("issue", func(r r) string { return r.Issue.ID }, "The known issue that it belongs to."),
 			field("fixed_in", func(r r) string { return r.FixedIn }, "The version from which the issue counts as a regression."),
 			field("group", func(r r) string { return r.Group }, "The text that replaces the walk's signature."),
 			field("source", func(r r) string { return r.place().Source }, "The input that it was given, or that of the walk it was given."),
@@ -44,9 +46,9 @@ func Types() []*builtins.Type {
 			field("files", func(b b) int { return b.Files }, "How many files were read."),
 			field("dumps", func(b b) int { return b.Dumps }, "How many dumps they held."),
 			field("walks", func(b b) int { return b.Walks }, "How many walks those held."),
-			field("findings", func(b b) []BatchFinding { return b.Findings }, "What rules and hooks found, in input order."),
-			field("groups", func(b b) []BatchGroup { return b.Groups }, "The findings by fingerprint."),
-			field("unmoved", func(b b) []Unmoved { return b.Unmoved }, "The threads whose frames were the same in every snapshot of their process."),
+			field("findings", func(b b) []outcome.Finding { return b.Findings }, "What rules and hooks found, in input order."),
+			field("groups", func(b b) []outcome.Group { return b.Groups }, "The findings by fingerprint."),
+			field("unmoved", func(b b) []snapshot.Unmoved { return b.Unmoved }, "The threads whose frames were the same in every snapshot of their process."),
 		),
 		recordType[f]("batch_finding", "One finding of the run.",
 			field("rule", func(f f) string { return f.Rule }, "The id of the rule or finding."),
@@ -56,15 +58,15 @@ func Types() []*builtins.Type {
 			field("line", func(f f) int { return f.Line }, "The line where its dump starts."),
 			field("thread", func(f f) string { return f.Thread }, "The thread's name."),
 			field("fingerprint", func(f f) string { return f.Fingerprint }, "Its group's fingerprint."),
-			field("status", func(f f) string { return f.Status }, "Whether it is known.", statuses...),
+			field("status", func(f f) string { return string(f.Status) }, "Whether it is known.", statuses...),
 		),
 		recordType[g]("batch_group", "The findings that share a fingerprint.",
 			field("fingerprint", func(g g) string { return g.Fingerprint }, "The stable hash of `signature`."),
 			field("signature", func(g g) string { return g.Signature }, "The readable key of the group."),
-			field("status", func(g g) string { return g.Status }, "Whether it is known.", statuses...),
+			field("status", func(g g) string { return string(g.Status) }, "Whether it is known.", statuses...),
 			field("severity", func(g g) string { return g.Severity.String() }, "The highest severity in it.", severities...),
 			field("count", func(g g) int { return g.Count }, "How often it was seen."),
-			field("rules", func(g g) []string { return g.Rules }, "The ids of the rules that fired."),
+			field("rules", ruleIDs, "The ids of the rules that fired."),
 		),
 		recordType[u]("unmoved", "A thread that did not move between snapshots.",
 			field("source", func(u u) string { return u.Source }, "The input that `walk` is from."),
@@ -74,6 +76,14 @@ func Types() []*builtins.Type {
 			field("walk", func(u u) *native.Walk { return &u.Walk }, "Its walk. That walk's `dump` has only `source`, `line` and `walks`."),
 		),
 	}
+}
+
+func ruleIDs(g *outcome.Group) []string {
+	var ids []string
+	for _, rule := range g.Rules {
+		ids = append(ids, rule.ID)
+	}
+	return ids
 }
 
 // Describe is [builtins.Library.Describe], and knows [Types] too.

@@ -17,7 +17,7 @@ func draftedRule(t *testing.T, e *Engine, d *native.Dump) *rules.Rule {
 	t.Helper()
 	draft, err := e.Draft(d, DraftOptions{})
 	if err != nil {
-		t.Errorf("%v (%s)", err, subjectWalk(d).Signature)
+		t.Errorf("%v (%s)", err, d.Walks[subjectWalk(d)].Signature)
 		return nil
 	}
 	set, problems := rules.Load(e.lib, rules.Source{Name: "draft.yaml", Text: draft.Text})
@@ -42,7 +42,7 @@ func TestDraftsOfTheCorpusMatchTheirBugAlone(t *testing.T) {
 	var failures []*native.Dump
 	_, err = e.Read(t.Context(), paths, read.Handler{Dump: func(d *native.Dump) func() error {
 		return func() error {
-			if signature.IsFailure(subjectWalk(d)) {
+			if signature.IsFailure(&d.Walks[subjectWalk(d)]) {
 				failures = append(failures, d)
 			}
 			return nil
@@ -53,7 +53,7 @@ func TestDraftsOfTheCorpusMatchTheirBugAlone(t *testing.T) {
 	}
 	drafted := map[string]bool{}
 	for _, d := range failures {
-		own := subjectWalk(d)
+		own := &d.Walks[subjectWalk(d)]
 		if drafted[own.Signature] {
 			continue
 		}
@@ -64,7 +64,7 @@ func TestDraftsOfTheCorpusMatchTheirBugAlone(t *testing.T) {
 		}
 		seen := map[string]bool{}
 		for _, other := range failures {
-			w := subjectWalk(other)
+			w := &other.Walks[subjectWalk(other)]
 			matches := slices.ContainsFunc(rule.Match(other), func(h rules.Hit) bool { return &other.Walks[h.Walk] == w })
 			if same := w.Fingerprint == own.Fingerprint; w.Fingerprint != "" && matches != same && !seen[w.Signature] {
 				seen[w.Signature] = true

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
@@ -63,11 +64,11 @@ func (e *Engine) Test(ctx context.Context) (*TestReport, error) {
 	report := &TestReport{}
 	for _, p := range e.packs {
 		t := tester{Engine: e, pack: p, signer: e.signer, report: report}
-		if p.bundled {
+		if p.Bundled {
 			// The bundled tests know nothing of the user's packages.
 			t.signer = signature.Signer{}
 		}
-		for _, rule := range p.set.Rules() {
+		for _, rule := range p.Rules.Rules() {
 			t.rule(ctx, rule)
 		}
 		t.scripts(ctx)
@@ -77,7 +78,7 @@ func (e *Engine) Test(ctx context.Context) (*TestReport, error) {
 
 type tester struct {
 	*Engine
-	pack   *pack
+	pack   *judge.Pack
 	signer signature.Signer
 	report *TestReport
 }
@@ -96,8 +97,8 @@ func (t *tester) rule(ctx context.Context, rule *rules.Rule) {
 		}
 		if dumps, err := t.input(ctx, rule, test); err != nil {
 			result.Outcome, result.Detail = TestBroken, err.Error()
-		} else if result.Detail = judge(rule, test, dumps); result.Detail != "" {
-			result.Outcome = TestFailed
+		} else if difference := checkRuleTest(rule, test, dumps); difference != "" {
+			result.Outcome, result.Detail = TestFailed, difference
 		}
 		t.add(result)
 	}
@@ -143,10 +144,10 @@ func (t *tester) read(ctx context.Context, from, written string, symbols []strin
 	return dumps, err
 }
 
-// judge returns what differed, or "".
-func judge(rule *rules.Rule, test rules.Test, dumps []*native.Dump) string {
+// checkRuleTest returns what differed, or "".
+func checkRuleTest(rule *rules.Rule, test rules.Test, dumps []*native.Dump) string {
 	var messages []string
-	search := nearest{rule: rule, thread: test.Thread}
+	search := bestExplanation{rule: rule, thread: test.Thread}
 	for _, d := range dumps {
 		for _, hit := range rule.Match(d) {
 			if test.Thread != "" && hit.Walk >= 0 && d.Walks[hit.Walk].Thread != test.Thread {
@@ -187,22 +188,22 @@ func judge(rule *rules.Rule, test rules.Test, dumps []*native.Dump) string {
 }
 
 func (t *tester) scripts(ctx context.Context) {
-	var tests []ruleFile
-	for _, file := range t.pack.files {
-		if script.IsTest(file.name) {
+	var tests []judge.File
+	for _, file := range t.pack.Files {
+		if script.IsTest(file.Name) {
 			tests = append(tests, file)
 		}
 	}
-	for _, s := range t.pack.scripts {
+	for _, s := range t.pack.Scripts {
 		// A script that was named alone brings the tests that lie beside it.
-		own := s.file
-		own.name, own.display = testNameOf(own.name), testNameOf(own.display)
-		if !slices.ContainsFunc(tests, func(f ruleFile) bool { return f.display == own.display }) && own.read() == nil {
+		own := s.File
+		own.Name, own.Display = testNameOf(own.Name), testNameOf(own.Display)
+		if !slices.ContainsFunc(tests, func(f judge.File) bool { return f.Display == own.Display }) && readRuleFile(&own) == nil {
 			tests = append(tests, own)
 		}
-		if name := path.Base(s.file.name); !slices.ContainsFunc(tests, func(f ruleFile) bool { return strings.Contains(string(f.text), name) }) {
-			t.add(TestResult{Subject: name, Name: "has tests", File: s.file.display, Line: 1, Outcome: TestMissing,
-				Detail: "no test loads the script; write " + path.Base(own.name)})
+		if name := path.Base(s.File.Name); !slices.ContainsFunc(tests, func(f judge.File) bool { return strings.Contains(string(f.Text), name) }) {
+			t.add(TestResult{Subject: name, Name: "has tests", File: s.File.Display, Line: 1, Outcome: TestMissing,
+				Detail: "no test loads the script; write " + path.Base(own.Name)})
 		}
 	}
 	for _, file := range tests {
@@ -212,15 +213,15 @@ func (t *tester) scripts(ctx context.Context) {
 
 func testNameOf(script string) string { return strings.TrimSuffix(script, ".star") + "_test.star" }
 
-func (t *tester) script(ctx context.Context, file ruleFile) {
-	results, errs := script.RunTests(ctx, t.lib, file.tree, file.name, file.display, script.TestOptions{
+func (t *tester) script(ctx context.Context, file judge.File) {
+	results, errs := script.RunTests(ctx, t.lib, file.Tree, file.Name, file.Display, script.TestOptions{
 		Prepare: t.signer.Sign,
-		Read:    func(written string) ([]*native.Dump, error) { return t.read(ctx, file.display, written, nil) },
+		Read:    func(written string) ([]*native.Dump, error) { return t.read(ctx, file.Display, written, nil) },
 		Print:   t.options.Print,
 	})
-	subject := path.Base(file.name)
+	subject := path.Base(file.Name)
 	if len(errs) > 0 {
-		t.add(TestResult{Subject: subject, Name: "loads", File: file.display, Line: 1, Outcome: TestBroken, Detail: errors.Join(errs...).Error()})
+		t.add(TestResult{Subject: subject, Name: "loads", File: file.Display, Line: 1, Outcome: TestBroken, Detail: errors.Join(errs...).Error()})
 	}
 	for _, r := range results {
 		result := TestResult{Subject: subject, Name: r.Name, File: r.File, Line: r.Line, Detail: r.Failure}

@@ -1,4 +1,4 @@
-package engine
+package tally
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/engine/internal/incident"
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
 
@@ -19,39 +20,33 @@ const (
 )
 
 // offerExample keeps a fingerprint's first example with lines, from the most telling kind of report.
-func (t *tally) offerExample(b *bug, r *record, h *hit) {
-	if !t.hasRoomForExample(b, r, h) {
+func (t *Tally) offerExample(b *bug, r *outcome.Record, f *outcome.Finding) {
+	if !t.hasRoomForExample(b, r, f) {
 		return
 	}
 	detail := 0
 	if r.Process != nil {
 		detail = r.Process.Detail
 	}
-	if h.HasLines {
+	if f.HasLines {
 		detail += incident.MaxDetail
 	}
-	switch {
-	case r.dump == nil && h.Example == nil:
-		return
-	case b.example == 0:
-		t.examples = append(t.examples, example{})
-		b.example = int32(len(t.examples))
-	case detail <= t.examples[b.example-1].detail:
+	if r.Dump == nil && f.Example == nil || b.example != nil && detail <= b.example.detail {
 		return
 	}
-	if r.dump != nil {
-		h.Example = exampleOf(r.dump, h.Walk)
+	if r.Dump != nil {
+		f.Example = exampleOf(r.Dump, f.Walk)
 	}
-	t.examples[b.example-1] = example{h.Example, detail}
+	b.example = &example{f.Example, detail}
 }
 
 // hasRoomForExample keeps a flood of warnings from using up the examples of errors.
 // Once full it refuses better examples too: a shard fills up no sooner than the whole
 // run, and so has kept each one that the merge will want.
-func (t *tally) hasRoomForExample(b *bug, r *record, h *hit) bool {
-	severity := h.Severity
-	for _, other := range r.Hits[:min(len(r.Hits), maxExampleWalks)] {
-		if other.Walk == h.Walk {
+func (t *Tally) hasRoomForExample(b *bug, r *outcome.Record, f *outcome.Finding) bool {
+	severity := f.Severity
+	for _, other := range r.Findings[:min(len(r.Findings), maxExampleWalks)] {
+		if other.Walk == f.Walk {
 			severity = max(severity, other.Severity)
 		}
 	}

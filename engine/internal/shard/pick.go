@@ -1,7 +1,4 @@
-// Package split deals input files out to shards. A file's shard depends on its
-// path and its neighbours' names, so all machines agree without talking, and
-// one process's files go together.
-package split
+package shard
 
 import (
 	"crypto/sha256"
@@ -31,6 +28,8 @@ type folder struct {
 }
 
 // Pick returns the files of one shard, counted from 0, and their positions among all.
+// A file's shard depends on its path and its neighbours' names, so all machines
+// agree without talking, and one process's files go together.
 func Pick(all []string, shard, shards int) (files []string, positions []int) {
 	pidInName := regexp.MustCompile(`\b(?:(?:core|javacore|heapdump|jitdump|Snap)\.\d{8}\.\d{6}\.|hs_err_pid|core\.|coredump\.)(\d+)\b`)
 	dumpName := regexp.MustCompile(`javacore|hs_err|crashreport|^core(dump)?($|\.[0-9]|\.dmp|\.gz|\.zst)|\.dmp\b`)
@@ -52,7 +51,8 @@ func Pick(all []string, shard, shards int) (files []string, positions []int) {
 			if match == nil && f.hasPID && !isCollection(name) {
 				match = pidInName.FindStringSubmatch(tail(file))
 			}
-			if key += incident.Stem(name); match != nil {
+			key += incident.Stem(name)
+			if match != nil {
 				key = dir + match[1]
 			}
 		}

@@ -1,0 +1,110 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/triage/triage/builtins"
+	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
+)
+
+// settle orders a dump's findings by walk, and works out what those on each walk
+// mean for one another. A known issue on the dump as a whole covers all its walks.
+func (j *Judge) settle(d *native.Dump, findings []outcome.Finding) []outcome.Finding {
+	if len(findings) == 0 {
+		return nil
+	}
+	focus := d.Focus()
+	walkOf := func(f *outcome.Finding) int {
+		if f.Walk == outcome.WholeDump {
+			return focus
+		}
+		return f.Walk
+	}
+	slices.SortStableFunc(findings, func(a, b outcome.Finding) int { return cmp.Compare(walkOf(&a), walkOf(&b)) })
+	var dumpIssue outcome.KnownIssue
+	for i := range findings {
+		f := &findings[i]
+		f.Issue.Regression = f.Issue.ID != "" && HasFix(d.Version, f.FixedIn)
+		if f.Walk == outcome.WholeDump {
+			dumpIssue = dumpIssue.Or(f.Issue)
+		}
+	}
+	settled := findings[:0]
+	for len(findings) > 0 {
+		walk, n := walkOf(&findings[0]), 1
+		for n < len(findings) && walkOf(&findings[n]) == walk {
+			n++
+		}
+		common := commonPart(d, walk, walk == focus, findings[:n])
+		common.KnownAs = common.KnownAs.Or(dumpIssue)
+		settled = j.appendSettled(settled, findings[:n], common, d.Walks[walk].Failing)
+		findings = findings[n:]
+	}
+	return settled
+}
+
+// commonPart returns what all findings on a walk share.
+func commonPart(d *native.Dump, walk int, isFocus bool, findings []outcome.Finding) outcome.Finding {
+	w := &d.Walks[walk]
+	common := outcome.Finding{Walk: walk, Thread: w.Thread, Signature: w.Signature, Fingerprint: w.Fingerprint}
+	common.HasLines = slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Line > 0 })
+	if isFocus && w.Failing || signature.StandsIn(d, w) {
+		common.Role = outcome.Event
+	} else if signature.IsFailure(w) {
+		common.Role = outcome.Failure
+	}
+	for i := range findings {
+		common.KnownAs = common.KnownAs.Or(findings[i].Issue)
+		if group := findings[i].Group; group != "" && !common.Regrouped {
+			regroup(&common, group)
+		}
+	}
+	if common.Fingerprint == "" {
+		common.Fingerprint = signature.Once(d.Source, strconv.Itoa(d.Line), strconv.Itoa(d.PID), d.Time, d.Message,
+			d.FaultAddress, d.VMState, strconv.Itoa(walk), w.Thread, w.Reason, w.Exception.Message, w.Signature)
+	}
+	return common
+}
+
+// appendSettled drops the fallbacks that another finding on the walk, at least as severe, has made needless.
+func (j *Judge) appendSettled(settled, findings []outcome.Finding, common outcome.Finding, isFailing bool) []outcome.Finding {
+	var explained rules.Severity
+	for i := range findings {
+		if !findings[i].Fallback {
+			explained = max(explained, findings[i].Severity)
+		}
+	}
+	for i := range findings {
+		f := common
+		f.Statement = findings[i].Statement
+		if f.Fallback && explained >= f.Severity {
+			continue
+		}
+		f.Severity = j.severity(&f.Statement)
+		if findings[i].Walk == outcome.WholeDump && !isFailing {
+			f.Thread = ""
+		}
+		settled = append(settled, f)
+	}
+	return settled
+}
+
+func (j *Judge) severity(s *outcome.Statement) rules.Severity {
+	return cmp.Or(j.options.Severity[s.Rule], s.Severity)
+}
+
+func regroup(f *outcome.Finding, group string) {
+	f.Signature = "group: " + group
+	f.Fingerprint, f.Regrouped = signature.Fingerprint(f.Signature), true
+}
+
+// HasFix is false for a version that cannot be compared, as nothing shows that it has the fix.
+func HasFix(version, fixedIn string) bool {
+	order, comparable := builtins.CompareVersions(version, fixedIn)
+	return comparable && order >= 0
+}

@@ -1,0 +1,55 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/engine/internal/snapshot"
+	"github.com/triage/triage/native"
+)
+
+// Summarize runs the summarize hooks, each over the same batch. It gives a record
+// for what each printed and how it failed, and one for each of its findings.
+func (j *Judge) Summarize(ctx context.Context, batch *outcome.Batch) []*outcome.Record {
+	var records []*outcome.Record
+	for origin := range j.origins {
+		s := j.summarizers[origin]
+		if s == nil {
+			continue
+		}
+		r, start := &outcome.Record{}, time.Now()
+		findings, err := s.Summarize(ctx, batch, func(line string) { r.Printed = append(r.Printed, line) })
+		if j.clocks != nil {
+			j.charge(origin, start)
+		}
+		j.addFromScript(r, origin, findings, err)
+		records = append(records, r)
+		for _, f := range r.Findings {
+			j.settleOfBatch(&f, batch.Unmoved)
+			records = append(records, &outcome.Record{Source: f.Source, Line: f.Line, Findings: []outcome.Finding{f}})
+		}
+		r.Findings = nil
+	}
+	return records
+}
+
+// settleOfBatch groups a finding of summarize by its group, or the stack of the
+// unmoved thread that it names, or else by its id.
+func (j *Judge) settleOfBatch(f *outcome.Finding, unmoved []snapshot.Unmoved) {
+	f.Severity, f.KnownAs, f.Signature = j.severity(&f.Statement), f.Issue, "batch: "+f.Rule
+	at := slices.IndexFunc(unmoved, func(u snapshot.Unmoved) bool {
+		return u.Source == f.Source && u.Line == f.Line && u.Walk.Thread == f.Thread
+	})
+	if at >= 0 {
+		f.Example = &native.Dump{Schema: native.SchemaVersion, Source: f.Source, Line: f.Line, Event: native.EventSnapshot, Walks: []native.Walk{unmoved[at].Walk}}
+		j.signer.Sign(f.Example)
+		f.Signature = f.Example.Walks[0].Signature
+	}
+	f.Fingerprint = signature.Fingerprint(f.Signature)
+	if f.Group != "" {
+		regroup(f, f.Group)
+	}
+}

@@ -1,0 +1,67 @@
+package outcome
+
+import (
+	"github.com/triage/triage/engine/internal/snapshot"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
+)
+
+// A Batch is what summarize sees of a whole run. The JSON keys here and in
+// [Group] are the names that batch() takes in scripts' tests.
+type Batch struct {
+	Totals
+	Findings []Finding          `json:"findings"`
+	Groups   []Group            `json:"groups"`
+	Unmoved  []snapshot.Unmoved `json:"unmoved"`
+}
+
+// Totals counts what a run read.
+type Totals struct {
+	Files      int `json:"files"`
+	EmptyFiles int `json:"files_without_dumps"`
+	Dumps      int `json:"dumps"`
+	Walks      int `json:"walks"`
+}
+
+// A Group is the findings that share a fingerprint. The engine's Group, which is
+// the published form of it, describes the fields.
+type Group struct {
+	Fingerprint string         `json:"fingerprint"`
+	Signature   string         `json:"signature"`
+	Status      Status         `json:"status"`
+	Severity    rules.Severity `json:"severity"`
+	Count       int            `json:"count"`
+	Rules       []GroupRule    `json:"rules"`
+	Issues      []string
+	Note        string
+	Shared      []Fact
+	Sightings   []Sighting
+	Similar     []string
+	Example     *native.Dump
+	Findings    []int
+}
+
+// A GroupRule is one rule's part in a group, with the words of its first finding.
+type GroupRule struct {
+	ID              string
+	Severity        rules.Severity
+	Message, Advice string
+	Hits            int
+}
+
+// UnmarshalText lets a script's test give a group's rules by their ids.
+func (r *GroupRule) UnmarshalText(id []byte) error {
+	r.ID = string(id)
+	return nil
+}
+
+// A Fact is a named value, such as os: linux.
+type Fact struct{ Name, Value string }
+
+// A Sighting is one occurrence of a group's failure, in one process.
+type Sighting struct {
+	Source                string
+	Line                  int
+	Thread, Time, Version string
+	Also                  []string
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"github.com/triage/triage/engine/internal/baseline"
+	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/engine/internal/snapshot"
+	"github.com/triage/triage/engine/internal/tally"
+)
+
+// This file copies the tally's results into the exported types. They cannot be
+// aliases of internal ones: a type's package is part of what a release promises.
+
+// publish completes the report of a closed tally.
+func (r *run) publish(totals outcome.Totals, unmoved []snapshot.Unmoved) *Report {
+	report, summary := r.report, &r.report.Summary
+	summary.Files, summary.EmptyFiles, summary.Dumps, summary.Walks = totals.Files, totals.EmptyFiles, totals.Dumps, totals.Walks
+	report.Unmoved, report.Warnings = publishUnmoved(unmoved), r.tally.Warnings()
+	if r.tally.HasFindings() {
+		report.Findings, report.Groups = r.publishFindings(), r.publishGroups()
+	}
+	if r.options.Shards == 0 {
+		report.Unseen = mapped(r.tally.Unseen(), func(e *baseline.Entry) BaselineEntry {
+			return BaselineEntry{Fingerprint: e.Fingerprint, Signature: e.Signature, Rules: e.Rules, Note: e.Note}
+		})
+	}
+	if r.options.Health {
+		report.Health = r.publishHealth()
+	}
+	if r.options.Threads {
+		report.Threads = r.publishThreads()
+	}
+	return report
+}
+
+func (r *run) publishProblem(p outcome.Problem) {
+	r.report.Errors = append(r.report.Errors, Problem(p))
+	if r.options.Problem != nil {
+		r.options.Problem(Problem(p))
+	}
+}
+
+func publishFinding(f *outcome.Finding) Finding {
+	return Finding{
+		Rule: f.Rule, Severity: f.Severity, Message: f.Message, Source: f.Source, Line: f.Line,
+		Thread: f.Thread, Fingerprint: f.Fingerprint, Status: Status(f.Status), Issue: f.KnownAs.ID,
+	}
+}
+
+func (r *run) streamFinding(f outcome.Finding) error {
+	published := publishFinding(&f)
+	r.report.Summary.countFinding(&published)
+	return r.options.Stream(published)
+}
+
+func (r *run) publishFindings() []Finding {
+	count, findings := r.tally.Findings()
+	all := make([]Finding, 0, count)
+	for f := range findings {
+		all = append(all, publishFinding(&f))
+		if r.options.Stream == nil {
+			r.report.Summary.countFinding(&all[len(all)-1])
+		}
+	}
+	return all
+}
+
+func (r *run) publishGroups() []Group {
+	count, groups := r.tally.Groups()
+	all := make([]Group, 0, count)
+	for g := range groups {
+		all = append(all, Group{
+			Fingerprint: g.Fingerprint, Signature: g.Signature, Thin: signature.IsOnce(g.Fingerprint),
+			Status: Status(g.Status), Severity: g.Severity, Count: g.Count, Issues: g.Issues, Note: g.Note,
+			Rules:     mapped(g.Rules, func(rule outcome.GroupRule) GroupRule { return GroupRule(rule) }),
+			Shared:    mapped(g.Shared, func(f outcome.Fact) Fact { return Fact(f) }),
+			Sightings: mapped(g.Sightings, func(s outcome.Sighting) Sighting { return Sighting(s) }),
+			Similar:   g.Similar, Example: g.Example, Findings: g.Findings,
+		})
+		r.report.Summary.countGroup(&all[len(all)-1])
+	}
+	return all
+}
+
+func publishUnmoved(unmoved []snapshot.Unmoved) []Unmoved {
+	return mapped(unmoved, func(u snapshot.Unmoved) Unmoved { return Unmoved(u) })
+}
+
+func (r *run) publishHealth() *Health {
+	health := &Health{Contested: mapped(r.tally.Contests(), func(c tally.Contest) Contest { return Contest(c) })}
+	nanoseconds := r.judge.Nanoseconds()
+	for _, ofShard := range r.shardNanoseconds {
+		for i, n := range ofShard {
+			nanoseconds[i] += n
+		}
+	}
+	for i, use := range r.tally.RuleUse() {
+		if o := r.judge.Origins()[i]; !o.Off {
+			health.Rules = append(health.Rules, RuleHealth{
+				ID: o.ID, Bundled: o.Bundled, Issue: o.Issue, Hits: use.Hits, Groups: use.Groups, Nanoseconds: nanoseconds[i], Unlike: use.Unlike,
+			})
+		}
+	}
+	return health
+}
+
+func (r *run) publishThreads() *Threads {
+	graphs, leftOut := r.tally.LockGraphs()
+	return &Threads{Flame: publishFlame(r.tally.Flame()), LocksLeftOut: leftOut, Locks: mapped(graphs, func(g tally.LockGraph) LockGraph {
+		return LockGraph{Source: g.Source, Line: g.Line, Waits: mapped(g.Waits, func(w outcome.Wait) Wait { return Wait(w) })}
+	})}
+}
+
+func publishFlame(n tally.FlameNode) FlameNode {
+	return FlameNode{Function: n.Function, Walks: n.Walks, Children: mapped(n.Children, publishFlame)}
+}
+
+// mapped returns nil for no items.
+func mapped[From, To any](items []From, convert func(From) To) []To {
+	if len(items) == 0 {
+		return nil
+	}
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
