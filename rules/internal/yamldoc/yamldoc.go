@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -64,12 +63,7 @@ func Parse(text []byte) *Doc {
 		d.failTooMany(Place{})
 		return d
 	}
-	var second *yaml.Node
-	var err error
-	first := parseInPieces(text, runtime.GOMAXPROCS(0))
-	if first == nil {
-		first, second, err = parseStream(text)
-	}
+	first, second, err := parseStream(text)
 	switch left := MaxNodes; {
 	case err != nil:
 		d.failSyntax(err)
