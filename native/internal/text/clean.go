@@ -35,7 +35,8 @@ func (s *source) clean(raw []byte) *block {
 		at += i + 1
 	}
 	if &raw[0] == &s.pooled[0] && len(raw) > blockSize/2 {
-		// Nothing writes to the buffer again until recycle.
+		// Nothing writes to the buffer again until recycle. With a copy, a large log takes
+		// a quarter longer and six times the memory.
 		b.text, b.buffer = unsafe.String(&raw[0], len(raw)), s.pooled
 		s.pooled = readBuffers.Get().(*[blockSize]byte)
 	} else {

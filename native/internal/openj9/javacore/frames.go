@@ -9,7 +9,6 @@ import (
 	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
-	"github.com/triage/triage/native/internal/slab"
 )
 
 // maxKnownLines bounds the memo of frame lines. It starts again when full.
@@ -28,7 +27,7 @@ type stack struct {
 	known           map[string]*frameLine
 	last            *frameLine
 	native, managed []*frameLine
-	supply          slab.Supply
+	supply          assemble.Supply
 }
 
 // addKnown adds the frame of a line seen before, and reports whether it was one.

@@ -13,7 +13,6 @@ import (
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
 	"github.com/triage/triage/native/internal/openj9/sysdump/stack"
-	"github.com/triage/triage/native/internal/slab"
 )
 
 // MaxThreads is how many threads of one dump are read, platform and virtual together.
@@ -209,7 +208,7 @@ func (r *reader) finish() *List {
 		r.vm.Summary("%d of the %d walks stopped at memory that is missing from the dump", incomplete, len(r.threads))
 	}
 	// One block for all frames spares the collector a pass over them for each doubling.
-	frames := slab.Frames(total)
+	frames := assemble.FrameBlock(total)
 	list := &List{Walks: make([]native.Walk, len(r.threads)), Threads: make([]j9vm.Address, len(r.threads))}
 	for i := range r.threads {
 		t, w := &r.threads[i], &list.Walks[i]

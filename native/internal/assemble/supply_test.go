@@ -1,4 +1,4 @@
-package slab
+package assemble
 
 import (
 	"testing"

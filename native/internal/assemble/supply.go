@@ -1,5 +1,4 @@
-// Package slab allocates the frames of large dumps in large blocks.
-package slab
+package assemble
 
 import "github.com/triage/triage/native"
 
@@ -19,10 +18,10 @@ type Supply struct {
 // Take returns that many zero frames, with no room to append into another walk's.
 func (s *Supply) Take(count int) []native.Frame {
 	if s.given += count; s.given < manyFrames || count > blockFrames/4 {
-		return Frames(count)
+		return FrameBlock(count)
 	}
 	if count > len(s.rest) {
-		s.rest = Frames(blockFrames)
+		s.rest = FrameBlock(blockFrames)
 	}
 	frames := s.rest[:count:count]
 	s.rest = s.rest[count:]
