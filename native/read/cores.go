@@ -16,7 +16,7 @@ func (r *Reader) coreReaders() core.Readers {
 		refusal("libjvm.so", "HotSpot", core.GiveForHotSpot),
 		refusal("libcoreclr.so", ".NET", core.GiveForDotnet),
 		sysdump.LastResort(),
-	}
+	}.WithSymbols(r.coreSymbols)
 }
 
 func refusal(library, runtime, instead string) core.Reader {

@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/dotnet"
 	"github.com/triage/triage/native/internal/jsonl"
 	"github.com/triage/triage/native/internal/jvm/symbols"
@@ -25,7 +26,7 @@ import (
 
 // Options configures a [Reader].
 type Options struct {
-	// Symbols lists jars, wars, and folders of classes or of .NET assemblies.
+	// Symbols lists jars, wars, and folders of classes, .NET assemblies or native libraries.
 	Symbols []string
 	// Jobs is how many cores to use; 0 means all.
 	Jobs int
@@ -39,6 +40,7 @@ type Reader struct {
 	stdin         io.Reader
 	jvmSymbols    *symbols.Index
 	dotnetSymbols *dotnet.Symbols
+	coreSymbols   *core.Symbols
 	formats       func() *text.Set
 }
 
@@ -93,6 +95,7 @@ func New(o Options) (*Reader, error) {
 		r.stdin = os.Stdin
 	}
 	if len(o.Symbols) > 0 {
+		r.coreSymbols = core.NewSymbols(o.Symbols)
 		var err error
 		if r.jvmSymbols, err = symbols.Open(o.Symbols); err != nil {
 			return nil, err
@@ -111,7 +114,7 @@ func (r *Reader) Warnings() []string {
 	if r.jvmSymbols == nil {
 		return nil
 	}
-	warnings := slices.Concat(r.jvmSymbols.Warnings(), r.dotnetSymbols.Warnings())
+	warnings := slices.Concat(r.jvmSymbols.Warnings(), r.dotnetSymbols.Warnings(), r.coreSymbols.Warnings())
 	slices.Sort(warnings)
 	return slices.Compact(warnings)
 }

@@ -5,6 +5,9 @@
 //     one that is no plain file, and refuse.go names the dumps that are not read.
 //   - core.go reads the headers; notes.go, threads.go and signal.go the notes.
 //   - memory.go reads the process's memory, on demand.
+//   - library.go finds the ELF images in that memory, and symtab.go their symbols.
+//   - files.go opens the files that the process had mapped, for what the core lacks.
+//   - unwind walks C frames.
 //   - coretest builds cores for tests.
 package core
 
@@ -46,7 +49,7 @@ type Segment struct {
 	Executable bool
 }
 
-// A Core is an open core file.
+// A Core is an open core file. It is not safe for concurrent use.
 type Core struct {
 	Order    binary.ByteOrder
 	WordSize int
@@ -63,11 +66,20 @@ type Core struct {
 	Auxv map[uint64]uint64
 	// Size is the file's length, and FullSize the length that its headers call for.
 	Size, FullSize uint64
+	// Symbols is where to look for the files that the process had mapped.
+	Symbols *Symbols
 
 	file io.ReaderAt
 	// signalled indexes Threads, or is -1.
 	signalled   int
 	threadIndex map[int]int
+
+	libraries   lazy[[]*Library]
+	memory      lazy[*Memory]
+	symbolBytes uint64
+	opened      []*File
+	// supplies is sorted by address.
+	supplies []supply
 }
 
 // isELFCore reports whether head, a file's first bytes, opens an ELF core.

@@ -143,8 +143,11 @@ func (m *Memory) view(at Address) []byte {
 	p := &m.cache[uint64(at/PageSize)*0x9E3779B97F4A7C15>>(64-cacheBits)]
 	if uint64(at-p.start) >= uint64(len(p.data)) {
 		if cause, err := m.load(p, at); cause != 0 {
-			m.fail(at, cause, err)
-			return nil
+			m.loadSupplied(p, at, cause)
+			if uint64(at-p.start) >= uint64(len(p.data)) {
+				m.fail(at, cause, err)
+				return nil
+			}
 		}
 	}
 	m.recent = p
@@ -159,12 +162,8 @@ func (m *Memory) load(p *page, at Address) (Cause, error) {
 	case !mapped || uint64(at-s.Start) >= s.Stored:
 		return Omitted, nil
 	}
-	if p.data == nil {
-		p.data = make([]byte, PageSize)
-	}
-	p.start = max(at&^(PageSize-1), s.Start)
-	skip := uint64(p.start - s.Start)
-	n, err := m.readAt(p.data[:min(PageSize-uint64(p.start%PageSize), s.Stored-skip)], s.Offset+skip)
+	skip := p.moveTo(at, s.Start, s.Stored)
+	n, err := m.readAt(p.data, s.Offset+skip)
 	p.data = p.data[:n]
 	switch {
 	case uint64(at-p.start) < uint64(n):
@@ -173,6 +172,28 @@ func (m *Memory) load(p *page, at Address) (Cause, error) {
 		return Unreadable, err
 	}
 	return CutOff, nil
+}
+
+// loadSupplied reads from a file, if there is one, a page that the core lacks.
+func (m *Memory) loadSupplied(p *page, at Address, cause Cause) {
+	if s, found := m.supplyAt(at, cause); found {
+		skip := p.moveTo(at, s.start, s.size)
+		// What the file cannot give stays missing.
+		n, _ := s.file.ReadAt(p.data, s.offset+int64(skip))
+		p.data = p.data[:n]
+	}
+}
+
+// moveTo makes room for the part of an address's page that is in a range, and
+// returns how far into the range that begins.
+func (p *page) moveTo(at, start Address, size uint64) (skip uint64) {
+	if p.data == nil {
+		p.data = make([]byte, PageSize)
+	}
+	p.start = max(at&^(PageSize-1), start)
+	skip = uint64(p.start - start)
+	p.data = p.data[:min(PageSize-uint64(p.start%PageSize), size-skip)]
+	return skip
 }
 
 // SegmentAt returns the segment that holds an address.

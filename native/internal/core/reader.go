@@ -25,6 +25,18 @@ type Reader struct {
 // Readers is a list of readers. The first that owns a core has it.
 type Readers []Reader
 
+// WithSymbols returns the same readers, for cores whose files may be among s.
+func (rs Readers) WithSymbols(s *Symbols) Readers {
+	with := slices.Clone(rs)
+	for i, r := range rs {
+		with[i].Read = func(ctx context.Context, c *Core) (*native.Dump, error) {
+			c.Symbols = s
+			return r.Read(ctx, c)
+		}
+	}
+	return with
+}
+
 // Read reads an uncompressed core. One that is cut short is no error: its dump
 // says so in Truncated and Problems.
 func (rs Readers) Read(ctx context.Context, file io.ReaderAt, size int64) (*native.Dump, error) {
@@ -32,6 +44,7 @@ func (rs Readers) Read(ctx context.Context, file io.ReaderAt, size int64) (*nati
 	if err != nil {
 		return nil, err
 	}
+	defer c.Close()
 	owner := rs.owner(c)
 	if owner.Refusal != nil {
 		return nil, owner.Refusal
