@@ -1,0 +1,122 @@
+package mask
+
+import (
+	"encoding/binary"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// A pattern finds one kind of secret, which is its first group that matches.
+type pattern struct {
+	// hints has four letters, in either case, of which every match holds one.
+	hints    []string
+	compiled func() *regexp.Regexp
+	// isHarmless, if set, lets a match stand. before is the part of the match in front of the value.
+	isHarmless func(before, value string) bool
+}
+
+func lazily(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+const (
+	// secretName is how the name of a secret ends, as in DB_PASSWORD or keyStorePassword.
+	secretName = `(?:pass(?:word|wd|phrase)|(?:\b|_|store|key)pass|pwd|secret|token|credentials?|` +
+		`(?:api|access|account|secret|private|signing|encryption|master|license|subscription)[-_.]?key)\d?`
+	// quote may be escaped, as in JSON inside JSON.
+	quote       = `(?:\\*["']|&quot;)`
+	quotedValue = `\\+"([^"\\\n]*)|&quot;([^&\n]*)|"((?:[^"\\\n]|\\.)*)|'([^'\n]*)|\{([^{}"\n]*)\}`
+	// bareValue has a comma or a bracket only where more follows.
+	bareValue = `((?:[,()\[\]]?[^\s;&,"'<>()\[\]{}])+)`
+)
+
+var nameHints = []string{
+	"pass", "pwd=", "pwd:", "pwd ", `pwd"`, "pwd'", `pwd\`, "pwd>", "pwd&", "secr", "toke", "cred",
+	"ikey", "skey", "tkey", "ekey", "gkey", "nkey", "rkey", "_key", "-key", ".key",
+}
+
+var patterns = [...]pattern{
+	{hints: []string{"te k"}, compiled: lazily(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)`)},
+	// A URL's password may itself hold "@". A long user with no password is a token.
+	{hints: []string{"@"}, compiled: lazily(`://[^\s/:@"'<>]*:([^\s/"<>]+)@|://([\w.~%-]{20,})@|(?i:jdbc:oracle:\w+:)[\w$#]+/([^\s@]+)@`)},
+	{hints: []string{"oriz"}, compiled: lazily(`(?i)authorization` + quote + `?\s*[:=]\s*\[?` + quote + `?(?:(?:basic|bearer|digest|negotiate|ntlm|token|apikey) +([\w.~+/=-]+)|([\w.~+/=-]{16,}))`)},
+	{hints: []string{"bear"}, compiled: lazily(`(?i)\bbearer +([\w.~+/=-]{8,})`), isHarmless: func(_, value string) bool { return !looksRandom(value) }},
+	{hints: []string{"cook"}, compiled: lazily(`(?i)\bcookie` + quote + `?\s*[:=]\s*\[?` + quote + `?([\w.-]+=[^\n"'\]]+)`)},
+	{hints: []string{"sig=", "ure=", "nid=", "?key", "&key"}, compiled: lazily(`(?i)(?:[?&](?:sig|key|(?:x-\w+-)?signature)|\bjsessionid)=([\w%+/=.-]+)`), isHarmless: func(before, value string) bool {
+		return strings.EqualFold(before[1:], "key=") && !looksRandom(value)
+	}},
+	{hints: nameHints, compiled: lazily(`(?i)[\w.$]*` + secretName + quote + `?[ \t]*(?:=>?|:)[ \t]*(?:` + quotedValue + `|` + bareValue + `)`), isHarmless: isNoSecret},
+	{hints: nameHints, compiled: lazily(`(?i)(?:^|[\s"'\[])--?[\w.-]*` + secretName + `,? +(?:` + quotedValue + `|([^\s"'\]-][^\s"'\]]*))`)},
+	{hints: nameHints, compiled: lazily(`(?i)<[\w:.-]*` + secretName + `>([^<]+)</`)},
+	// The tokens whose issuers give them a prefix, and JSON Web Tokens.
+	{
+		hints: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xoxa", "xoxb", "xoxp", "xoxs", "akia", "asia", "aiza", "live", "npm_", ".eyj", "k-pr", "k-an"},
+		compiled: lazily(`\b(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abps]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35}|` +
+			`[sr]k_live_\w{16,}|npm_[A-Za-z0-9]{36}|sk-(?:proj|ant)-[\w-]{20,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)`),
+	},
+}
+
+// isNoSecret knows the things that only sound like one. before is a name with its "=" or ":".
+func isNoSecret(before, value string) bool {
+	name := before[:strings.IndexAny(before, "\\\"'& \t=:")]
+	lower, separator := strings.ToLower(name), strings.TrimSpace(before[len(name):])
+	isClass := strings.Contains(name, ".") && unicode.IsUpper(rune(name[strings.LastIndexByte(name, '.')+1]))
+	switch {
+	case slices.Contains([]string{"null", "true", "false", "yes", "no", "none"}, strings.ToLower(value)):
+		return true
+	case strings.HasSuffix(lower, "publickeytoken"), strings.HasSuffix(lower, "cancellationtoken"), lower == "mdtoken":
+		return true
+	case name == "PWD", name == "OLDPWD":
+		return strings.HasPrefix(value, "/")
+	case separator != ":":
+		return false
+	}
+	// An exception's class, a C++ scope, a parser's "unexpected token: x" and a JIT's "pass: 2".
+	isProse := strings.HasSuffix(lower, "token") || strings.HasSuffix(lower, "credentials") || lower == "pass"
+	return isClass || value[0] == ':' || isProse && !looksRandom(value)
+}
+
+func looksRandom(value string) bool {
+	return len(value) >= 20 || len(value) >= 8 && strings.ContainsAny(value, "0123456789")
+}
+
+// candidates returns a bit for each pattern that may match. Nearly all text has no
+// secret, so the regular expressions seldom run.
+func candidates(text string) (which uint) {
+	var window uint32
+	for i := range len(text) {
+		window = window<<8 | uint32(text[i]|caseBit)
+		if hintSlots[slotOf(window)] {
+			which |= patternsOfHint[window]
+		}
+		if text[i] == '@' && i > 0 && text[i-1] != ' ' {
+			which |= patternsOfHint[0]
+		}
+	}
+	return which
+}
+
+const caseBit = 0x20
+
+func slotOf(window uint32) uint32 { return window * 2654435761 >> 20 }
+
+var hintSlots, patternsOfHint = indexHints()
+
+// indexHints keeps the hint "@", which has no room for four letters, under 0.
+func indexHints() (slots [1 << 12]bool, byHint map[uint32]uint) {
+	byHint = map[uint32]uint{}
+	for i := range patterns {
+		for _, hint := range patterns[i].hints {
+			var window uint32
+			if hint != "@" {
+				window = binary.BigEndian.Uint32([]byte(hint)) | caseBit*0x01010101
+			}
+			slots[slotOf(window)] = true
+			byHint[window] |= 1 << i
+		}
+	}
+	return slots, byHint
+}
