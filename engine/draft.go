@@ -49,7 +49,8 @@ func (e *Engine) Draft(d *native.Dump, o DraftOptions) (*Draft, error) {
 		index = max(index, 0)
 		w = &d.Walks[index]
 	}
-	failure := draft.Failure{Dump: d, Walk: w, Signer: &e.signer}
+	masked := e.Mask(d)
+	failure := draft.Failure{Dump: masked, Walk: &masked.Walks[index], Signer: &e.signer}
 	if o.ID == "" {
 		o.ID = draft.ID(failure)
 	}

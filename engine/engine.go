@@ -6,6 +6,7 @@ import (
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/judge"
+	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native/read"
 	"github.com/triage/triage/rules"
@@ -32,6 +33,11 @@ type Options struct {
 	// Symbols holds paths of jars, wars, class folders and folders of DLLs.
 	Symbols []string
 
+	// Mask holds regular expressions for secrets, beside the built-in ones. Secrets are
+	// masked in reports, baselines and all else that is written, unless NoMask is set.
+	Mask   []string
+	NoMask bool
+
 	// Jobs is the number of workers; 0 is one a core.
 	Jobs int
 	// Stdin is what the path "-" reads.
@@ -45,6 +51,7 @@ type Engine struct {
 	options Options
 	lib     *builtins.Library
 	signer  signature.Signer
+	masker  *mask.Masker
 	// packs has the users' rules and then, unless they are off, the bundled ones.
 	packs []*judge.Pack
 }
@@ -56,6 +63,11 @@ func New(o Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: o, lib: lib, signer: o.settings().Signer()}
+	if !o.NoMask {
+		if e.masker, err = mask.New(o.Mask); err != nil {
+			return nil, err
+		}
+	}
 
 	files, errs := findRuleFiles(o.Rules)
 	own, loadErrs := judge.LoadPack(lib, files, inlineRules(o.Conditions))

@@ -32,7 +32,7 @@ func (x *Explainer) WriteText(w io.Writer, color bool) error {
 	}
 	lines = append(lines, x.signatureLines(palette)...)
 	for _, line := range lines {
-		if _, err := io.WriteString(w, termtext.Defuse(line)+"\n"); err != nil {
+		if _, err := io.WriteString(w, termtext.Defuse(x.engine.masker.Text(line))+"\n"); err != nil {
 			return err
 		}
 	}

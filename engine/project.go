@@ -114,6 +114,8 @@ func (p *projectParser) setting(project *Project, key, value *yaml.Node) {
 		o.Skip = p.texts(value)
 	case "disable":
 		o.Disable = p.texts(value)
+	case "mask":
+		o.Mask = p.texts(value)
 	case "rules":
 		o.Rules = p.paths(value)
 	case "symbols":
@@ -127,7 +129,7 @@ func (p *projectParser) setting(project *Project, key, value *yaml.Node) {
 	case "severity":
 		o.Severity = p.severities(value)
 	default:
-		known := []string{"version", "app", "skip", "rules", "symbols", "baseline", "disable", "severity"}
+		known := []string{"version", "app", "skip", "rules", "symbols", "baseline", "disable", "severity", "mask"}
 		if near := builtins.Suggest(key.Value, known); near != "" {
 			p.fail(key, "unknown key %q; did you mean %q?", key.Value, near)
 		} else {

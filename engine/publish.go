@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/triage/triage/engine/internal/baseline"
+	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/snapshot"
@@ -11,7 +12,7 @@ import (
 // This file copies the tally's results into the exported types. They cannot be
 // aliases of internal ones: a type's package is part of what a release promises.
 
-// publish completes the report of a closed tally.
+// publish completes the report of a closed tally, and masks its secrets.
 func (r *run) publish(totals outcome.Totals, unmoved []snapshot.Unmoved) *Report {
 	report, summary := r.report, &r.report.Summary
 	summary.Files, summary.EmptyFiles, summary.Dumps, summary.Walks = totals.Files, totals.EmptyFiles, totals.Dumps, totals.Walks
@@ -30,10 +31,11 @@ func (r *run) publish(totals outcome.Totals, unmoved []snapshot.Unmoved) *Report
 	if r.options.Threads {
 		report.Threads = r.publishThreads()
 	}
-	return report
+	return mask.Value(r.masker, report)
 }
 
 func (r *run) publishProblem(p outcome.Problem) {
+	p = mask.Value(r.masker, p)
 	r.report.Errors = append(r.report.Errors, Problem(p))
 	if r.options.Problem != nil {
 		r.options.Problem(Problem(p))
@@ -50,7 +52,7 @@ func publishFinding(f *outcome.Finding) Finding {
 func (r *run) streamFinding(f outcome.Finding) error {
 	published := publishFinding(&f)
 	r.report.Summary.countFinding(&published)
-	return r.options.Stream(published)
+	return r.options.Stream(mask.Value(r.masker, published))
 }
 
 func (r *run) publishFindings() []Finding {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/read"
 )
@@ -32,6 +33,9 @@ func (e *Engine) Read(ctx context.Context, paths []string, h read.Handler) ([]st
 	err = reader.Each(ctx, files, h)
 	return reader.Warnings(), err
 }
+
+// Mask returns a dump from [Engine.Read] with its secrets masked, for printing. It leaves d as it was.
+func (e *Engine) Mask(d *native.Dump) *native.Dump { return mask.Value(e.masker, d) }
 
 // readFile returns all the dumps at a path, or the first error. The path "-" is a
 // file too, since standard input is not a test's or a statement's to read.

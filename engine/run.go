@@ -13,6 +13,7 @@ import (
 
 	"github.com/triage/triage/engine/internal/baseline"
 	"github.com/triage/triage/engine/internal/judge"
+	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/shard"
 	"github.com/triage/triage/engine/internal/tally"
@@ -54,6 +55,7 @@ type run struct {
 	options RunOptions
 	judge   *judge.Judge
 	tally   *tally.Tally
+	masker  *mask.Masker
 	print   func(line string)
 	report  *Report
 	// shardNanoseconds is each shard's time by origin, in a merge.
@@ -62,10 +64,11 @@ type run struct {
 
 // newRun uses the fallback baseline, if any, where o has none.
 func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baseline) *run {
-	r := &run{options: o, judge: j, print: e.options.Print, report: &Report{Schema: reportVersion, Summary: Summary{FailOn: o.FailOn}}}
+	r := &run{options: o, judge: j, masker: e.masker, print: e.options.Print, report: &Report{Schema: reportVersion, Summary: Summary{FailOn: o.FailOn}}}
 	settings := tally.Options{
 		Origins: j.Origins(), Baseline: cmp.Or(o.Baseline.orNil(), fallback, &baseline.Baseline{}), Accept: o.Accept,
 		IsShard: o.Shards > 0, Health: o.Health, Threads: o.Threads, StreamOnly: o.StreamOnly, Problem: r.publishProblem,
+		Masker: e.masker,
 	}
 	if o.Stream != nil {
 		settings.Stream = r.streamFinding
@@ -205,7 +208,7 @@ func unreadable(err *read.Error) *outcome.Record {
 func (r *run) add(record *outcome.Record, file int) error {
 	for _, line := range record.Printed {
 		if r.print != nil {
-			r.print(line)
+			r.print(r.masker.Text(line))
 		}
 	}
 	record.File, record.Printed = file, nil
@@ -243,6 +246,6 @@ func (e *Engine) shardOf(r *run, all []string) *Shard {
 		Version: shard.Version, Index: r.options.Shard, Count: r.options.Shards,
 		Inputs: judge.Digest([]byte(filepath.ToSlash(strings.Join(all, "\x00")))), Rules: judge.Digest(settings),
 		Origins: r.judge.Origins(), Settings: o.settings(), Baseline: r.options.Baseline.orNil(),
-		Nanoseconds: r.judge.Nanoseconds(), Part: r.tally.Part(r.options.FailOn),
+		Nanoseconds: r.judge.Nanoseconds(), Part: mask.Value(e.masker, r.tally.Part(r.options.FailOn)),
 	}}
 }

@@ -20,6 +20,7 @@ import (
 type delivery struct {
 	*outputs
 	console *console
+	stdout  io.Writer
 	// pending holds the files that are written but not yet in place.
 	pending []*pendingFile
 }
@@ -31,11 +32,14 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 	if err != nil {
 		return err
 	}
-	options, err := o.runOptions(targets, inputs)
+	options, err := o.runOptions(ctx, targets, inputs)
 	if err != nil {
 		return err
 	}
-	d := &delivery{outputs: o, console: c}
+	d := &delivery{outputs: o, console: c, stdout: c.out}
+	if len(targets) > 1 || o.update {
+		d.stdout = outliveReader(c.out)
+	}
 	defer d.discard()
 
 	options.Problem = func(p engine.Problem) { c.complain(p) }
@@ -58,6 +62,10 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 		return err
 	}
 	c.warn(r.Warnings)
+	if o.prune && r.Summary.Dumps == 0 {
+		c.warn([]string{"the run read no dump, so nothing is pruned from " + o.baseline + "; check the paths"})
+		o.prune = false
+	}
 	if err := d.writeAll(ctx, r, targets, options.Baseline); err != nil {
 		return err
 	}
@@ -80,7 +88,7 @@ func statusOf(r *engine.Report) exitStatus {
 	return exitOK
 }
 
-func (o *outputs) runOptions(targets []target, inputs []string) (engine.RunOptions, error) {
+func (o *outputs) runOptions(ctx context.Context, targets []target, inputs []string) (engine.RunOptions, error) {
 	options := engine.RunOptions{FailOn: rules.Severity(o.failOn), Accept: o.update, Health: o.health}
 	options.Threads = slices.ContainsFunc(targets, func(t target) bool { return t.format == report.HTML })
 	switch {
@@ -104,6 +112,9 @@ func (o *outputs) runOptions(targets []target, inputs []string) (engine.RunOptio
 			return options, err
 		}
 		options.Ignore = []string{o.baseline}
+	}
+	if err := checkHoldNoDump(ctx, written); err != nil {
+		return options, err
 	}
 	options.Ignore = append(options.Ignore, written...)
 	if o.update {
@@ -152,7 +163,7 @@ func (d *delivery) stream(options *engine.RunOptions, t target) (flush func() er
 }
 
 func (d *delivery) open(path string) (*bufio.Writer, error) {
-	out := d.console.out
+	out := d.stdout
 	if path != "-" {
 		file, err := createPending(path)
 		if err != nil {

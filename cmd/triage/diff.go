@@ -29,6 +29,7 @@ the one at that line.`,
 	format := flags.StringP("format", "f", "text", "write the verdict as `FORMAT`: text or json")
 	offer(cmd, "format", report.Text, report.JSON)
 	f := readFlags(flags)
+	f.masked = true
 	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
 		if *format != string(report.Text) && *format != string(report.JSON) {
 			return usageError("--format takes text or json")

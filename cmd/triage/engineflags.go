@@ -19,6 +19,8 @@ type engineFlags struct {
 	project    string
 	noProject  bool
 	withRules  bool
+	// masked says that the verb prints the dumps that it reads.
+	masked bool
 	// baseline is the project file's, once load has run.
 	baseline string
 }
@@ -28,6 +30,7 @@ func projectFlags(flags *pflag.FlagSet) *engineFlags {
 	f := &engineFlags{}
 	flags.StringVar(&f.project, "project", "", "use this project `FILE` (default: the nearest .triage.yaml)")
 	flags.BoolVar(&f.noProject, "no-project", false, "use no project file")
+	flags.BoolVar(&f.options.NoMask, "no-mask", false, "print passwords, tokens and keys as they are")
 	return f
 }
 
@@ -75,7 +78,7 @@ func (f *engineFlags) load(c *console) (engine.Options, error) {
 	}
 	f.baseline = project.Baseline
 	o, shared := f.options, project.Options
-	o.App, o.Skip = shared.App, shared.Skip
+	o.App, o.Skip, o.Mask = shared.App, shared.Skip, shared.Mask
 	o.Symbols = append(shared.Symbols, o.Symbols...)
 	o.Rules = append(shared.Rules, o.Rules...)
 	o.Disable = append(shared.Disable, o.Disable...)

@@ -2,15 +2,19 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triage/triage/engine/report"
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/read"
 	"github.com/triage/triage/rules"
 )
 
@@ -132,4 +136,21 @@ func checkTargets(paths, inputs []string) error {
 		}
 	}
 	return nil
+}
+
+// checkHoldNoDump catches "-o *.log", which a shell turns into one output and many inputs.
+func checkHoldNoDump(ctx context.Context, paths []string) error {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil || isDirect(path)
+	})
+	reader, err := read.New(read.Options{})
+	if err != nil {
+		return err
+	}
+	return reader.Each(ctx, paths, read.Handler{Dump: func(d *native.Dump) func() error {
+		return func() error {
+			return usageError(d.Source + " holds a dump, and would be overwritten by a report; name another file, or remove it")
+		}
+	}})
 }

@@ -16,6 +16,9 @@ func readDumps(ctx context.Context, c *console, f *engineFlags, paths []string, 
 	if err != nil {
 		return err
 	}
+	if unmasked := use; f.masked {
+		use = func(d *native.Dump) func() error { return unmasked(e.Mask(d)) }
+	}
 	var outcome error
 	files, empty := 0, 0
 	warnings, err := e.Read(ctx, paths, read.Handler{

@@ -36,6 +36,7 @@ threads that did not move.
 	flags.BoolVar(&options.Hidden, "hidden", false, "also print the dump machinery and the frames that the VM hides")
 	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "name every thread, and print long messages whole")
 	f := readFlags(flags)
+	f.masked = true
 	cmd.RunE = interruptible(func(ctx context.Context, paths []string) error {
 		options.Color, options.Width = c.color(), terminalWidth(c.out)
 		options.Pick = threadPicker(*threads)

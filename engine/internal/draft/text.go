@@ -19,9 +19,9 @@ var (
 	counters = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(\$|__|\||DisplayClass|__Finally|_closure)[0-9][0-9_]*|(/)0[0-9a-fA-Fx]*`)
 	})
-	// values finds the numbers, addresses and node ids in a message.
+	// values finds the numbers, addresses, node ids and masked secrets in a message.
 	values = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`()\b(?:[0-9]\w*|n[0-9]+n|[0-9a-fA-F]{3,}[0-9][0-9a-fA-F]{2,})\b`)
+		return regexp.MustCompile(`()\b(?:[0-9]\w*|n[0-9]+n|[0-9a-fA-F]{3,}[0-9][0-9a-fA-F]{2,})\b|()\*\*\*`)
 	})
 	folders = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.*[/\\]([^/\\\s]+:[0-9]+: )`) })
 )

@@ -76,16 +76,16 @@ func (j *Judge) appendSettled(settled, findings []outcome.Finding, common outcom
 	var explained rules.Severity
 	for i := range findings {
 		if !findings[i].Fallback {
-			explained = max(explained, findings[i].Severity)
+			explained = max(explained, j.severity(&findings[i].Statement))
 		}
 	}
 	for i := range findings {
 		f := common
 		f.Statement = findings[i].Statement
+		f.Severity = j.severity(&f.Statement)
 		if f.Fallback && explained >= f.Severity {
 			continue
 		}
-		f.Severity = j.severity(&f.Statement)
 		if findings[i].Walk == outcome.WholeDump && !isFailing {
 			f.Thread = ""
 		}

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/triage/triage/engine/internal/baseline"
+	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/snapshot"
 	"github.com/triage/triage/rules"
@@ -35,6 +36,8 @@ type Options struct {
 	Stream          func(outcome.Finding) error
 	StreamOnly      bool
 	Problem         func(outcome.Problem)
+	// Masker is for what the tally itself stores.
+	Masker *mask.Masker
 }
 
 // A Tally serves one run or merge.
@@ -209,7 +212,7 @@ func (t *Tally) Close() error {
 	if t.options.Accept && len(t.errorCount) == 0 {
 		for i := range t.entries {
 			if e := &t.entries[i]; e.status == outcome.New {
-				t.options.Baseline.Add(e.bug.fingerprint, e.bug.signature, e.Rule)
+				t.options.Baseline.Add(e.bug.fingerprint, t.options.Masker.Text(e.bug.signature), e.Rule)
 			}
 		}
 		t.setStatuses()
