@@ -15,7 +15,8 @@
 //   - bool, int, float64, string or []byte;
 //   - a member of one of the two enums of package native;
 //   - a record, never nil: *native.Dump, *native.Walk, *native.Frame,
-//     *native.Exception, *native.Cause or *native.LineTable;
+//     *native.Exception, *native.Cause, *native.LogRecord, *native.TestCase,
+//     *native.MemorySizes or *native.LineTable;
 //   - a slice of any of these. A slice holds records by value, as in
 //     []native.Frame;
 //   - map[string]string.

@@ -17,7 +17,7 @@ import (
 // TestFieldsFollowTheModel sets each of the model's fields alone, and wants the row of its JSON name to see it.
 func TestFieldsFollowTheModel(t *testing.T) {
 	lib := Standard()
-	for name, derived := range map[string][]string{"dump": {"focus"}, "walk": {"root_cause", "top", "dump"}, "frame": nil, "exception": nil, "cause": nil} {
+	for name, derived := range map[string][]string{"dump": {"focus"}, "walk": {"root_cause", "top", "dump"}, "frame": nil, "exception": nil, "cause": nil, "log_record": nil, "test_case": nil, "memory_sizes": nil} {
 		record, tagged := lib.Type(name), 0
 		for field := range record.Go.Elem().Fields() {
 			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -47,7 +47,7 @@ func fields(rulePath, scriptPath string, rows ...*Field) []*Field {
 }
 
 func records() []*Type {
-	return []*Type{dumpType(), walkType(), frameType(), exceptionType(), causeType(), lineTableType()}
+	return []*Type{dumpType(), walkType(), frameType(), exceptionType(), causeType(), logType(), testType(), memoryType(), lineTableType()}
 }
 
 func dumpType() *Type {
@@ -76,6 +76,11 @@ func dumpType() *Type {
 		field("vm_phase", func(d d) string { return d.VMPhase }, `== ""`, "The name of the lower half of `vm_state`; empty for an unknown number."),
 		field("compiling", func(d d) string { return d.Compiling }, `!= "com.acme.Shop.hold"`, "The method that a JIT compiler was at work on."),
 		field("compiled_method", func(d d) string { return d.CompiledMethod }, `== "com.acme.Cart.close"`, "The method whose compiled code faulted."),
+		field("log", func(d d) *native.LogRecord { return &d.Log }, `.level == "ERROR"`, "The log record that the trace belongs to; empty if none."),
+		field("test", func(d d) *native.TestCase { return &d.Test }, `.name != ""`, "The test that failed; empty if none, and for a trace that a passing test printed."),
+		field("flags", func(d d) []string { return d.Flags }, `[0] == "-Xmx2g"`, "The runtime's command-line flags, in order."),
+		field("libraries", func(d d) []string { return d.Libraries }, `[0] == "/opt/shop/libcart.so"`, "The paths of the loaded native libraries."),
+		field("memory", func(d d) *native.MemorySizes { return &d.Memory }, `.heap_max > 0`, "The sizes and limits of the process's memory."),
 		field("files", func(d d) []string { return d.Files }, `[0] == "/tmp/core.dmp"`, "The paths that the process said it wrote dumps to."),
 		flag("truncated", func(d d) bool { return d.Truncated }, true, "The input was cut short."),
 		field("problems", func(d d) []string { return d.Problems }, `[0] != ""`, "What could not be read, in words."),
@@ -109,6 +114,7 @@ func walkType() *Type {
 		field("reason", func(w w) string { return w.Reason }, `== "Invalid JIT return address"`, "Why the walk ended as it did, in words."),
 		field("lock", func(w w) string { return w.Lock }, `== "com.acme.Ledger@0x10"`, "What the thread waits for."),
 		field("blocked_by", func(w w) string { return w.BlockedBy }, `== "db-writer"`, "The name of the thread that holds `lock`."),
+		field("blocked_by_id", func(w w) string { return w.BlockedByID }, `== "0x1a2c00"`, "The `id` of the thread that `blocked_by` names, since names are not unique."),
 		flag("deadlocked", func(w w) bool { return w.Deadlocked }, false, "The thread is in a cycle of such waits."),
 		field("exception", func(w w) *native.Exception { return &w.Exception }, `.type != ""`, "What the thread threw; empty if nothing."),
 		field("causes", func(w w) []native.Cause { return w.Causes }, `[0].type == "java.io.IOException"`, "The chain behind `exception`, root cause last."),
@@ -116,6 +122,7 @@ func walkType() *Type {
 		field("root_cause", func(w w) *native.Cause { return new(w.RootCause()) }, `.type == "java.io.IOException"`, "The last of `causes` or, if there are none, `exception` with the walk's frames."),
 		field("signature", func(w w) string { return w.Signature }, `!= ""`, "The readable key that failures are grouped by."),
 		field("fingerprint", func(w w) string { return w.Fingerprint }, `!= ""`, "The stable hash of `signature`."),
+		field("variant", func(w w) string { return w.Variant }, `== "Broken pipe"`, "The shape of the root cause's message: its words without the values."),
 		field("frames", func(w w) []native.Frame { return w.Frames }, `[0].hidden`, "The stack, innermost first, hidden frames included."),
 		field("top", topFrame, `.method == "close"`, "The first frame that is not hidden; an empty frame if there is none."),
 		dump,
@@ -167,5 +174,39 @@ func causeType() *Type {
 		field("type", func(c c) string { return c.Type }, `== "java.io.IOException"`, "The qualified class."),
 		field("message", func(c c) string { return c.Message }, `== "Broken pipe"`, "The exception's message."),
 		field("frames", func(c c) []native.Frame { return c.Frames }, `[0].method == "write"`, "Where it was thrown, innermost first."),
+	)}
+}
+
+func logType() *Type {
+	type l = *native.LogRecord
+	return &Type{Name: "log_record", Go: reflect.TypeFor[l](), Doc: "The entry of a log that a trace belongs to. Its time is the dump's.", Fields: fields("dump.log.", "dump.log.",
+		field("level", func(l l) string { return l.Level }, `== "ERROR"`, "`TRACE`, `DEBUG`, `INFO`, `WARN`, `ERROR` or `FATAL`, whatever the logger calls it."),
+		field("logger", func(l l) string { return l.Logger }, `== "com.acme.Api"`, "The logger's name or category, as printed."),
+		field("thread", func(l l) string { return l.Thread }, `== "worker-1"`, "The thread that wrote the record."),
+		field("message", func(l l) string { return l.Message }, `== "order failed"`, "The record's own message, without the trace."),
+		field("fields", func(l l) map[string]string { return l.Fields }, `["tenant"] == "north"`, "A JSON record's other values. The keys of nested objects are joined by dots."),
+		field("before", func(l l) []string { return l.Before }, `[0] != ""`, "The last few lines above the record, in the input's order."),
+	)}
+}
+
+func testType() *Type {
+	type t = *native.TestCase
+	return &Type{Name: "test_case", Go: reflect.TypeFor[t](), Doc: "A test that failed.", Fields: fields("dump.test.", "dump.test.",
+		field("suite", func(t t) string { return t.Suite }, `== "com.acme.CartTest"`, "The test's class or suite."),
+		field("name", func(t t) string { return t.Name }, `== "closes"`, "The test's name within it."),
+	)}
+}
+
+func memoryType() *Type {
+	type m = *native.MemorySizes
+	return &Type{Name: "memory_sizes", Go: reflect.TypeFor[m](), Doc: "A process's sizes and limits in bytes. Each is 0 where it is unknown or unlimited.", Fields: fields("dump.memory.", "dump.memory.",
+		field("heap_used", func(m m) int { return int(m.HeapUsed) }, `> 1000000`, "What the heap's objects take."),
+		field("heap_committed", func(m m) int { return int(m.HeapCommitted) }, `> 1000000`, "The heap's present size."),
+		field("heap_max", func(m m) int { return int(m.HeapMax) }, `> 1000000`, "The size that the heap may grow to."),
+		field("native_used", func(m m) int { return int(m.NativeUsed) }, `== 0`, "What the runtime has allocated outside the heap."),
+		field("resident", func(m m) int { return int(m.Resident) }, `== 0`, "The whole process's share of physical memory."),
+		field("container_used", func(m m) int { return int(m.ContainerUsed) }, `== 0`, "What the container's processes use."),
+		field("container_limit", func(m m) int { return int(m.ContainerLimit) }, `> 0`, "The container's limit."),
+		field("physical", func(m m) int { return int(m.Physical) }, `== 0`, "The machine's memory."),
 	)}
 }

@@ -46,6 +46,16 @@ type Dump struct {
 	// CompiledMethod is the method whose compiled code faulted.
 	CompiledMethod string `json:"compiled_method,omitzero"`
 
+	// Log is the log record that the trace belongs to. The record's time is Time.
+	Log LogRecord `json:"log,omitzero"`
+	// Test is the test that failed. A trace that a passing test printed has none.
+	Test TestCase `json:"test,omitzero"`
+	// Flags holds the runtime's command-line flags, in order.
+	Flags []string `json:"flags,omitempty"`
+	// Libraries holds the paths of the loaded native libraries.
+	Libraries []string    `json:"libraries,omitempty"`
+	Memory    MemorySizes `json:"memory,omitzero"`
+
 	// Files holds the paths that the process said it wrote dumps to, this one's included.
 	Files []string `json:"files,omitempty"`
 	// Truncated says that the input was cut short.
@@ -75,6 +85,16 @@ const (
 	FormatDotnetStack       Format = "dotnet-stack"
 	FormatDotnetException   Format = "dotnet-exception"
 	FormatJSONL             Format = "jsonl"
+	// FormatTestResult is a failed test with no trace.
+	FormatTestResult Format = "test-result"
+	// FormatProcessExit is a death with no stack.
+	FormatProcessExit Format = "process-exit"
+	// FormatLogLine is a line that a rule's log pattern matched.
+	FormatLogLine Format = "log-line"
+	// FormatScript is what a script's reader made.
+	FormatScript      Format = "script"
+	FormatDotnetCore  Format = "dotnet-core"
+	FormatHotSpotCore Format = "hotspot-core"
 )
 
 // FormatValues returns every format. Rules, scripts, JSON input and the schemas know of no others.
@@ -82,6 +102,7 @@ func FormatValues() []Format {
 	return []Format{
 		FormatJ9Core, FormatJavacore, FormatJ9Console, FormatJdmpview, FormatHsErr, FormatJstack, FormatJavaException,
 		FormatDotnetCrashReport, FormatSOS, FormatDotnetStack, FormatDotnetException, FormatJSONL,
+		FormatTestResult, FormatProcessExit, FormatLogLine, FormatScript, FormatDotnetCore, FormatHotSpotCore,
 	}
 }
 

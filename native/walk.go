@@ -24,6 +24,8 @@ type Walk struct {
 	Lock string `json:"lock,omitzero"`
 	// BlockedBy is the name of the thread that holds Lock.
 	BlockedBy string `json:"blocked_by,omitzero"`
+	// BlockedByID is that thread's ID, since names are not unique.
+	BlockedByID string `json:"blocked_by_id,omitzero"`
 	// Deadlocked marks a thread in a cycle of such waits.
 	Deadlocked bool `json:"deadlocked,omitzero"`
 
@@ -34,9 +36,11 @@ type Walk struct {
 	// those of a .NET aggregate after the first.
 	Suppressed []Cause `json:"suppressed,omitempty"`
 
-	// Signature and Fingerprint are set by the engine, and ignored on input.
+	// Signature, Fingerprint and Variant are set by the engine, and ignored on input.
 	Signature   string `json:"signature,omitzero"`
 	Fingerprint string `json:"fingerprint,omitzero"`
+	// Variant is the shape of the root cause's message: its words without the values.
+	Variant string `json:"variant,omitzero"`
 
 	// Frames is innermost first.
 	Frames []Frame `json:"frames,omitempty"`

@@ -54,7 +54,7 @@ func modelDefs(lib *builtins.Library, text any) object {
 		switch t.Kind() {
 		case reflect.Bool:
 			return object{"type": "boolean"}
-		case reflect.Int:
+		case reflect.Int, reflect.Int64:
 			return object{"type": "integer"}
 		case reflect.Float64:
 			return object{"type": "number"}
@@ -66,7 +66,7 @@ func modelDefs(lib *builtins.Library, text any) object {
 		return object{"type": text}
 	}
 	defs := object{}
-	for _, name := range []string{"dump", "walk", "frame", "exception", "cause"} {
+	for _, name := range []string{"dump", "walk", "frame", "exception", "cause", "log_record", "test_case", "memory_sizes"} {
 		def, properties := lib.Type(name), object{}
 		for field := range def.Go.Elem().Fields() {
 			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -21,10 +21,16 @@ func sample() *native.Dump {
 		Event: native.EventCrash, Message: "Segmentation error", Signal: "SIGSEGV", SignalCode: "SEGV_MAPERR",
 		FaultAddress: "0x8", Module: "libcart.so", VMState: "0x00040000", VMComponent: "JNI", CompiledMethod: "com.acme.Cart.close",
 		Files: []string{"/tmp/core.dmp"}, Truncated: true, Problems: []string{"cut short"}, Attrs: map[string]string{"dump_event": "gpf"},
+		Log: native.LogRecord{
+			Level: "ERROR", Logger: "com.acme.Api", Thread: "worker-1", Message: "order failed",
+			Fields: map[string]string{"tenant": "north"}, Before: []string{"pool exhausted"},
+		},
+		Test: native.TestCase{Suite: "com.acme.CartTest", Name: "closes"}, Flags: []string{"-Xmx2g"}, Libraries: []string{"/opt/shop/libcart.so"},
+		Memory: native.MemorySizes{HeapUsed: 1 << 28, HeapCommitted: 1 << 29, HeapMax: 1 << 30, ContainerLimit: 1 << 30},
 		Walks: []native.Walk{{
 			Thread: "worker-1", ID: "0x1a2b00", OSID: 4250, State: "BLOCKED", CPUMillis: 1500.5, Failing: true,
 			Result: native.ResultStackCorrupt, ResultSource: native.SourceInferred, Reason: "Invalid JIT return address",
-			Lock: "com.acme.Ledger@0x10", BlockedBy: "db-writer", Signature: "s", Fingerprint: "f",
+			Lock: "com.acme.Ledger@0x10", BlockedBy: "db-writer", BlockedByID: "0x1a2c00", Signature: "s", Fingerprint: "f", Variant: "Broken pipe",
 			Exception:  native.Exception{Type: "java.lang.IllegalStateException", Message: "cart 17 is closed"},
 			Causes:     []native.Cause{{Type: "java.io.IOException", Message: "Broken pipe", Frames: []native.Frame{{Method: "write"}}}},
 			Suppressed: []native.Cause{{Message: "rollback failed"}},

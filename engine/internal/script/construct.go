@@ -157,7 +157,7 @@ func (e *env) fill(target reflect.Value, v starlark.Value) error {
 	}
 	if value, ok := unwrap(v, new(*native.Dump), 0); ok {
 		given := reflect.Indirect(reflect.ValueOf(value))
-		if given.Type() == target.Type() || given.Kind() == reflect.String && target.Kind() == reflect.String || given.Kind() == reflect.Int && target.CanFloat() {
+		if given.Type() == target.Type() || given.Kind() == reflect.String && target.Kind() == reflect.String || given.Kind() == reflect.Int && (target.CanFloat() || target.Kind() == reflect.Int64) {
 			target.Set(given.Convert(target.Type()))
 			return nil
 		}

@@ -40,7 +40,6 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 		`return walk.top.kind not in ["native", "jit"]`:                "write one of managed, native, runtime",
 		`return lambda x: x.dump.event == "crsh"`:                      `event is never "crsh"`,
 		`return lambda x: [f for f in x.frames if f.kind != "Native"]`: "did you mean native?",
-		`return lambda x: x.name == "finally"`:                         "did you mean FINALLY?",
 		`kinds = ("native", "jit"); return walk.top.kind in kinds`:     `kind is never "jit"`,
 		`return walk.result.name == "FINALLY"`:                         `name is never "FINALLY"`,
 		`return walk.result.name()`:                                    "write .name with no brackets",

@@ -108,7 +108,7 @@ func (r *record) finish() (*native.Dump, error) {
 		checkName("event", d.Event, native.EventValues), checkName("symptom", d.Symptom, native.SymptomValues))
 	for i := 0; i < len(d.Walks) && err == nil; i++ {
 		w := &d.Walks[i]
-		w.Signature, w.Fingerprint = "", ""
+		w.Signature, w.Fingerprint, w.Variant = "", "", ""
 		err = checkName("result_source", w.ResultSource, native.ResultSourceValues)
 	}
 	if err != nil {

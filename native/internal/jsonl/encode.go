@@ -28,7 +28,7 @@ func appendValue(b []byte, v reflect.Value) []byte {
 	switch v.Kind() {
 	case reflect.String:
 		return appendText(b, v.String())
-	case reflect.Int:
+	case reflect.Int, reflect.Int64:
 		return strconv.AppendInt(b, v.Int(), 10)
 	case reflect.Float64:
 		return strconv.AppendFloat(b, v.Float(), 'f', -1, 64)

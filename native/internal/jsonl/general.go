@@ -280,7 +280,7 @@ func describe(t reflect.Type) string {
 		return "a string"
 	case kind == reflect.Bool:
 		return "true or false"
-	case kind == reflect.Int:
+	case kind == reflect.Int || kind == reflect.Int64:
 		return "a whole number"
 	case kind == reflect.Float64:
 		return "a number"

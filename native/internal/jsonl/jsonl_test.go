@@ -33,7 +33,7 @@ func fill(v reflect.Value, next *int) {
 		v.Set(reflect.ValueOf(map[string]string{"b": "\n", "a": "é"}))
 	case reflect.String:
 		v.SetString(fmt.Sprintf("text \"%d\"", *next))
-	case reflect.Int:
+	case reflect.Int, reflect.Int64:
 		v.SetInt(int64(*next))
 	case reflect.Uint8, reflect.Uint64:
 		v.SetUint(2)

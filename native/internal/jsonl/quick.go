@@ -63,7 +63,7 @@ func (p *parser) value(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
 		v.SetString(p.ownText())
-	case reflect.Int:
+	case reflect.Int, reflect.Int64:
 		v.SetInt(int64(p.count()))
 	case reflect.Float64:
 		v.SetFloat(p.decimal())

@@ -123,6 +123,8 @@ func isRecord(b []byte) bool {
 			hasOwnWord = hasOwnWord || slices.Contains(ownKeys, key)
 		case depth == 1 && key == "result" && new(native.StackWalkResult).UnmarshalText([]byte(token.String())) == nil:
 			hasStack = hasStack || !strings.EqualFold(token.String(), "none")
+		case depth == 1 && key == "log" && token.Kind() == '"':
+			known, unknown = known-1, unknown+1 // a container's line, not the model's record
 		case depth == 1 && (key == "message" || key == "exception") && token.Kind() == '"':
 			loggers++
 		case depth == 1 && key == "frames" && token.Kind() == 'n':

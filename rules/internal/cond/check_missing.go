@@ -17,6 +17,7 @@ func emptyFields(lib *builtins.Library) map[*builtins.Type]*builtins.Field {
 	rows := map[*builtins.Type]*builtins.Field{}
 	for name, get := range map[string]any{
 		"exception": isZero[native.Exception], "cause": isZero[native.Cause], "frame": isZero[native.Frame], "walk": isZero[native.Walk],
+		"log_record": isZero[native.LogRecord], "test_case": isZero[native.TestCase], "memory_sizes": isZero[native.MemorySizes],
 	} {
 		rows[lib.Type(name)] = &builtins.Field{Name: "(empty)", Type: reflect.TypeFor[bool](), Get: get}
 	}

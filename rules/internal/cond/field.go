@@ -55,7 +55,8 @@ func (c *Compiler) field(owner *builtins.Type, row *builtins.Field) *field {
 		f.typ.from = f
 	}
 	if !bind[native.Frame](f, row.Get) && !bind[native.Walk](f, row.Get) && !bind[native.Dump](f, row.Get) &&
-		!bind[native.Exception](f, row.Get) && !bind[native.Cause](f, row.Get) {
+		!bind[native.Exception](f, row.Get) && !bind[native.Cause](f, row.Get) &&
+		!bind[native.LogRecord](f, row.Get) && !bind[native.TestCase](f, row.Get) && !bind[native.MemorySizes](f, row.Get) {
 		f.value = reflected(typeOf(c.lib, owner.Go), f.typ, row.Get)
 	}
 	return f
@@ -97,6 +98,12 @@ func bind[R any](f *field, get any) bool {
 	case func(*R) *native.Exception:
 		f.value = boxed(get)
 	case func(*R) *native.Cause:
+		f.value = boxed(get)
+	case func(*R) *native.LogRecord:
+		f.value = boxed(get)
+	case func(*R) *native.TestCase:
+		f.value = boxed(get)
+	case func(*R) *native.MemorySizes:
 		f.value = boxed(get)
 	case func(*R) map[string]string:
 		f.value = boxed(get)

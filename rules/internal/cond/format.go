@@ -45,6 +45,10 @@ func format(t typ, v any) string {
 		return v.Thread
 	case *native.Dump:
 		return v.Source
+	case *native.LogRecord:
+		return v.Message
+	case *native.TestCase:
+		return strings.Trim(v.Suite+"."+v.Name, ".")
 	case *native.Exception:
 		return formatException(v.Type, v.Message)
 	case *native.Cause:
