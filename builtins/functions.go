@@ -54,11 +54,11 @@ func functions() []*Func {
 			`[f.method for f in recursion(walk.frames)] == ["visit"]`),
 
 		function("waiters", "dump lock_or_owner", waiters,
-			"The walks that wait for a lock. Give the lock, as in `lock`, or the name of the thread that holds it.",
+			"The walks that wait for a lock. Give the lock, as in `lock`, or the name or `id` of the thread that holds it.",
 			`len(waiters(dump, "db-writer")) >= 1`,
 			`[w.thread for w in waiters(walk.dump, walk.lock)] == ["worker-1"]`),
 		function("lock_chain", "dump thread", lockChain,
-			"The walk of that thread, then that of the thread it is `blocked_by`, and so on. In a deadlock it ends before a thread would come again.",
+			"The walk of the thread with that name or `id`, then that of the thread it is `blocked_by`, and so on. In a deadlock it ends before a thread would come again.",
 			`len(lock_chain(dump, thread)) == 3`,
 			`[w.thread for w in lock_chain(walk.dump, walk.thread)] == ["worker-1", "db-writer", "flusher"]`),
 		function("root_blocker", "dump thread", rootBlocker,

@@ -8,56 +8,63 @@ func waiters(d *native.Dump, lockOrOwner string) []native.Walk {
 	}
 	var found []native.Walk
 	for i := range d.Walks {
-		if w := &d.Walks[i]; w.BlockedBy == lockOrOwner || w.Lock == lockOrOwner {
+		if w := &d.Walks[i]; w.BlockedBy == lockOrOwner || w.BlockedByID == lockOrOwner || w.Lock == lockOrOwner {
 			found = append(found, *w)
 		}
 	}
 	return found
 }
 
-// walkNamed prefers a blocked thread where several share the name. An owner
-// that the dump names but does not list gets a walk with only that name.
-func walkNamed(d *native.Dump, thread string) *native.Walk {
-	var named *native.Walk
+// walkOf finds a thread by its name, or else by its id. Of namesakes it takes the
+// most stuck, since a chain is asked for. It returns -1 if there is none.
+func walkOf(d *native.Dump, thread string) int {
+	named := -1
 	for i := range d.Walks {
-		if w := &d.Walks[i]; w.Thread == thread && isBetterNamesake(w, named) {
-			named = w
+		if w := &d.Walks[i]; w.Thread == thread && (named < 0 || isMoreStuck(w, &d.Walks[named])) {
+			named = i
 		}
 	}
-	if named == nil {
-		return &native.Walk{Thread: thread}
+	for i := 0; named < 0 && i < len(d.Walks); i++ {
+		if d.Walks[i].ID == thread {
+			named = i
+		}
 	}
 	return named
 }
 
-func isBetterNamesake(w, than *native.Walk) bool {
-	return than == nil || than.BlockedBy == "" && w.BlockedBy != "" || !than.Deadlocked && w.Deadlocked
+func isMoreStuck(w, than *native.Walk) bool {
+	return !isBlocked(than) && isBlocked(w) || !than.Deadlocked && w.Deadlocked
 }
 
-// blockers follows blocked_by from a thread until it ends or comes round. The
+func isBlocked(w *native.Walk) bool { return w.BlockedBy != "" || w.BlockedByID != "" }
+
+// unlistedHolder stands for a holder that the dump names, but has no walk for.
+func unlistedHolder(waiter *native.Walk) *native.Walk {
+	return &native.Walk{Thread: waiter.BlockedBy, ID: waiter.BlockedByID}
+}
+
+// blockers follows the holders from a thread until they end or come round. The
 // thread's own walk is first.
 func blockers(d *native.Dump, thread string) (chain []*native.Walk, cyclic bool) {
-	// Chains are nearly always short, and scanning beats building an index.
-	const scans = 8
-	var index map[string]*native.Walk
-	seen := map[string]bool{}
-	for thread != "" && !seen[thread] {
-		seen[thread] = true
-		if len(chain) == scans {
-			index = make(map[string]*native.Walk, len(d.Walks))
-			for i := range d.Walks {
-				if w := &d.Walks[i]; isBetterNamesake(w, index[w.Thread]) {
-					index[w.Thread] = w
-				}
-			}
-		}
-		w := index[thread]
-		if w == nil {
-			w = walkNamed(d, thread)
-		}
-		chain, thread = append(chain, w), w.BlockedBy
+	if thread == "" {
+		return nil, false
 	}
-	return chain, thread != ""
+	at := walkOf(d, thread)
+	if at < 0 {
+		return []*native.Walk{{Thread: thread}}, false
+	}
+	if !isBlocked(&d.Walks[at]) {
+		return []*native.Walk{&d.Walks[at]}, false
+	}
+	holders, seen := d.Holders(), map[int]bool{}
+	for ; at >= 0 && !seen[at]; at = holders[at] {
+		seen[at] = true
+		chain = append(chain, &d.Walks[at])
+	}
+	if last := chain[len(chain)-1]; at < 0 && isBlocked(last) {
+		chain = append(chain, unlistedHolder(last))
+	}
+	return chain, at >= 0
 }
 
 func lockChain(d *native.Dump, thread string) []native.Walk {
@@ -77,16 +84,25 @@ func rootBlocker(d *native.Dump, thread string) *native.Walk {
 }
 
 func topBlocker(d *native.Dump) *native.Walk {
-	counts, top := map[string]int{}, ""
-	for i := range d.Walks {
-		if owner := d.Walks[i].BlockedBy; owner != "" {
-			if counts[owner]++; counts[owner] > counts[top] {
-				top = owner
-			}
+	type holder struct {
+		walk     int
+		name, id string
+	}
+	counts, most, top := map[holder]int{}, 0, new(native.Walk)
+	for i, walk := range d.Holders() {
+		w := &d.Walks[i]
+		if !isBlocked(w) {
+			continue
+		}
+		h := holder{walk, w.BlockedBy, w.BlockedByID}
+		counts[h]++
+		if counts[h] <= most {
+			continue
+		}
+		most, top = counts[h], unlistedHolder(w)
+		if walk >= 0 {
+			top = &d.Walks[walk]
 		}
 	}
-	if top == "" {
-		return new(native.Walk)
-	}
-	return walkNamed(d, top)
+	return top
 }

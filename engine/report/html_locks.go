@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/triage/triage/engine"
-	"github.com/triage/triage/engine/internal/locks"
 	"github.com/triage/triage/native"
 )
 
@@ -42,10 +41,9 @@ func lockGraphs(graphs []engine.LockGraph) []pageGraph {
 	for _, g := range graphs {
 		var walks []native.Walk
 		for _, wait := range g.Waits {
-			walks = append(walks, native.Walk{Thread: wait.Thread, Lock: wait.Lock, BlockedBy: wait.BlockedBy, Deadlocked: wait.Deadlocked})
-			if wait.Thread == wait.BlockedBy && !wait.Deadlocked {
-				walks = append(walks, native.Walk{Thread: wait.BlockedBy}) // a namesake, not the thread itself
-			}
+			walks = append(walks, native.Walk{
+				Thread: wait.Thread, ID: wait.ID, Lock: wait.Lock, BlockedBy: wait.BlockedBy, BlockedByID: wait.BlockedByID, Deadlocked: wait.Deadlocked,
+			})
 		}
 		graph := layOut(walks)
 		graph.Place = pageLine(place(g.Source, g.Line))
@@ -56,7 +54,7 @@ func lockGraphs(graphs []engine.LockGraph) []pageGraph {
 }
 
 func layOut(walks []native.Walk) *pageGraph {
-	graph := locks.Build(walks)
+	graph := waitGraphOf(walks)
 	g := &pageGraph{Deadlocks: len(graph.Cycles), walks: walks}
 	for _, cycle := range graph.Cycles {
 		var placed []int
@@ -81,7 +79,7 @@ func layOut(walks []native.Walk) *pageGraph {
 }
 
 // place adds a thread and those behind it. It returns the node's index, or -1 if the drawing is full.
-func (g *pageGraph) place(n *locks.Node, column, holder int) int {
+func (g *pageGraph) place(n *lockNode, column, holder int) int {
 	detail := "root blocker"
 	if n.Holder != nil {
 		detail = "waits for " + awaited(&g.walks[n.Walk])

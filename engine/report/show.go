@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/triage/triage/engine/internal/locks"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 )
@@ -21,7 +20,7 @@ const (
 // stack is printed once, and threads with equal stacks are printed together.
 func Show(w io.Writer, d *native.Dump, o Options) error {
 	s := &show{printer: newPrinter(w, o), dump: d, done: make([]bool, len(d.Walks))}
-	graph := locks.Build(d.Walks)
+	graph := waitGraphOf(d.Walks)
 	s.header(graph)
 	if o.Pick != nil {
 		s.section("", o.Pick)
@@ -53,7 +52,7 @@ type show struct {
 
 func label(name string) part { return dim(fmt.Sprintf("%-*s", labelWidth, name)) }
 
-func (s *show) header(graph locks.Graph) {
+func (s *show) header(graph waitGraph) {
 	d := s.dump
 	s.line(0, part{termtext.Cyan, "== "}, bold(place(d.Source, d.Line)))
 	if text := origin(d); text != "" {
@@ -78,7 +77,7 @@ func (s *show) header(graph locks.Graph) {
 	}
 }
 
-func census(walks []native.Walk, graph locks.Graph) string {
+func census(walks []native.Walk, graph waitGraph) string {
 	var broken, blocked, virtual int
 	for i := range walks {
 		w := &walks[i]

@@ -3,7 +3,6 @@ package report
 import (
 	"slices"
 
-	"github.com/triage/triage/engine/internal/locks"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 )
@@ -11,7 +10,7 @@ import (
 // maxChainIndent keeps a chain of thousands of threads from growing sideways.
 const maxChainIndent = 24
 
-func (s *show) deadlock(cycle []*locks.Node) {
+func (s *show) deadlock(cycle []*lockNode) {
 	s.heading("Deadlock of " + count(len(cycle), "thread"))
 	s.paragraph()
 	for _, n := range cycle {
@@ -22,7 +21,7 @@ func (s *show) deadlock(cycle []*locks.Node) {
 	s.stacks(s.unprinted(cycle))
 }
 
-func (s *show) lockChain(root *locks.Node) {
+func (s *show) lockChain(root *lockNode) {
 	s.heading("Lock chain: " + quoted(root.Name) + " blocks " + count(root.Blocks, "thread"))
 	s.paragraph()
 	var note string
@@ -44,7 +43,7 @@ func (s *show) lockChain(root *locks.Node) {
 }
 
 // waiters prints the tree of threads behind a holder.
-func (s *show) waiters(indent int, holder *locks.Node) {
+func (s *show) waiters(indent int, holder *lockNode) {
 	walks := s.dump.Walks
 	inner, queues := splitWaiters(walks, holder)
 	for _, n := range inner {
@@ -60,15 +59,15 @@ func (s *show) waiters(indent int, holder *locks.Node) {
 // A queue is the threads that wait for one lock and block nobody.
 type queue struct {
 	lock  string
-	nodes []*locks.Node
+	nodes []*lockNode
 }
 
 func (q *queue) names(walks []native.Walk) []string {
-	return mapped(q.nodes, func(n *locks.Node) string { return threadName(&walks[n.Walk]) })
+	return mapped(q.nodes, func(n *lockNode) string { return threadName(&walks[n.Walk]) })
 }
 
 // splitWaiters returns the holder's waiters that block others, and the rest by lock.
-func splitWaiters(walks []native.Walk, holder *locks.Node) (inner []*locks.Node, queues []*queue) {
+func splitWaiters(walks []native.Walk, holder *lockNode) (inner []*lockNode, queues []*queue) {
 	byLock := map[string]*queue{}
 	for _, n := range holder.Waiters {
 		if len(n.Waiters) > 0 {
@@ -85,7 +84,7 @@ func splitWaiters(walks []native.Walk, holder *locks.Node) (inner []*locks.Node,
 	return inner, queues
 }
 
-func descendants(nodes []*locks.Node, n *locks.Node) []*locks.Node {
+func descendants(nodes []*lockNode, n *lockNode) []*lockNode {
 	nodes = append(nodes, n)
 	for _, waiter := range n.Waiters {
 		nodes = descendants(nodes, waiter)
@@ -93,7 +92,7 @@ func descendants(nodes []*locks.Node, n *locks.Node) []*locks.Node {
 	return nodes
 }
 
-func (s *show) unprinted(nodes []*locks.Node) []int {
+func (s *show) unprinted(nodes []*lockNode) []int {
 	var walks []int
 	for _, n := range nodes {
 		walks = append(walks, n.Walk)

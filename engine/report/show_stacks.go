@@ -47,7 +47,7 @@ func (s *show) groupByStack(walks []int) []*sharedStack {
 		s.done[i] = true
 		folded := s.fold(w)
 		key = s.folder.appendShape(key[:0], w.Frames, folded.spans)
-		key = fmt.Appendf(key, "%q %q %q", verdict(w), w.Exception, w.BlockedBy)
+		key = fmt.Appendf(key, "%q %q %q %q", verdict(w), w.Exception, w.BlockedBy, w.BlockedByID)
 		if len(w.Causes)+len(w.Suppressed) > 0 {
 			key = fmt.Append(key, i) // too rare in a dump of many threads to be worth comparing
 		}

@@ -6,9 +6,6 @@ CROWD = 5
 # How many frames count as near the top of a stack.
 NEAR_TOP = 8
 
-# How far a chain of lock owners is followed in search of a deadlock.
-LONGEST_CHAIN = 64
-
 # The frames in which a .NET thread waits for a lock, and for a task.
 ENTERS_LOCK = "System.Threading.Monitor.Enter*|System.Threading.Monitor.ReliableEnter*"
 AWAITS_TASK = "*.InternalWaitCore|*.GetResultCore|*.SpinThenBlockingWait"
@@ -52,8 +49,8 @@ def class_initialisation(dump, blocked):
         return []
     if not initialising:
         return []
-    owners = {walk.blocked_by: True for walk in waiting}
-    owner = ([walk for walk in initialising if walk.thread in owners] or initialising)[0]
+    owners = {walk.blocked_by_id or walk.blocked_by: True for walk in waiting}
+    owner = ([walk for walk in initialising if walk.id in owners or walk.thread in owners] or initialising)[0]
     return [finding(
         "hang-class-initialisation",
         "%s for a class, while %s is in %s" % (
@@ -71,30 +68,21 @@ def many_waiters(dump, blocked):
     queues = {}
     for walk in blocked:
         if (walk.blocked_by or walk.state == "BLOCKED") and not awaits_class(walk):
-            queues.setdefault(walk.lock or walk.blocked_by, []).append(walk)
-    crowds = [queue for queue in queues.values() if len(queue) >= CROWD]
-    if not crowds:
-        return []
-    by_name = {walk.thread: walk for walk in dump.walks if walk.thread}
-    return [
-        finding(
+            queues.setdefault(walk.lock or walk.blocked_by_id or walk.blocked_by, []).append(walk)
+    found = []
+    for queue in queues.values():
+        if len(queue) < CROWD:
+            continue
+        chain = lock_chain(dump, queue[0].id or queue[0].thread)
+        if any([walk.deadlocked for walk in chain]):
+            continue
+        found.append(finding(
             "hang-many-waiters-one-owner",
             "%d threads wait for %s, held by %s" % (len(queue), queue[0].lock or "a lock", queue[0].blocked_by or "an unknown thread"),
-            walk = by_name.get(queue[0].blocked_by, queue[0]),
+            walk = chain[1] if len(chain) > 1 and chain[1].frames else queue[0],
             advice = "The waiters are only victims. Read the stack of the thread that holds the lock, to see why it is slow to let go.",
-        )
-        for queue in crowds
-        if not behind_deadlock(queue[0], by_name)
-    ]
-
-def behind_deadlock(walk, by_name):
-    for _ in range(LONGEST_CHAIN):
-        if walk.deadlocked:
-            return True
-        if walk.blocked_by not in by_name:
-            break
-        walk = by_name[walk.blocked_by]
-    return False
+        ))
+    return found
 
 def dotnet_hangs(dump):
     if len(dump.walks) < CROWD:

@@ -79,6 +79,9 @@ type Wait struct {
 	Lock       string `json:"lock,omitzero"`
 	BlockedBy  string `json:"blocked_by"`
 	Deadlocked bool   `json:"deadlocked,omitzero"`
+	// ID and BlockedByID tell namesakes apart.
+	ID          string `json:"id,omitzero"`
+	BlockedByID string `json:"blocked_by_id,omitzero"`
 }
 
 // A StackCount is one distinct stack. Path holds the numbers of its functions as varints, outermost first.

@@ -44,7 +44,7 @@ func sample() *native.Dump {
 				{Function: "com.acme.Tree.visit", Method: "visit", Repeat: 500},
 				{Function: "java.lang.Thread.run"},
 			},
-		}, {Thread: "db-writer", BlockedBy: "flusher"}, {Thread: "flusher"}},
+		}, {Thread: "db-writer", ID: "0x1a2c00", BlockedBy: "flusher"}, {Thread: "flusher"}},
 	}
 }
 

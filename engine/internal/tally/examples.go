@@ -67,6 +67,7 @@ func exampleOf(d *native.Dump, walk int) *native.Dump {
 	short := *d
 	short.Problems, short.Walks = slices.Clip(d.Problems), nil
 	var taken []int
+	holders := d.Holders()
 	for walk >= 0 && len(taken) < maxExampleWalks && !slices.Contains(taken, walk) {
 		taken = append(taken, walk)
 		w := d.Walks[walk]
@@ -76,13 +77,7 @@ func exampleOf(d *native.Dump, walk int) *native.Dump {
 		w.Frames = detach(w.Frames)
 		w.Causes, w.Suppressed = shortCauses(w.Causes), shortCauses(w.Suppressed)
 		short.Walks = append(short.Walks, w)
-		walk = -1
-		if w.BlockedBy != "" {
-			walk = slices.IndexFunc(d.Walks, func(holder native.Walk) bool {
-				// Names are not unique, but a cycle's threads have one signature.
-				return holder.Thread == w.BlockedBy && (!w.Deadlocked || w.Failing || holder.Failing || holder.Signature == w.Signature)
-			})
-		}
+		walk = holders[walk]
 	}
 	return &short
 }

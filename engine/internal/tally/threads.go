@@ -32,7 +32,9 @@ func (t *Tally) takeThreads(r *outcome.Record) {
 	}
 	for i := range r.Dump.Walks {
 		if w := &r.Dump.Walks[i]; w.BlockedBy != "" {
-			r.Waits = append(r.Waits, outcome.Wait{Thread: w.Thread, Lock: w.Lock, BlockedBy: w.BlockedBy, Deadlocked: w.Deadlocked})
+			r.Waits = append(r.Waits, outcome.Wait{
+				Thread: w.Thread, Lock: w.Lock, BlockedBy: w.BlockedBy, Deadlocked: w.Deadlocked, ID: w.ID, BlockedByID: w.BlockedByID,
+			})
 		}
 	}
 	if r.Process != nil {

@@ -2,7 +2,7 @@ package assemble
 
 import "github.com/triage/triage/native"
 
-// LinkWaits sets BlockedBy and Deadlocked. holders maps the index of a waiting walk
+// LinkWaits sets BlockedBy, BlockedByID and Deadlocked. holders maps the index of a waiting walk
 // to the index of the walk that holds its lock; names would not do, as they are
 // not unique. A thread that merely waits behind a cycle is not deadlocked.
 func LinkWaits(walks []native.Walk, holders map[int]int) {
@@ -13,8 +13,9 @@ func LinkWaits(walks []native.Walk, holders map[int]int) {
 		for waiting && visitedFrom[at] == 0 {
 			visitedFrom[at] = start + 1
 			holder, found := holders[at]
-			if waiting = found && holder != at; waiting {
-				walks[at].BlockedBy = walks[holder].Thread
+			waiting = found && holder != at
+			if waiting {
+				walks[at].BlockedBy, walks[at].BlockedByID = walks[holder].Thread, walks[holder].ID
 				at = holder
 			}
 		}

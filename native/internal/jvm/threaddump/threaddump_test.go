@@ -68,7 +68,7 @@ func TestFields(t *testing.T) {
 	first.Frames = nil
 	want := native.Walk{
 		Thread: `say "hi" #1 now`, ID: "3", OSID: 77, State: "BLOCKED", CPUMillis: 12.5, ResultSource: native.SourceInferred,
-		Lock: "java.lang.Object@0x000000a1", BlockedBy: "#40", Deadlocked: true,
+		Lock: "java.lang.Object@0x000000a1", BlockedBy: "#40", BlockedByID: "40", Deadlocked: true,
 	}
 	if !reflect.DeepEqual(first, want) {
 		t.Errorf("got  %+v\nwant %+v", first, want)
