@@ -91,8 +91,8 @@ func TestRecursionFindsAnyCycle(t *testing.T) {
 
 func TestLocks(t *testing.T) {
 	d := &native.Dump{Walks: []native.Walk{
-		{Thread: "a", BlockedBy: "b", BlockedByID: "2", Lock: "L"}, {Thread: "b", ID: "1"}, {Thread: "b", ID: "2", BlockedBy: "gone"},
-		{Thread: "c", BlockedBy: "b", BlockedByID: "1", Lock: "L"},
+		{Thread: "a", BlockedBy: "b", BlockedByID: "0x2", Lock: "L"}, {Thread: "b", ID: "0x1"}, {Thread: "b", ID: "0x2", BlockedBy: "gone"},
+		{Thread: "c", BlockedBy: "b", BlockedByID: "0x1", Lock: "L"},
 		{Thread: "x", BlockedBy: "y"}, {Thread: "y", BlockedBy: "x"}, {},
 	}}
 	for i := range 20 {
@@ -111,9 +111,9 @@ func TestLocks(t *testing.T) {
 		{threads(lockChain(d, "a")), "a b gone "},
 		{threads(lockChain(d, "x")), "x y "},
 		{rootBlocker(d, "a").Thread, "gone"},
-		{rootBlocker(d, "c").ID, "1"},
-		{rootBlocker(d, "2").Thread, "gone"},
-		{threads(waiters(d, "2")), "a "},
+		{rootBlocker(d, "c").ID, "0x1"},
+		{rootBlocker(d, "0x2").Thread, "gone"},
+		{threads(waiters(d, "0x2")), "a "},
 		{rootBlocker(d, "0").Thread, "20"},
 		{rootBlocker(d, "x").Thread, ""},
 		{rootBlocker(d, "gone").Thread, ""},
