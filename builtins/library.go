@@ -72,7 +72,9 @@ type Field struct {
 	// does not point to its dump, so the binder supplies it.
 	Get any
 	// Values lists all that a closed text field can hold, besides "".
-	Values  []string
+	Values []string
+	// Form is set for some of the other text fields.
+	Form    Form
 	Example Example
 }
 

@@ -27,6 +27,11 @@ func closed[V ~string](f *Field, values ...V) *Field {
 	return f
 }
 
+func shaped(f *Field, form Form) *Field {
+	f.Form = form
+	return f
+}
+
 func inScripts(name string, f *Field) *Field {
 	f.ScriptName = name
 	return f
@@ -58,24 +63,24 @@ func dumpType() *Type {
 		field("line", func(d d) int { return d.Line }, `== 120`, "The line where the dump starts; 0 in a binary file."),
 		closed(field("format", func(d d) string { return string(d.Format) }, `== "javacore"`, "The kind of input."), native.FormatValues()...),
 		closed(field("runtime", func(d d) string { return string(d.Runtime) }, `== "openj9"`, "The virtual machine; `jvm` is a Java VM that the input does not identify."), native.RuntimeValues()...),
-		field("version", func(d d) string { return d.Version }, `== "0.60.0"`, "The runtime's release. Order it with `version_at_least` or `version_before`."),
-		field("os", func(d d) string { return d.OS }, `== "linux"`, "The operating system, by Go's name for it: `linux`, `windows`, `darwin`, `aix`."),
-		field("arch", func(d d) string { return d.Arch }, `== "amd64"`, "The processor, by Go's name for it: `amd64`, `arm64`, `ppc64le`, `s390x`."),
+		shaped(field("version", func(d d) string { return d.Version }, `== "0.60.0"`, "The runtime's release. Order it with `version_at_least` or `version_before`."), VersionForm),
+		shaped(field("os", func(d d) string { return d.OS }, `== "linux"`, "The operating system, by Go's name for it: `linux`, `windows`, `darwin`, `aix`."), platformForm),
+		shaped(field("arch", func(d d) string { return d.Arch }, `== "amd64"`, "The processor, by Go's name for it: `amd64`, `arm64`, `ppc64le`, `s390x`."), platformForm),
 		field("pid", func(d d) int { return d.PID }, `== 4242`, "The process id."),
 		field("time", func(d d) string { return d.Time }, `>= "2026-03-01"`, "When the dump was made, in RFC 3339; with no zone where the input gives none."),
 		closed(field("event", func(d d) string { return string(d.Event) }, `== "crash"`, "Why the dump was made."), native.EventValues()...),
 		field("message", func(d d) string { return d.Message }, `== "Segmentation error"`, "The runtime's own words for the event."),
 		closed(field("symptom", func(d d) string { return string(d.Symptom) }, `!= "stack-overflow"`, "A failure that the runtime reports by name."), native.SymptomValues()...),
 		field("assertion", func(d d) string { return d.Assertion }, `== ""`, "The check that failed, as `file:line: text` where it has a place."),
-		field("signal", func(d d) string { return d.Signal }, `== "SIGSEGV"`, "The signal, by its POSIX name on every OS."),
+		shaped(field("signal", func(d d) string { return d.Signal }, `== "SIGSEGV"`, "The signal, by its POSIX name on every OS."), signalForm),
 		field("signal_code", func(d d) string { return d.SignalCode }, `== "SEGV_MAPERR"`, "The signal's code, by its POSIX name."),
-		field("fault_address", func(d d) string { return d.FaultAddress }, `== "0x8"`, "The address that faulted, as hex text."),
+		shaped(field("fault_address", func(d d) string { return d.FaultAddress }, `== "0x8"`, "The address that faulted, as hex text."), AddressForm),
 		field("module", func(d d) string { return d.Module }, `== "libcart.so"`, "The base name of the faulting library."),
-		field("vm_state", func(d d) string { return d.VMState }, `== "0x00040000"`, "OpenJ9's state word, as `0x` and eight lower-case digits."),
+		shaped(field("vm_state", func(d d) string { return d.VMState }, `== "0x00040000"`, "OpenJ9's state word, as `0x` and eight lower-case digits."), stateWordForm),
 		field("vm_component", func(d d) string { return d.VMComponent }, `!= ""`, "The name of the upper half of `vm_state`; empty for an unknown number."),
 		field("vm_phase", func(d d) string { return d.VMPhase }, `== ""`, "The name of the lower half of `vm_state`; empty for an unknown number."),
-		field("compiling", func(d d) string { return d.Compiling }, `!= "com.acme.Shop.hold"`, "The method that a JIT compiler was at work on."),
-		field("compiled_method", func(d d) string { return d.CompiledMethod }, `== "com.acme.Cart.close"`, "The method whose compiled code faulted."),
+		shaped(field("compiling", func(d d) string { return d.Compiling }, `!= "com.acme.Shop.hold"`, "The method that a JIT compiler was at work on."), nameForm),
+		shaped(field("compiled_method", func(d d) string { return d.CompiledMethod }, `== "com.acme.Cart.close"`, "The method whose compiled code faulted."), nameForm),
 		field("log", func(d d) *native.LogRecord { return &d.Log }, `.level == "ERROR"`, "The log record that the trace belongs to; empty if none."),
 		field("test", func(d d) *native.TestCase { return &d.Test }, `.name != ""`, "The test that failed; empty if none, and for a trace that a passing test printed."),
 		field("flags", func(d d) []string { return d.Flags }, `[0] == "-Xmx2g"`, "The runtime's command-line flags, in order."),
@@ -105,7 +110,7 @@ func walkType() *Type {
 		field("thread", func(w w) string { return w.Thread }, `== "worker-1"`, "The thread's name."),
 		field("id", func(w w) string { return w.ID }, `== "0x1a2b00"`, "The runtime's handle for the thread, as its own tools print it."),
 		field("os_id", func(w w) int { return w.OSID }, `== 4250`, "The operating system's thread id."),
-		field("state", func(w w) string { return w.State }, `== "BLOCKED"`, "A `java.lang.Thread.State` name, where the input allows."),
+		shaped(field("state", func(w w) string { return w.State }, `== "BLOCKED"`, "A `java.lang.Thread.State` name, where the input allows."), threadStateForm),
 		flag("virtual", func(w w) bool { return w.Virtual }, false, "The thread is a virtual thread."),
 		field("cpu_ms", func(w w) float64 { return w.CPUMillis }, `> 1000`, "The processor time that the thread has used, in milliseconds."),
 		flag("failing", func(w w) bool { return w.Failing }, true, "The thread crashed or threw, or the report is about it."),
@@ -134,15 +139,15 @@ func frameType() *Type {
 	return &Type{Name: "frame", Go: reflect.TypeFor[f](), Doc: "One call on a stack.", Fields: fields("top.", "walk.top.",
 		closed(field("kind", func(f f) string { return f.Kind.String() }, `== "managed"`, "Whose code the frame runs; `runtime` is stubs, call-in frames and the like."),
 			native.KindManaged.String(), native.KindNative.String(), native.KindRuntime.String()),
-		field("function", func(f f) string { return f.Function }, `== "com.acme.Cart.close"`, "The qualified name, with no arguments."),
-		inScripts("class_name", field("class", func(f f) string { return f.Class }, `== "com.acme.Cart"`, "The qualified class.")),
+		shaped(field("function", func(f f) string { return f.Function }, `== "com.acme.Cart.close"`, "The qualified name, with no arguments."), nameForm),
+		inScripts("class_name", shaped(field("class", func(f f) string { return f.Class }, `== "com.acme.Cart"`, "The qualified class."), nameForm)),
 		field("method", func(f f) string { return f.Method }, `== "close"`, "The method's own name."),
 		field("descriptor", func(f f) string { return f.Descriptor }, `== "()V"`, "What tells overloads apart, in the runtime's notation."),
 		field("module", func(f f) string { return f.Module }, `== "shop"`, "The library, assembly or Java module."),
 		field("file", func(f f) string { return f.File }, `== "Cart.java"`, "The source file."),
 		field("line", func(f f) int { return f.Line }, `== 42`, "The source line; 0 where unknown."),
 		field("pc", func(f f) int { return f.PC }, `== 17`, "The bytecode or IL offset."),
-		field("address", frameAddress, `== "0x7f00c0de"`, "The machine address as hex text; empty where unknown."),
+		shaped(field("address", frameAddress, `== "0x7f00c0de"`, "The machine address as hex text; empty where unknown."), AddressForm),
 		field("offset", func(f f) int { return f.Offset }, `< 0x4000`, "A native frame's distance in bytes from the start of its function or, if that has no name, of its module."),
 		field("type", func(f f) native.CLRDataDetailedFrameType { return f.Type }, `== FINALLY`, "What the frame is doing."),
 		flag("compiled", func(f f) bool { return f.Compiled }, true, "The frame runs code from a JIT or AOT compiler."),
@@ -163,7 +168,7 @@ func frameAddress(f *native.Frame) string {
 func exceptionType() *Type {
 	type e = *native.Exception
 	return &Type{Name: "exception", Go: reflect.TypeFor[e](), Doc: "What a thread threw.", Fields: fields("exception.", "walk.exception.",
-		field("type", func(e e) string { return e.Type }, `== "java.lang.IllegalStateException"`, "The qualified class."),
+		shaped(field("type", func(e e) string { return e.Type }, `== "java.lang.IllegalStateException"`, "The qualified class."), nameForm),
 		field("message", func(e e) string { return e.Message }, `== "cart 17 is closed"`, "The exception's message."),
 	)}
 }
@@ -171,7 +176,7 @@ func exceptionType() *Type {
 func causeType() *Type {
 	type c = *native.Cause
 	return &Type{Name: "cause", Go: reflect.TypeFor[c](), Doc: "An exception with a stack of its own.", Fields: fields("root_cause.", "walk.root_cause.",
-		field("type", func(c c) string { return c.Type }, `== "java.io.IOException"`, "The qualified class."),
+		shaped(field("type", func(c c) string { return c.Type }, `== "java.io.IOException"`, "The qualified class."), nameForm),
 		field("message", func(c c) string { return c.Message }, `== "Broken pipe"`, "The exception's message."),
 		field("frames", func(c c) []native.Frame { return c.Frames }, `[0].method == "write"`, "Where it was thrown, innermost first."),
 	)}

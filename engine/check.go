@@ -39,6 +39,9 @@ func Check(o Options) Checked {
 	p, loadErrs := judge.LoadPack(lib, files, inlineRules(o.Conditions))
 	c.Rules, c.Scripts, c.Errors = len(p.Rules.Rules()), len(p.Scripts), slices.Concat(c.Errors, findErrs, loadErrs)
 	for _, file := range files {
+		if script.IsScript(file.Name) {
+			c.Warnings = append(c.Warnings, script.Warnings(lib, file.Name, file.Display, file.Text)...)
+		}
 		if script.IsTest(file.Name) {
 			c.Errors = append(c.Errors, script.CheckTests(lib, file.Tree, file.Name, file.Display)...)
 		}

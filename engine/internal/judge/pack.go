@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"sync"
 
@@ -27,8 +26,6 @@ type File struct {
 	// Named says that the user named this very file, and not a folder above it.
 	Named bool
 }
-
-func (f File) isScript() bool { return path.Ext(f.Name) == ".star" }
 
 // Digest returns a short hash, by which a merge sees that something is as the shards had it.
 func Digest(data []byte) string {
@@ -61,7 +58,7 @@ func LoadPack(lib *builtins.Library, files []File, inline []rules.Source) (*Pack
 	scripts.Go(func() { p.Scripts, scriptErrs = loadScripts(lib, files) })
 	var sources []rules.Source
 	for _, file := range files {
-		if !file.isScript() {
+		if !script.IsScript(file.Name) {
 			sources = append(sources, rules.Source{Name: file.Display, Text: file.Text})
 		}
 	}
@@ -78,7 +75,7 @@ func LoadPack(lib *builtins.Library, files []File, inline []rules.Source) (*Pack
 
 func loadScripts(lib *builtins.Library, files []File) (scripts []Script, errs []error) {
 	for _, file := range files {
-		if !file.isScript() || script.IsTest(file.Name) {
+		if !script.IsScript(file.Name) || script.IsTest(file.Name) {
 			continue
 		}
 		s, loadErrs := script.Load(lib, file.Tree, file.Name, file.Display)

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -22,7 +23,8 @@ import (
 type checker struct {
 	*inference
 	role role
-	errs []*Error
+	// found has errors and warnings.
+	found []*Error
 }
 
 // A role is what a file is for.
@@ -36,10 +38,10 @@ const (
 )
 
 // check resolves file. A name whose value is nil is defined, but unknown.
-func check(e *env, file *syntax.File, names starlark.StringDict, role role) []error {
+func check(e *env, file *syntax.File, names starlark.StringDict, role role) (errs, warnings []error) {
 	c := &checker{role: role}
 	if mistakes, ok := errors.AsType[resolve.ErrorList](resolve.File(file, names.Has, starlark.Universe.Has)); ok {
-		c.errs = explainResolve(mistakes, file, names)
+		c.found = explainResolve(mistakes, file, names)
 	}
 	hooks := map[string]*syntax.DefStmt{}
 	if role == asScript {
@@ -47,17 +49,40 @@ func check(e *env, file *syntax.File, names starlark.StringDict, role role) []er
 	}
 	c.inference = infer(e, file, names, hooks)
 	visit(file, c.checkNode)
-	slices.SortStableFunc(c.errs, func(a, b *Error) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
-	errs := make([]error, len(c.errs))
-	for i, err := range c.errs {
-		errs[i] = err
+	slices.SortStableFunc(c.found, func(a, b *Error) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	for _, e := range c.found {
+		if e.warning {
+			warnings = append(warnings, e)
+		} else {
+			errs = append(errs, e)
+		}
 	}
-	return errs
+	return errs, warnings
 }
+
+// Warnings returns what is probably wrong in a script, a library or a file of tests. It runs nothing.
+func Warnings(lib *builtins.Library, name, display string, text []byte) []error {
+	file, err := dialect().Parse(display, bytes.TrimPrefix(text, []byte(byteOrderMark)), 0)
+	if err != nil {
+		return nil // loading reports it
+	}
+	host := &testHost{env: newEnv(lib)}
+	names, role := host.env.names, asScript
+	if IsTest(name) {
+		names, role = host.names(), asLibrary
+	}
+	_, warnings := check(host.env, file, names, role)
+	return warnings
+}
+
+// A warning is reported like a mistake, but lets the file load.
+type warning struct{ error }
 
 func (c *checker) report(at syntax.Node, err error) {
 	if err != nil {
-		c.errs = append(c.errs, errorAt(syntax.Start(at), err))
+		e := errorAt(syntax.Start(at), err)
+		_, e.warning = errors.AsType[warning](err)
+		c.found = append(c.found, e)
 	}
 }
 
@@ -196,80 +221,6 @@ func (c *checker) checkCondition(e syntax.Expr) {
 	}
 }
 
-func (c *checker) checkBinary(e *syntax.BinaryExpr) {
-	switch {
-	case e.Op == syntax.IN || e.Op == syntax.NOT_IN:
-		c.checkList(e.Y)
-		container := c.of(e.Y)
-		for _, item := range container.items {
-			c.report(item, c.incomparable(c.of(e.X), c.of(item), true))
-		}
-		if element := elementOf(container); element.goType != nil {
-			c.report(e.X, c.incomparable(element, c.of(e.X), true))
-		}
-	case slices.Contains(comparisons[:], e.Op):
-		c.report(e.Y, c.incomparable(c.of(e.X), c.of(e.Y), e.Op == syntax.EQL || e.Op == syntax.NEQ))
-	}
-}
-
-func (c *checker) incomparable(x, y fact, equality bool) error {
-	if x.constant != nil && y.constant == nil {
-		x, y = y, x
-	}
-	if en := c.env.enums[x.goType]; en != nil {
-		if y.constant == starlark.None {
-			return fmt.Errorf("a %s is never None; %s", en, en.listMembers())
-		}
-		if y.constant != nil {
-			return en.mismatch(y.constant)
-		}
-	}
-	if m, ok := y.constant.(*member); ok {
-		if k := c.env.kinds[x.goType]; k != nil && k.row.Members == nil {
-			return m.enum.mismatch(&record{kind: k})
-		}
-		if x.constant != nil {
-			return m.enum.mismatch(x.constant)
-		}
-	}
-	text, isText := y.constant.(starlark.String)
-	if k := c.env.kinds[x.goType]; k != nil && isText {
-		return mismatch(&record{kind: k}, text, 1)
-	}
-	if x.field != nil && isText && text != "" {
-		if err := checkText(x.field, string(text), equality); err != nil {
-			return err
-		}
-	}
-	if x.field != nil && y.constant == starlark.None && x.goType.Kind() != reflect.Pointer {
-		return fmt.Errorf("%s is never None, but empty or 0 where it is unknown; test it with if or not", x.field.Name)
-	}
-	if a, b := c.family(x), c.family(y); a != "" && b != "" && a != b {
-		hint := ""
-		if c.env.enums[x.goType] != nil || c.env.enums[y.goType] != nil {
-			hint = "; compare the member's .name or .code"
-		}
-		return fmt.Errorf("cannot compare %s with %s%s", a, b, hint)
-	}
-	return nil
-}
-
-// family names the types whose values can be equal, or is empty if that is not known.
-func (c *checker) family(f fact) string {
-	switch {
-	case f.goType == nil:
-	case f.goType.Kind() == reflect.Int || f.goType.Kind() == reflect.Float64:
-		return "a number"
-	case f.goType.Kind() == reflect.String:
-		return "text"
-	case f.goType.Kind() == reflect.Bool:
-		return "a bool"
-	case c.env.kinds[f.goType] != nil:
-		return "a " + c.env.kinds[f.goType].row.Name
-	}
-	return ""
-}
-
 // arguments splits a call's arguments. It reports false if * or ** hides some.
 func arguments(call *syntax.CallExpr) (positional []syntax.Expr, named []*syntax.BinaryExpr, ok bool) {
 	for _, arg := range call.Args {
@@ -294,6 +245,9 @@ func (c *checker) checkCall(call *syntax.CallExpr) {
 		c.checkFinding(call, positional, named)
 	}
 	c.checkCallee(call.Fn, positional)
+	if dot, ok := call.Fn.(*syntax.DotExpr); ok && len(positional) == 1 && (dot.Name.Name == "startswith" || dot.Name.Name == "endswith") {
+		c.checkPart(dot.X, positional[0])
+	}
 	fn, ok := c.of(call.Fn).constant.(*function)
 	if !ok || len(named) > 0 {
 		return
@@ -317,8 +271,12 @@ func (c *checker) checkCall(call *syntax.CallExpr) {
 func (c *checker) checkArgument(fn *function, i int, arg fact) error {
 	p := fn.param(i)
 	if text, ok := arg.constant.(starlark.String); ok && p.Prepare != nil {
-		if _, err := p.Prepare(string(text)); err != nil {
+		prepared, err := p.Prepare(string(text))
+		if err != nil {
 			return fmt.Errorf("%s: %w", fn.Name(), err)
+		}
+		if pattern, ok := prepared.(*builtins.Pattern); ok && fn.row.PatternWarning(pattern) != "" {
+			return warning{errors.New(fn.row.PatternWarning(pattern))}
 		}
 	}
 	switch {

@@ -109,8 +109,9 @@ func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 		if f == nil || !settable[f.Name].IsValid() {
 			return fmt.Errorf("a %s has no field %s to set%s", k.row.Name, name, oneOf(name, names))
 		}
-		if text, ok := starlark.AsString(pair[1]); ok && f.Values != nil && text != "" && !slices.Contains(f.Values, text) {
-			return fmt.Errorf("%s is never %.60q%s", name, text, oneOf(text, f.Values))
+		text, _ := starlark.AsString(pair[1])
+		if mistake := f.CheckEqual(text); mistake.Certain && f.Values != nil {
+			return errors.New(mistake.Message)
 		}
 		if err := k.env.fill(settable[f.Name], pair[1]); err != nil {
 			return fmt.Errorf("%s: %w", name, err)

@@ -22,6 +22,8 @@ type Error struct {
 	Input string
 	// Backtrace has a line for each call, innermost first.
 	Backtrace []string
+	// warning marks what loads but is probably wrong.
+	warning bool
 }
 
 // Error returns "file:line:column: cause", and then a line for each call and for the input.
@@ -30,6 +32,9 @@ func (e *Error) Error() string {
 	b.WriteString(e.File)
 	if e.Line > 0 {
 		fmt.Fprintf(&b, ":%d:%d", e.Line, max(e.Column, 1))
+	}
+	if e.warning {
+		b.WriteString(": warning")
 	}
 	b.WriteString(": " + e.Err.Error())
 	for _, line := range e.Backtrace {

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
-
-	"github.com/triage/triage/builtins"
 )
 
 // The checks of this file say what to write in place of a habit from Python or Java.
@@ -90,32 +87,4 @@ func (c *checker) checkCallee(callee syntax.Expr, args []syntax.Expr) {
 	if slices.ContainsFunc([]string{"len", "list", "set", "sorted", "enumerate"}, func(name string) bool { return c.is(callee, name) }) {
 		c.checkList(args[0])
 	}
-}
-
-// checkText refuses to compare a field with text that it never equals or, if
-// the comparison is not for equality, to order what has no order as text.
-func checkText(f *builtins.Field, text string, equality bool) error {
-	address := f.Name == "address" || f.Name == "fault_address"
-	switch {
-	case !equality && address:
-		return fmt.Errorf("%s would be ordered letter by letter; write address_below(x.%[1]s, 4096)", f.Name)
-	case !equality && (f.Name == "version" || f.Name == "fixed_in"):
-		return fmt.Errorf("%s would be ordered letter by letter; write version_at_least(x.%[1]s, %.60[2]q) or version_before(x.%[1]s, %.60[2]q)", f.Name, text)
-	case !equality:
-	case f.Values != nil && !slices.Contains(f.Values, text):
-		return fmt.Errorf("%s is never %.60q%s", f.Name, text, oneOf(text, f.Values))
-	case address || f.Name == "vm_state":
-		format := "0x%08x"
-		if address {
-			format = "0x%x"
-		}
-		number, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 64)
-		if err != nil {
-			return fmt.Errorf("%s is never %.60q; it is hex text, such as %q", f.Name, text, fmt.Sprintf(format, 0x40000))
-		}
-		if want := fmt.Sprintf(format, number); text != want {
-			return fmt.Errorf("%s is never %.60q; write %q", f.Name, text, want)
-		}
-	}
-	return nil
 }

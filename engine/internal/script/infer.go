@@ -22,6 +22,8 @@ type fact struct {
 	constant starlark.Value
 	// field is set if the expression is that field's value.
 	field *builtins.Field
+	// of is set if that is a field of an enum's member.
+	of *enum
 	// items is set for a list, tuple or dict that is written out: its elements or keys.
 	items []syntax.Expr
 	// fixed says that the items cannot change, as in a tuple.
@@ -226,7 +228,7 @@ func (in *inference) attribute(e *syntax.DotExpr) (fact, error) {
 	}
 	if k := in.env.kinds[owner.goType]; k != nil {
 		if f := k.row.Field(name); f != nil {
-			return fact{goType: f.Type, field: f}, nil
+			return fact{goType: f.Type, field: f, of: in.env.enums[owner.goType]}, nil
 		}
 		if k.getters[name] == nil {
 			return fact{}, k.noField(name)
@@ -259,6 +261,8 @@ func (in *inference) fieldByName(name string) fact {
 			merged = new(*f)
 		case merged.Type != f.Type:
 			return fact{}
+		case merged.Form != f.Form:
+			merged.Form, merged.Values = 0, nil
 		case merged.Values == nil || f.Values == nil:
 			merged.Values = nil
 		default:

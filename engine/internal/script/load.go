@@ -69,7 +69,7 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 	if len(l.loading) == 1 && !IsTest(src.name) {
 		role = asScript
 	}
-	mistakes := check(l.env, checked, names, role)
+	mistakes, _ := check(l.env, checked, names, role)
 	l.errs = append(l.errs, mistakes...)
 	loaded, complete := l.loadImports(src, checked)
 	if len(mistakes) > 0 || !complete {
@@ -178,6 +178,8 @@ func (l *loader) loadModule(from source, module string) (starlark.StringDict, er
 	return l.modules[name], nil
 }
 
+const byteOrderMark = "\ufeff"
+
 const maxLinks = 40
 
 // followLinks resolves the symbolic links in a path, and fails if one leaves the tree.
@@ -229,7 +231,7 @@ func readFile(fsys fs.FS, name string) ([]byte, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("the file is over the limit of %d MiB for a script", maxFileBytes>>20)
 	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), withoutPath(err)
+	return bytes.TrimPrefix(text, []byte(byteOrderMark)), withoutPath(err)
 }
 
 func withoutPath(err error) error {

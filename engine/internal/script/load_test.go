@@ -36,10 +36,10 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 		`return walk.result == None`:                                   "never None",
 		`return walk.reason == None`:                                   "never None",
 		`return 1 if walk.failing and walk.result else 2`:              "always true",
-		`return walk.dump.event == "crsh"`:                             `event is never "crsh"; did you mean crash?`,
-		`return walk.top.kind not in ["native", "jit"]`:                "write one of managed, native, runtime",
+		`return walk.dump.event == "crsh"`:                             `event is never "crsh"; did you mean "crash"?`,
+		`return walk.top.kind not in ["native", "jit"]`:                `write one of "managed", "native", "runtime"`,
 		`return lambda x: x.dump.event == "crsh"`:                      `event is never "crsh"`,
-		`return lambda x: [f for f in x.frames if f.kind != "Native"]`: "did you mean native?",
+		`return lambda x: [f for f in x.frames if f.kind != "Native"]`: `did you mean "native"?`,
 		`kinds = ("native", "jit"); return walk.top.kind in kinds`:     `kind is never "jit"`,
 		`return walk.result.name == "FINALLY"`:                         `name is never "FINALLY"`,
 		`return walk.result.name()`:                                    "write .name with no brackets",
@@ -82,6 +82,24 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 			wantErrors(t, errs, want)
 		})
 	}
+}
+
+func TestWarningsLetAScriptLoad(t *testing.T) {
+	for test, want := range map[string]string{
+		`walk.dump.signal == "SEGV"`:                   `a.star:2:32: warning: signal goes by its POSIX name; did you mean "SIGSEGV"?`,
+		`walk.dump.arch in ("amd64", "x86_64")`:        `did you mean "amd64"?`,
+		`lambda w: w.state != "RUNNING"`:               "Thread.State name",
+		`walk.top.class_name == "com/acme/Cart"`:       `did you mean "com.acme.Cart"?`,
+		`walk.exception.type.startswith("com.acme.*")`: "write glob(",
+		`"crsh" in walk.dump.event`:                    "its values are crash",
+		`has_frame(walk.frames, ".*Cart")`:             `did you mean "*Cart"?`,
+		`walk.result.code == 1`:                        "code is never 1",
+	} {
+		text := "def triage(walk):\n    return " + test
+		mustLoad(t, text)
+		wantErrors(t, Warnings(builtins.Standard(), "a.star", "a.star", []byte(text)), want)
+	}
+	wantErrors(t, Warnings(builtins.Standard(), "a.star", "a.star", []byte(corruptScript)))
 }
 
 func TestChangingAGlobalSaysWhatToDo(t *testing.T) {
@@ -211,7 +229,7 @@ func FuzzCheck(f *testing.F) {
 			_ = explainSyntax(err, []byte(text), 1).Error()
 			return
 		}
-		if len(check(e, file, e.names, asScript)) > 0 {
+		if errs, _ := check(e, file, e.names, asScript); len(errs) > 0 {
 			return
 		}
 		if _, err := compile("a.star", []byte(text), e.names); err != nil {

@@ -160,7 +160,8 @@ func (s *Session) check(portion syntax.FilePortion) []error {
 			names[name] = value
 		}
 	}
-	return check(s.host.env, file, names, asPrompt)
+	errs, _ := check(s.host.env, file, names, asPrompt)
+	return errs
 }
 
 func (s *Session) execute(thread *starlark.Thread, file *syntax.File) error {

@@ -54,7 +54,7 @@ func TestInterruptStopsOnlyTheStatement(t *testing.T) {
 func TestThePromptChecksAsLoadingDoes(t *testing.T) {
 	s := typedSession(func(string) {})
 	for _, step := range [][2]string{
-		{`[d for d in dumps if d.event == "crsh"]`, "did you mean crash?"},
+		{`[d for d in dumps if d.event == "crsh"]`, "did you mean \"crash\"?"},
 		{`assert.equal(1, 1)`, "assert has no function equal"},
 		{`exit()`, "Ctrl-D leaves the prompt"},
 		{`assert(True)`, "write assert.true(condition)"},

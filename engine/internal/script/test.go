@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
+
+// IsScript reports whether a file name is that of Starlark.
+func IsScript(name string) bool { return path.Ext(name) == ".star" }
 
 // IsTest reports whether a file name is that of a script's tests.
 func IsTest(name string) bool { return strings.HasSuffix(name, "_test.star") }

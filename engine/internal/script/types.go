@@ -29,6 +29,8 @@ func Types() []*builtins.Type {
 	)
 	severities := []string{rules.Info.String(), rules.Warning.String(), rules.Error.String()}
 	statuses := []string{string(outcome.New), string(outcome.Known), string(outcome.Regression)}
+	fixedIn := field("fixed_in", func(r r) string { return r.FixedIn }, "The version from which the issue counts as a regression.")
+	fixedIn.Form = builtins.VersionForm
 	return []*builtins.Type{
 		recordType[r]("finding", "What `finding()` returns. Tests read its fields.",
 			field("id", func(r r) string { return r.Rule }, "The name that reports show as the rule."),
@@ -36,7 +38,7 @@ func Types() []*builtins.Type {
 			field("severity", func(r r) string { return r.Severity.String() }, "How much it matters.", severities...),
 			field("advice", func(r r) string { return r.Advice }, "What to do next."),
 			field("issue", func(r r) string { return r.Issue.ID }, "The known issue that it belongs to."),
-			field("fixed_in", func(r r) string { return r.FixedIn }, "The version from which the issue counts as a regression."),
+			fixedIn,
 			field("group", func(r r) string { return r.Group }, "The text that replaces the walk's signature."),
 			field("source", func(r r) string { return r.place().Source }, "The input that it was given, or that of the walk it was given."),
 			field("line", func(r r) int { return r.place().Line }, "The line in `source`."),

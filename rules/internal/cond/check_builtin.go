@@ -183,7 +183,7 @@ func (k *checker) genericBuiltin(n *node) *node {
 		if n.typ = floatType; n.name == "int" {
 			n.typ = intType
 		}
-		if !t.isNumber() && t.kind != textKind || t.from.isAddress() || t.from.is("dump.vm_state") {
+		if !t.isNumber() && t.kind != textKind || t.from.form().Hex(0) != "" {
 			return refuse("a number or decimal text", numberCure(first))
 		}
 	case "keys", "values":

@@ -75,8 +75,8 @@ func (k *checker) apply(src ast.Node, fn *builtins.Func, args []*node) *node {
 			prepared, err := p.Prepare(text)
 			if arg.prepared = prepared; err != nil {
 				args[i] = k.fail(arg.src, "%v", err)
-			} else if _, pattern := prepared.(*builtins.Pattern); pattern && params[0].Name == "frames" {
-				k.checkFramePattern(arg, text)
+			} else if pattern, ok := prepared.(*builtins.Pattern); ok && fn.PatternWarning(pattern) != "" {
+				k.warn(arg.src, "%s", fn.PatternWarning(pattern))
 			}
 		case p.Prepare != nil && arg.typ.kind == textKind:
 			n.fallible = true

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
+
+	"github.com/triage/triage/builtins"
 )
 
 func (k *checker) unary(src *ast.UnaryNode) *node {
@@ -199,7 +201,7 @@ func (k *checker) order(n *node) *node {
 		return k.fail(n.src, "%s has no order; %s needs numbers, text or members of an enum", a(t), n.name)
 	}
 	for _, side := range n.args {
-		if side.typ.from.isAddress() || side.typ.from.is("dump.version") {
+		if form := side.typ.from.form(); form == builtins.AddressForm || form == builtins.VersionForm {
 			return k.fail(n.src, "%s would order %s letter by letter%s", n.name, side.brief(), orderCure(side))
 		}
 	}
@@ -229,8 +231,8 @@ func (k *checker) textTest(n *node) *node {
 			}
 			right.prepared, test = re, re.MatchString
 		}
-	} else if fixed && left.typ.from.isName() && looksLikeGlob(text) {
-		k.warn(right.src, "%s takes * as itself; for a pattern, write glob(%s, %s)", n.name, left.brief(), right.brief())
+	} else if f := left.typ.from; fixed && f != nil {
+		k.reportValue(f, right, f.row.CheckPart(text))
 	}
 	if fixed && !k.someValuePasses(left, right, test) {
 		return &node{src: n.src}
@@ -253,8 +255,8 @@ func textTests(operator, text string) func(string) bool {
 
 // someValuePasses refuses a test that no value of a closed field can pass.
 func (k *checker) someValuePasses(subject, pattern *node, test func(string) bool) bool {
-	if f := subject.typ.from; f != nil && f.values != nil && !test("") && !slices.ContainsFunc(f.values, test) {
-		k.fail(pattern.src, "%s never fits %s; its values are %s", subject.brief(), pattern.brief(), strings.Join(f.values, ", "))
+	if f := subject.typ.from; f != nil && f.row.Values != nil && !test("") && !slices.ContainsFunc(f.row.Values, test) {
+		k.fail(pattern.src, "%s never fits %s; its values are %s", subject.brief(), pattern.brief(), strings.Join(f.row.Values, ", "))
 		return false
 	}
 	return true

@@ -3,7 +3,6 @@ package cond
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/triage/triage/builtins"
@@ -14,17 +13,12 @@ import (
 
 func (f *field) is(names ...string) bool { return f != nil && slices.Contains(names, f.name) }
 
-func (f *field) isAddress() bool { return f.is("dump.fault_address", "frame.address") }
-
-// isName reports whether the field holds a qualified name.
-func (f *field) isName() bool {
-	return f.is("frame.function", "frame.class", "exception.type", "cause.type", "dump.compiling", "dump.compiled_method")
-}
-
-// looksLikeGlob passes over C++'s operator* and .NET's pointer types.
-func looksLikeGlob(text string) bool {
-	return strings.HasPrefix(text, "*") || strings.Contains(text, ".*") || strings.Contains(text, "::*") ||
-		strings.HasSuffix(text, "*") && !strings.Contains(text, "operator")
+// form is that of any text if f is nil.
+func (f *field) form() builtins.Form {
+	if f == nil {
+		return 0
+	}
+	return f.row.Form
 }
 
 // constantsIn lists the constants that a value or its items are drawn from.
@@ -55,42 +49,17 @@ func (k *checker) checkValues(t typ, other *node) {
 		return
 	}
 	constantsIn(other, func(c *node) {
-		if text, _ := c.textConst(); text != "" {
-			k.checkValue(t.from, c, text)
-		}
+		text, _ := c.textConst()
+		k.reportValue(t.from, c, t.from.row.CheckEqual(text))
 	})
 }
 
-func (k *checker) checkValue(f *field, c *node, text string) {
-	switch {
-	case f.values != nil:
-		if !slices.Contains(f.values, text) {
-			k.fail(c.src, "%s is never %.60q%s", f.name, text, orOneOf(text, f.values, "%q"))
-		}
-	case f.isAddress() || f.is("dump.vm_state"):
-		number, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 64)
-		if err != nil {
-			k.fail(c.src, "%s is never %.60q; it is hex text, such as %q", f.name, text, f.hex(0x40000))
-		} else if text != f.hex(number) {
-			k.fail(c.src, "%s is never %.60q; write %q", f.name, text, f.hex(number))
-		}
-	case f.is("dump.signal") && !strings.HasPrefix(text, "SIG"):
-		k.warn(c.src, "a signal goes by its POSIX name%s", orOneOf(text, []string{"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP"}, "%q"))
-	case f.is("dump.os", "dump.arch"):
-		if name := goName(text); name != text {
-			k.warn(c.src, "%s uses Go's names; did you mean %q?", f.name, name)
-		}
-	case f.is("walk.state"):
-		if states := []string{"NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"}; !slices.Contains(states, text) {
-			k.warn(c.src, "a state is a java.lang.Thread.State name%s", orOneOf(text, states, "%q"))
-		}
-	case !f.isName():
-	case looksLikeGlob(text):
-		k.warn(c.src, "== takes * as itself; for a pattern, write glob(text, %.60q)", text)
-	case strings.HasSuffix(text, "()") && !strings.Contains(text, "operator") && !strings.Contains(text, "{"):
-		k.warn(c.src, "a name has no argument list; did you mean %.80q?", strings.TrimSuffix(text, "()"))
-	case strings.Count(text, "/") > 1 && !strings.Contains(text, "/0x"):
-		k.warn(c.src, "a name has dots between its packages; did you mean %.80q?", strings.ReplaceAll(text, "/", "."))
+func (k *checker) reportValue(f *field, c *node, m builtins.Mistake) {
+	owner := strings.TrimSuffix(f.name, f.row.Name)
+	if m.Certain {
+		k.fail(c.src, "%s%s", owner, m.Message)
+	} else if m.Message != "" {
+		k.warn(c.src, "%s%s", owner, m.Message)
 	}
 }
 
@@ -106,36 +75,6 @@ func (k *checker) checkNumber(subject, other *node) {
 		}
 	}
 	k.warn(other.src, "%s is never %s; compare %s with a member: %s", subject.brief(), other.brief(), subject.args[0].brief(), strings.Join(memberNames(enum), ", "))
-}
-
-// checkFramePattern warns of a glob that fits no function's name.
-func (k *checker) checkFramePattern(c *node, text string) {
-	switch {
-	case strings.HasPrefix(text, "re:"):
-	case strings.HasPrefix(text, ".*"):
-		k.warn(c.src, "a glob's dot is a dot; did you mean %.80q?", strings.ReplaceAll(text, ".*", "*"))
-	case strings.Count(text, "/") > 1 && !strings.Contains(text, "/0x"):
-		k.warn(c.src, "a name has dots between its packages; did you mean %.80q?", strings.ReplaceAll(text, "/", "."))
-	}
-}
-
-func (f *field) hex(number uint64) string {
-	if f.is("dump.vm_state") {
-		return fmt.Sprintf("0x%08x", number)
-	}
-	return fmt.Sprintf("0x%x", number)
-}
-
-func goName(name string) string {
-	switch name = strings.ToLower(name); name {
-	case "x86_64", "x86-64", "x64":
-		return "amd64"
-	case "aarch64":
-		return "arm64"
-	case "mac", "macos", "osx":
-		return "darwin"
-	}
-	return name
 }
 
 func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
@@ -157,13 +96,13 @@ func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
 		return "; write one of " + strings.Join(memberNames(otherType.def), ", ")
 	case t.kind == enumKind && otherType.kind == enumKind:
 		return "; write one of " + strings.Join(memberNames(t.def), ", ")
-	case (t.from.isAddress() || t.from.is("dump.vm_state")) && isNumber:
-		cure := fmt.Sprintf("; it is hex text, so compare it with %q", t.from.hex(uint64(number)))
-		if t.from.isAddress() {
+	case t.from.form().Hex(0) != "" && isNumber:
+		cure := fmt.Sprintf("; it is hex text, so compare it with %q", t.from.form().Hex(uint64(number)))
+		if t.from.form() == builtins.AddressForm {
 			cure += fmt.Sprintf(", or write address_below(%s, %d)", subject.brief(), number)
 		}
 		return cure
-	case t.from.is("dump.version"):
+	case t.from.form() == builtins.VersionForm:
 		return orderCure(subject)
 	case t.kind == textKind && otherType.kind == enumKind:
 		return "; write a member with no quotes, or compare text with its .name"
@@ -210,7 +149,7 @@ func (k *checker) textCure(n *node) string {
 }
 
 func orderCure(n *node) string {
-	if n.typ.from.isAddress() {
+	if n.typ.from.form() == builtins.AddressForm {
 		return fmt.Sprintf("; write address_below(%s, 4096)", n.brief())
 	}
 	return fmt.Sprintf("; write version_at_least(%s, \"0.60.0\") or version_before(%[1]s, \"0.60.0\")", n.brief())
@@ -220,7 +159,7 @@ func numberCure(n *node) string {
 	switch {
 	case n.typ.kind == enumKind:
 		return fmt.Sprintf("; write %s.ordinal or %[1]s.code", n.brief())
-	case n.typ.from.isAddress():
+	case n.typ.from.form() == builtins.AddressForm:
 		return orderCure(n)
 	case n.typ.kind == listKind:
 		return fmt.Sprintf("; write len(%s), or concat() to join lists", n.brief())

@@ -9,9 +9,9 @@ import (
 
 // A field is a row of the table, bound for conditions.
 type field struct {
-	name   string // as in "frame.function"
-	typ    typ
-	values []string // all that a closed text field can hold, besides ""
+	name string // as in "frame.function"
+	typ  typ
+	row  *builtins.Field
 
 	// value takes the owner, by pointer or by value. The others take it by
 	// pointer and allocate nothing; at most one is set.
@@ -49,7 +49,7 @@ func (c *Compiler) field(owner *builtins.Type, row *builtins.Field) *field {
 	if f := c.fields[row]; f != nil {
 		return f
 	}
-	f := &field{name: owner.Name + "." + row.Name, typ: typeOf(c.lib, row.Type), values: row.Values}
+	f := &field{name: owner.Name + "." + row.Name, typ: typeOf(c.lib, row.Type), row: row}
 	c.fields[row] = f
 	if f.typ.kind == textKind {
 		f.typ.from = f

@@ -112,7 +112,7 @@ def test_constructors():
     assert.fails(lambda: walk(result = 3), "got int, want StackWalkResult")
     assert.fails(lambda: walk(frames = [1]), "frames: item 0: got int, want frame")
     assert.fails(lambda: walk(top = frame()), "no field top to set")
-    assert.fails(lambda: dump(event = "crsh"), "did you mean crash")
+    assert.fails(lambda: dump(event = "crsh"), 'did you mean "crash"')
 
 def test_reading_dumps():
     assert.eq(read_dump("one.log").walks[0].signature, "prepared")
