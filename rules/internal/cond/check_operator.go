@@ -182,6 +182,9 @@ func (k *checker) in(n *node) *node {
 	if !k.canEqual(left, right, item) {
 		return &node{src: n.src}
 	}
+	if right.is(opBinary, "..") && left.typ.isNumber() {
+		return lift(&node{op: opInRange, typ: boolType, args: []*node{left, right.args[0], right.args[1]}, src: n.src}, 3)
+	}
 	if right.typ.kind == mapKind || right.typ.nullable {
 		return lift(n, 2)
 	}

@@ -37,6 +37,11 @@ func hookFor(n *node, inLoop bool) func(*Env, []any) (any, error) {
 		}
 	case n.op == opIndex:
 		return func(_ *Env, args []any) (any, error) { return lookUpItem(n, args[0], args[1]) }
+	case n.op == opInRange:
+		return func(_ *Env, args []any) (any, error) {
+			number, whole := scalar(args[0]).(int)
+			return whole && args[1].(int) <= number && number <= args[2].(int), nil
+		}
 	case n.is(opBinary, "==", "!=") && n.args[0].typ.kind == listKind && n.args[1].typ.kind == listKind:
 		return func(e *Env, args []any) (any, error) { return e.equal(args[0], args[1]) == (n.name == "=="), e.err }
 	case n.is(opBuiltin, "string"):

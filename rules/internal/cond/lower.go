@@ -96,6 +96,14 @@ func (c *Compiler) lowerTest(n *node) func(*Env) bool {
 		if !n.args[0].typ.nullable && !n.args[1].typ.nullable {
 			return c.lowerBinary(n)
 		}
+	case opInRange:
+		if n.args[0].typ.kind == intKind {
+			subject, least, greatest := c.integer(n.args[0]), c.integer(n.args[1]), c.integer(n.args[2])
+			return func(e *Env) bool {
+				number := subject(e)
+				return least(e) <= number && number <= greatest(e)
+			}
+		}
 	case opLoop:
 		return c.lowerQuantifier(n)
 	case opCall:

@@ -28,6 +28,7 @@ const (
 	opOr
 	opMinus
 	opBinary
+	opInRange // number, least, greatest
 	opBuiltin // a function of expr
 	opLoop    // list, body, and perhaps one more
 	opIndex   // list or map, key
