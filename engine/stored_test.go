@@ -108,8 +108,8 @@ func TestProjectFile(t *testing.T) {
 		t.Errorf("looked above a checkout: %v", err)
 	}
 
-	_, err = parseProject("p", []byte("apps: [a]\nskip: {a: b}\nseverity: {x: off}\n"))
-	for _, want := range []string{`p:1:1: unknown key "apps"; did you mean "app"?`, "p:2:7: write a name", "list it under disable", `"version: 1" is missing`} {
+	_, err = parseProject("p", []byte("apps: [a]\nskip: {a: b}\nseverity: {x: off}\ndisable: [!x ]\n"))
+	for _, want := range []string{`p:1:1: a project file has no key "apps"; did you mean app?`, "p:2:7: write a name", "list it under disable", "has no version", "p:4:11: YAML reads a leading !"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

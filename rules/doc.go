@@ -9,5 +9,5 @@
 // [Load] turns sources into a [Set] and reports every mistake as a [Problem].
 // [Set.Match] applies the set to a dump. [Set.Check] adds warnings about rules
 // that load but are probably wrong, and [Rule.Explain] shows why a condition
-// holds or fails.
+// holds or fails. [ReadSettings] reads the project file with the same YAML walker.
 package rules

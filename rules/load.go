@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -43,16 +42,7 @@ func load(compiler *cond.Compiler, sources []Source) (*Set, []Problem) {
 			l.file.Doc = yamldoc.Parse(source.Text)
 			l.document()
 		}
-		slices.SortStableFunc(l.file.Mistakes, func(a, b yamldoc.Mistake) int {
-			return cmp.Or(a.Line-b.Line, a.Column-b.Column)
-		})
-		// An alias brings the same mistake up more than once.
-		for _, m := range slices.Compact(l.file.Mistakes[:min(len(l.file.Mistakes), yamldoc.MaxMistakes)]) {
-			problems = append(problems, Problem{File: source.Name, Line: m.Line, Column: m.Column, Message: m.Message})
-		}
-		if len(l.file.Mistakes) > yamldoc.MaxMistakes {
-			problems = append(problems, Problem{File: source.Name, Message: "the file has more mistakes; correct these first"})
-		}
+		problems = append(problems, problemsOf(source.Name, l.file.Doc)...)
 		l.file.Root, l.file.Mistakes = nil, nil
 	}
 	return newSet(compiler, l.rules), problems
@@ -91,25 +81,22 @@ func (l *loader) document() {
 		doc.Fail(doc.Root, "%s", skeleton)
 		return
 	}
-	var version, list *yaml.Node
-	for _, p := range doc.Pairs(doc.Root) {
+	pairs, readable := doc.Versioned()
+	if !readable {
+		return
+	}
+	var list *yaml.Node
+	for _, p := range pairs {
 		switch key := p.Key.Value; {
-		case key == "version":
-			version = yamldoc.Resolve(p.Value)
 		case key == "rules":
 			list = yamldoc.Resolve(p.Value)
 		case slices.Contains(ruleKeys(), key):
+			doc.Mistakes = nil // a missing version is part of this mistake
 			doc.Fail(p.Key, "%s belongs to a rule; %s", key, skeleton)
 			return
-		case !strings.HasPrefix(key, "x-"):
+		default:
 			doc.FailUnknownKey(p.Key, "a rule file", []string{"version", "rules"})
 		}
-	}
-	if version == nil {
-		doc.Fail(doc.Root, `the file has no version; put "version: 1" on its first line`)
-	} else if version.Value != "1" {
-		doc.Fail(version, `this triage reads "version: 1", not %s`, yamldoc.Describe(version))
-		return
 	}
 	switch {
 	case list == nil:

@@ -203,6 +203,27 @@ func (d *Doc) Pairs(mapping *yaml.Node) []Pair {
 	return pairs
 }
 
+// Versioned checks the version of a file whose root is a mapping, and returns
+// its other entries. Keys that start with "x-" hold anchors, and are left out.
+// A file of another version is not readable, and gives no entries.
+func (d *Doc) Versioned() (pairs []Pair, readable bool) {
+	var version *yaml.Node
+	for _, p := range d.Pairs(d.Root) {
+		if p.Key.Value == "version" {
+			version = Resolve(p.Value)
+		} else if !strings.HasPrefix(p.Key.Value, "x-") {
+			pairs = append(pairs, p)
+		}
+	}
+	if version == nil {
+		d.Fail(d.Root, `the file has no version; put "version: 1" on its first line`)
+	} else if version.Value != "1" {
+		d.Fail(version, `this triage reads "version: 1", not %s`, Describe(version))
+		return nil, false
+	}
+	return pairs, true
+}
+
 // FailUnknownKey reports a key that is none of known. what names the mapping, as in "a rule".
 func (d *Doc) FailUnknownKey(key *yaml.Node, what string, known []string) {
 	if len(d.Mistakes) > MaxMistakes {
