@@ -70,7 +70,8 @@ func (l *Library) bind(f *Func) error {
 		if signature.IsVariadic() && i == len(f.params)-1 {
 			p.Type = p.Type.Elem()
 		}
-		if p.Prepare = preparer(p.Type); p.Prepare == nil && !l.isValue(p.Type) {
+		p.Prepare = preparer(p.Type)
+		if p.Prepare == nil && !l.isValue(p.Type) {
 			return fmt.Errorf("it takes %v; %s", p.Type, allowedTypes)
 		}
 		f.params[i] = p

@@ -8,6 +8,10 @@
 // rest of the package is read access to the table, for the packages that bind it
 // to a language and that generate the reference from it.
 //
+// The rows are in records.go, enums.go and functions.go. values.go says what text
+// a field can hold, and func.go and prepare.go check and call a function. The
+// other files implement the functions, one subject each.
+//
 // # Values
 //
 // A row's types are Go types. A value is one of:

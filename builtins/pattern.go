@@ -127,7 +127,8 @@ func compilePattern(text string) (*Pattern, error) {
 			endPiece("|")
 			p.alternatives, current = append(p.alternatives, current), nil
 		case '\\':
-			if i++; i == len(text) || !strings.ContainsRune(`*?|\`, rune(text[i])) {
+			i++
+			if i == len(text) || !strings.ContainsRune(`*?|\`, rune(text[i])) {
 				return nil, notAGlob(text)
 			}
 			piece.WriteByte(text[i])

@@ -60,12 +60,14 @@ func parseVersion(text string) *version {
 		text = strings.TrimPrefix(text, prefix)
 	}
 	v := &version{stage: released}
-	if v.numbers, text = cutNumbers(text); v.numbers == nil {
+	v.numbers, text = cutNumbers(text)
+	if v.numbers == nil {
 		return nil
 	}
 	if strings.HasPrefix(text, "_") || strings.HasPrefix(text, "u") {
 		var update []int
-		if update, text = cutNumbers(text[1:]); update == nil {
+		update, text = cutNumbers(text[1:])
+		if update == nil {
 			return nil
 		}
 		if len(v.numbers) == 1 {
@@ -83,7 +85,8 @@ func parseVersion(text string) *version {
 	v.build, _ = cutNumbers(build)
 	word, rest := cutWord(strings.TrimLeft(text, "-."))
 	numbers, _ := cutNumbers(strings.TrimLeft(rest, "-."))
-	if v.stage = stageOf(word); v.stage != released {
+	v.stage = stageOf(word)
+	if v.stage != released {
 		v.stageNumbers = numbers
 	} else if word == "b" {
 		v.build = numbers
@@ -109,7 +112,8 @@ func cutNumbers(text string) (numbers []int, rest string) {
 		}
 		numbers, rest = append(numbers, n), after
 		var more bool
-		if text, more = strings.CutPrefix(after, "."); !more {
+		text, more = strings.CutPrefix(after, ".")
+		if !more {
 			return numbers, rest
 		}
 	}

@@ -64,8 +64,9 @@ type loader struct {
 func (l *loader) inline(source Source) {
 	r := &Rule{ID: source.inlineID, Severity: Error, File: source.Name, Line: 1, file: l.file}
 	l.file.Doc, r.when = yamldoc.Bare(source.Text)
-	l.claimID(r, r.when.Place)
-	if l.compileCondition(r); len(l.file.Mistakes) == 0 {
+	l.reserveID(r, r.when.Place)
+	l.compileCondition(r)
+	if len(l.file.Mistakes) == 0 {
 		l.rules = append(l.rules, r)
 	}
 }
@@ -193,9 +194,9 @@ func (l *loader) ruleKey(r *Rule, p yamldoc.Pair) bool {
 	case "advice":
 		r.advice.source = l.prose(p)
 	case "issue":
-		r.Issue = l.filled(p)
+		r.Issue = l.requiredText(p)
 	case "fixed_in":
-		r.FixedIn = l.filled(p)
+		r.FixedIn = l.requiredText(p)
 		if _, ok := builtins.CompareVersions(r.FixedIn, r.FixedIn); !ok && r.FixedIn != "" {
 			doc.Fail(p.Value, "%.60q is no version; write the runtime's first release with the fix, such as 0.60.0 or 21.0.7", r.FixedIn)
 		}
@@ -209,10 +210,11 @@ func (l *loader) ruleKey(r *Rule, p yamldoc.Pair) bool {
 	return true
 }
 
-// filled returns text that must not be empty.
-func (l *loader) filled(p yamldoc.Pair) string {
+// requiredText returns text that must not be empty.
+func (l *loader) requiredText(p yamldoc.Pair) string {
 	text, ok := l.file.Text(p)
-	if text = strings.TrimSpace(text); ok && text == "" {
+	text = strings.TrimSpace(text)
+	if ok && text == "" {
 		l.file.Fail(p.Key, "%s is empty", p.Key.Value)
 	}
 	return text
@@ -230,11 +232,11 @@ func (l *loader) oneOf(p yamldoc.Pair, words ...string) int {
 	text, ok := l.file.Text(p)
 	i := slices.Index(words, text)
 	if ok && i < 0 {
-		cure := "write " + strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+		hint := "write " + strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
 		if near := builtins.Suggest(text, words); near != "" {
-			cure = "did you mean " + near + "?"
+			hint = "did you mean " + near + "?"
 		}
-		l.file.Fail(p.Value, "%.60q is no %s; %s", text, p.Key.Value, cure)
+		l.file.Fail(p.Value, "%.60q is no %s; %s", text, p.Key.Value, hint)
 	}
 	return i
 }
@@ -243,7 +245,8 @@ func (l *loader) oneOf(p yamldoc.Pair, words ...string) int {
 const maxIDLength = 128
 
 func (l *loader) id(r *Rule, p yamldoc.Pair) {
-	if r.ID = l.filled(p); r.ID == "" {
+	r.ID = l.requiredText(p)
+	if r.ID == "" {
 		return
 	}
 	isOdd := func(c rune) bool {
@@ -252,10 +255,10 @@ func (l *loader) id(r *Rule, p yamldoc.Pair) {
 	if strings.ContainsFunc(r.ID, isOdd) || r.ID[0] == '-' || len(r.ID) > maxIDLength {
 		l.file.Fail(p.Value, "an id is at most %d letters, digits and any of -_./: and does not start with -, as in cart-closed-twice", maxIDLength)
 	}
-	l.claimID(r, yamldoc.PlaceOf(p.Value))
+	l.reserveID(r, yamldoc.PlaceOf(p.Value))
 }
 
-func (l *loader) claimID(r *Rule, at yamldoc.Place) {
+func (l *loader) reserveID(r *Rule, at yamldoc.Place) {
 	if first := l.byID[r.ID]; first != nil {
 		l.file.FailAt(at, "the id %s is taken by the rule at %s:%d; choose another", r.ID, first.File, first.Line)
 		return
@@ -268,13 +271,13 @@ func (l *loader) when(r *Rule, p yamldoc.Pair) {
 	doc, n := l.file, p.Value
 	switch {
 	case yamldoc.HasTag(n):
-		doc.Fail(n, "YAML reads a leading ! as a tag and drops it; %s, or write not in place of !", yamldoc.WhenCure)
+		doc.Fail(n, "YAML reads a leading ! as a tag and drops it; %s, or write not in place of !", yamldoc.WhenHint)
 	case n.Anchor != "" || n.Kind == yaml.AliasNode:
-		doc.Fail(n, "YAML reads a leading & or * as an anchor or alias, and a condition may have neither; %s", yamldoc.WhenCure)
+		doc.Fail(n, "YAML reads a leading & or * as an anchor or alias, and a condition may have neither; %s", yamldoc.WhenHint)
 	case n.Kind != yaml.ScalarNode:
-		doc.Fail(n, "YAML reads this condition as %s; %s, with && between its tests", yamldoc.Describe(n), yamldoc.WhenCure)
+		doc.Fail(n, "YAML reads this condition as %s; %s, with && between its tests", yamldoc.Describe(n), yamldoc.WhenHint)
 	case n.Style == 0 && n.LineComment != "":
-		doc.Fail(n, "YAML drops %.60q as a comment; %s, where a comment starts with //", n.LineComment, yamldoc.WhenCure)
+		doc.Fail(n, "YAML drops %.60q as a comment; %s, where a comment starts with //", n.LineComment, yamldoc.WhenHint)
 	default:
 		r.when = yamldoc.ScalarOf(n)
 		l.compileCondition(r)

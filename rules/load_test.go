@@ -56,7 +56,8 @@ func TestNoMistakeInAConditionIsSilent(t *testing.T) {
 			continue
 		}
 		set, problems := Load(lib, Inline("r", condition))
-		if problems = append(problems, set.Check()...); len(problems) == 0 {
+		problems = append(problems, set.Check()...)
+		if len(problems) == 0 {
 			t.Errorf("%s passes in silence", condition)
 		}
 		got.WriteString(line)

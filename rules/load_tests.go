@@ -36,17 +36,18 @@ func (l *loader) test(n *yaml.Node) Test {
 	for _, p := range doc.Pairs(n) {
 		switch p.Key.Value {
 		case "match", "no_match":
-			if inputs++; inputs > 1 {
+			inputs++
+			if inputs > 1 {
 				doc.Fail(p.Key, "a test has match or no_match, not both; start the second with \"- \"")
 			}
 			t.Match = p.Key.Value == "match"
 			l.input(&t, p)
 		case "name":
-			t.Name = l.filled(p)
+			t.Name = l.requiredText(p)
 		case "message":
-			t.Message = l.filled(p)
+			t.Message = l.requiredText(p)
 		case "thread":
-			t.Thread = l.filled(p)
+			t.Thread = l.requiredText(p)
 		case "symbols":
 			t.Symbols = l.paths(p)
 		default:
@@ -69,7 +70,7 @@ func (l *loader) test(n *yaml.Node) Test {
 func (l *loader) input(t *Test, p yamldoc.Pair) {
 	doc, n := l.file, yamldoc.Resolve(p.Value)
 	if n.Kind == yaml.ScalarNode && !yamldoc.IsNull(n) {
-		t.File = l.filled(p)
+		t.File = l.requiredText(p)
 		return
 	}
 	if n.Kind != yaml.MappingNode {
@@ -84,7 +85,7 @@ func (l *loader) input(t *Test, p yamldoc.Pair) {
 	for _, p := range pairs {
 		switch p.Key.Value {
 		case "file":
-			t.File = l.filled(p)
+			t.File = l.requiredText(p)
 		case "symbols":
 			t.Symbols = l.paths(p)
 		default:
@@ -97,11 +98,11 @@ func (l *loader) input(t *Test, p yamldoc.Pair) {
 func (l *loader) paths(p yamldoc.Pair) []string {
 	list := yamldoc.Resolve(p.Value)
 	if list.Kind != yaml.SequenceNode {
-		return []string{l.filled(p)}
+		return []string{l.requiredText(p)}
 	}
 	paths := make([]string, len(list.Content))
 	for i, n := range list.Content {
-		paths[i] = l.filled(yamldoc.Pair{Key: p.Key, Value: n})
+		paths[i] = l.requiredText(yamldoc.Pair{Key: p.Key, Value: n})
 	}
 	return paths
 }

@@ -52,7 +52,8 @@ func bothWays(t testing.TB, lib *builtins.Library, sources ...Source) (tuned, pl
 func outcomes(s *Set, d *native.Dump) (letters string, err error) {
 	all := []byte(strings.Repeat("n", len(d.Walks)))
 	for _, hit := range s.Match(d, nil) {
-		if all[hit.Walk] = 'y'; hit.Err != nil {
+		all[hit.Walk] = 'y'
+		if hit.Err != nil {
 			all[hit.Walk], err = 'e', hit.Err
 		}
 	}

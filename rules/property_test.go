@@ -102,7 +102,8 @@ func TestIndexAndLoweringChangeNoHit(t *testing.T) {
 			hits := tuned.Match(d, nil)
 			sameHits(t, hits, plain.Match(d, nil))
 			for _, hit := range hits {
-				if matches++; hit.Err != nil {
+				matches++
+				if hit.Err != nil {
 					failures++
 				}
 			}
@@ -192,7 +193,8 @@ func TestWhatIsIndexed(t *testing.T) {
 		m := set.start(sampleDump())
 		m.env.SetWalk(&native.Walk{Frames: []native.Frame{{Function: "z"}}})
 		found := set.walkIndex.ForDump(m.env, nil)
-		if set.walkIndex.ForWalk(m.env, found); found[0] != 0 || set.Check() != nil {
+		set.walkIndex.ForWalk(m.env, found)
+		if found[0] != 0 || set.Check() != nil {
 			t.Errorf("%s is not indexed: %v", condition, set.Check())
 		}
 	}

@@ -63,7 +63,8 @@ const maxDefaultMessage = 200
 func (r *Rule) defaultMessage() string {
 	var lines []string
 	for line := range strings.Lines(r.when.Value) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "//") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "//") {
 			lines = append(lines, line)
 		}
 	}

@@ -24,7 +24,8 @@ func newSet(compiler *cond.Compiler, rules []*Rule) *Set {
 	ofDump, ofWalk := make([]*cond.Condition, len(rules)), make([]*cond.Condition, len(rules))
 	s := &Set{rules: rules}
 	for i, r := range rules {
-		if r.set, r.index = s, i; r.DumpScope {
+		r.set, r.index = s, i
+		if r.DumpScope {
 			ofDump[i] = r.condition
 		} else {
 			ofWalk[i] = r.condition
@@ -157,11 +158,13 @@ func (r *Rule) report(hits []Hit, env *cond.Env, walk int) []Hit {
 	}
 	hit := Hit{Rule: r, Walk: walk, Message: render("message", r.message), Advice: render("advice", r.advice), Group: render("group", r.group)}
 	if hit.Message == "" {
-		if hit.Message = r.plainMessage; hit.Message == "" {
+		hit.Message = r.plainMessage
+		if hit.Message == "" {
 			hit.Message = r.defaultMessage()
 		}
 	}
-	if hits = append(hits, hit); err != nil {
+	hits = append(hits, hit)
+	if err != nil {
 		hits = append(hits, Hit{Rule: r, Walk: walk, Err: err})
 	}
 	return hits

@@ -38,7 +38,8 @@ func TestWhateverLoadsIsWellTyped(t *testing.T) {
 					said += hit.Err.Error()
 				}
 			}
-			if loaded++; len(text) < 100 && said == "" && !strings.Contains(text, "let") {
+			loaded++
+			if len(text) < 100 && said == "" && !strings.Contains(text, "let") {
 				parts = append(parts, text)
 			}
 		}

@@ -30,7 +30,8 @@ func sources(t *testing.T, pattern string) []rules.Source {
 func load(t *testing.T) *rules.Set {
 	t.Helper()
 	set, problems := rules.Load(builtins.Standard(), sources(t, "*.yaml")...)
-	if problems = append(problems, set.Check()...); len(problems) > 0 {
+	problems = append(problems, set.Check()...)
+	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
 	return set
@@ -75,7 +76,8 @@ func TestDocsListEveryRule(t *testing.T) {
 	}
 	slices.Sort(ids)
 	slices.Sort(listed)
-	if ids = slices.Compact(ids); !slices.Equal(ids, listed) {
+	ids = slices.Compact(ids)
+	if !slices.Equal(ids, listed) {
 		t.Errorf("the packs have\n%v\nand the docs\n%v", ids, listed)
 	}
 }

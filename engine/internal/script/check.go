@@ -102,8 +102,8 @@ func explainResolve(mistakes resolve.ErrorList, file *syntax.File, names starlar
 			name, _, _ = strings.Cut(name, " ")
 			hint := didYouMean(name, known)
 			switch {
-			case habitCure(name) != "":
-				hint = "; " + habitCure(name)
+			case habitHint(name) != "":
+				hint = "; " + habitHint(name)
 			case new(rules.Severity).UnmarshalText([]byte(strings.ToLower(name))) == nil:
 				hint = fmt.Sprintf("; a severity is text, so write %q", strings.ToLower(name))
 			case slices.Contains(testOnlyNames[:], name) && !bound.Has(name):
@@ -137,7 +137,8 @@ func (c *checker) checkHooks(file *syntax.File) map[string]*syntax.DefStmt {
 	for _, name := range slices.Sorted(maps.Keys(defs)) {
 		def := defs[name]
 		if param, _ := hookParameter(name); param != "" {
-			if hooks[name] = def; !takesOneArgument(def) {
+			hooks[name] = def
+			if !takesOneArgument(def) {
 				c.report(def.Name, fmt.Errorf("%s is called with one argument; write def %[1]s(%s)", name, param))
 			}
 		} else if hook := intendedHook(name); hook != "" && uses[name] == 1 && defs[hook] == nil {
@@ -298,7 +299,8 @@ func (c *checker) checkFinding(call *syntax.CallExpr, positional []syntax.Expr, 
 	misspelt := false
 	for _, pair := range named {
 		name := pair.X.(*syntax.Ident).Name
-		if args[name] = pair.Y; !slices.Contains(findingParams[:], name) {
+		args[name] = pair.Y
+		if !slices.Contains(findingParams[:], name) {
 			misspelt = true
 			c.report(pair, fmt.Errorf("finding has no parameter %s%s", name, oneOf(name, findingParams[:])))
 		}

@@ -13,8 +13,8 @@ import (
 
 // The checks of this file say what to write in place of a habit from Python or Java.
 
-// habitCure is for an undefined name. It returns "" for most.
-func habitCure(name string) string {
+// habitHint is for an undefined name. It returns "" for most.
+func habitHint(name string) string {
 	switch name {
 	case "nil", "null":
 		return "did you mean None?"

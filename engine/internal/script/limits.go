@@ -124,7 +124,8 @@ func (r *runner) checkpoint() {
 	if r.started.IsZero() {
 		r.started, r.checked, r.measured = now, now, now
 	}
-	if r.stopped = r.overrun(now); r.stopped != nil {
+	r.stopped = r.overrun(now)
+	if r.stopped != nil {
 		r.thread.Cancel("stopped")
 		return
 	}
@@ -173,7 +174,8 @@ func (r *runner) checkHeap() error {
 		return nil
 	}
 	runtime.GC()
-	if r.heapFull = heapSize() > r.lowestHeap+maxHeapGrowth; r.heapFull {
+	r.heapFull = heapSize() > r.lowestHeap+maxHeapGrowth
+	if r.heapFull {
 		return overLimit("the call uses more than the memory limit of %d MiB", maxHeapGrowth>>20)
 	}
 	return nil

@@ -118,7 +118,8 @@ func (l *loader) loadImports(from source, file *syntax.File) (loaded map[string]
 		if err != nil {
 			l.errs = append(l.errs, errorAt(load.Module.TokenPos, fmt.Errorf("cannot load %q: %w", module, err)))
 		}
-		if loaded[module] = globals; globals == nil {
+		loaded[module] = globals
+		if globals == nil {
 			complete = false
 			continue
 		}
@@ -187,7 +188,8 @@ func followLinks(fsys fs.FS, name string) (string, error) {
 	resolved, rest := ".", strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
 		next := path.Join(resolved, rest[0])
-		if rest = rest[1:]; !fs.ValidPath(next) {
+		rest = rest[1:]
+		if !fs.ValidPath(next) {
 			return "", errOutside
 		}
 		info, err := fs.Lstat(fsys, next)
@@ -198,7 +200,8 @@ func followLinks(fsys fs.FS, name string) (string, error) {
 			resolved = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", errors.New("its symbolic links form a loop")
 		}
 		target, err := fs.ReadLink(fsys, next)

@@ -104,7 +104,8 @@ func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) (f
 		}
 		for _, f := range found {
 			finding := f.Finding
-			if finding.Walk = i; f.walk != nil && (i < 0 || f.walk != &d.Walks[i]) {
+			finding.Walk = i
+			if f.walk != nil && (i < 0 || f.walk != &d.Walks[i]) {
 				finding.Walk = index.find(d, f.walk)
 			}
 			findings = append(findings, finding)
@@ -115,7 +116,8 @@ func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) (f
 		err.Input = describeInput(d, i)
 		errs = append(errs, err)
 		if _, over := errors.AsType[limitError](err); over {
-			if overruns++; overruns == maxOverruns && i+1 < len(d.Walks) {
+			overruns++
+			if overruns == maxOverruns && i+1 < len(d.Walks) {
 				skipped := placed(fmt.Errorf("skipped the last %d walks, after %d calls passed a limit", len(d.Walks)-i-1, overruns), s.onWalk)
 				skipped.Input = describeInput(d, -1)
 				return findings, append(errs, skipped)

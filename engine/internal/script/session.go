@@ -103,7 +103,8 @@ func (s *Session) wantsMore(ended bool) (more bool) {
 	}
 	// A syntax error finishes the statement, and Flush reports it.
 	_, _ = sessionDialect().ParseCompoundStmt(sessionFile, func() ([]byte, error) {
-		if more = len(lines) == 0; more {
+		more = len(lines) == 0
+		if more {
 			return nil, io.EOF
 		}
 		line := lines[0]
@@ -156,7 +157,8 @@ func (s *Session) check(portion syntax.FilePortion) []error {
 	}
 	names := make(starlark.StringDict, len(s.globals))
 	for name, value := range s.globals {
-		if names[name] = nil; s.predeclared[name] == value {
+		names[name] = nil
+		if s.predeclared[name] == value {
 			names[name] = value
 		}
 	}

@@ -117,7 +117,8 @@ func (h *testHost) read(_ *starlark.Thread, b *starlark.Builtin, args starlark.T
 		return nil, fmt.Errorf("%s: %w", b.Name(), err)
 	}
 	for _, d := range dumps {
-		if h.items += dumpItems(d); h.Prepare != nil {
+		h.items += dumpItems(d)
+		if h.Prepare != nil {
 			h.Prepare(d)
 		}
 	}

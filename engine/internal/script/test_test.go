@@ -89,7 +89,8 @@ func TestManual(t *testing.T) {
 		results, errs := RunTests(t.Context(), builtins.Standard(), tree(files...), name, name, TestOptions{})
 		wantErrors(t, errs)
 		for _, r := range results {
-			if ran++; r.Failure != "" {
+			ran++
+			if r.Failure != "" {
 				t.Error(r.Failure)
 			}
 		}

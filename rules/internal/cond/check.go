@@ -115,9 +115,9 @@ func (k *checker) asTest(n *node, what string) *node {
 	case n.op == opInvalid:
 		return n
 	case n.typ.kind != boolKind:
-		return k.fail(n.src, "%s must be true or false, but %s is %s%s", what, n.brief(), a(n.typ), testCure(n))
+		return k.fail(n.src, "%s must be true or false, but %s is %s%s", what, n.brief(), a(n.typ), testHint(n))
 	case n.typ.nullable:
-		return made(&node{op: opBinary, name: "==", typ: boolType, args: []*node{n, constant(&ast.BoolNode{Value: true}, boolType, true)}, src: n.src})
+		return derived(&node{op: opBinary, name: "==", typ: boolType, args: []*node{n, constant(&ast.BoolNode{Value: true}, boolType, true)}, src: n.src})
 	}
 	return n
 }
@@ -132,7 +132,8 @@ func (k *checker) pointer(src *ast.PointerNode) *node {
 	case src.Name == "":
 		n.typ = in.item
 	case src.Name == "index":
-		if n.typ = intType; in.name != "map" && in.name != "reduce" {
+		n.typ = intType
+		if in.name != "map" && in.name != "reduce" {
 			return k.fail(src, "#index is known only in map() and reduce(); findIndex() gives an item's position")
 		}
 	case src.Name == "acc" && in.name == "reduce":
@@ -143,7 +144,7 @@ func (k *checker) pointer(src *ast.PointerNode) *node {
 	if n.typ.kind == invalid {
 		return &node{src: src}
 	}
-	return made(n)
+	return derived(n)
 }
 
 // let puts a value that depends on no item in the place of its variable, so
@@ -155,7 +156,7 @@ func (k *checker) let(src *ast.VariableDeclaratorNode) *node {
 	value := k.check(src.Value)
 	use := value
 	if !value.closed() {
-		use = made(&node{op: opVar, name: "$" + src.Name, typ: value.typ, uses: usesVar})
+		use = derived(&node{op: opVar, name: "$" + src.Name, typ: value.typ, uses: usesVar})
 	} else if value.effort > trivial && value.memo == 0 && !k.Plain {
 		k.memos++
 		value.memo, value.inLoop = k.memos, true
@@ -166,7 +167,7 @@ func (k *checker) let(src *ast.VariableDeclaratorNode) *node {
 	if use == value {
 		return body
 	}
-	n := made(&node{op: opLet, name: use.name, typ: body.typ, args: []*node{value, body}, src: src})
+	n := derived(&node{op: opLet, name: use.name, typ: body.typ, args: []*node{value, body}, src: src})
 	if !slices.ContainsFunc(k.variables, func(v variable) bool { return !v.value.closed() }) {
 		n.uses &^= usesVar
 	}
@@ -184,7 +185,7 @@ func (k *checker) conditional(src *ast.ConditionalNode) *node {
 	if !ok && valid(then, otherwise) {
 		return k.fail(src.Exp2, "both sides of a choice must have one type, but %s is %s and %s is %s", then.brief(), a(then.typ), otherwise.brief(), a(otherwise.typ))
 	}
-	return made(&node{op: opIf, typ: t, args: []*node{test, then, otherwise}, src: src})
+	return derived(&node{op: opIf, typ: t, args: []*node{test, then, otherwise}, src: src})
 }
 
 func (k *checker) list(src *ast.ArrayNode) *node {
@@ -200,7 +201,7 @@ func (k *checker) listOf(src ast.Node, elements []*node) *node {
 	if !ok {
 		return &node{src: src}
 	}
-	return made(&node{op: opList, typ: listOf(t), args: elements, src: src})
+	return derived(&node{op: opList, typ: listOf(t), args: elements, src: src})
 }
 
 // common returns the one type of several parts.
@@ -228,7 +229,7 @@ func (k *checker) mapping(src *ast.MapNode) *node {
 	}
 	if valid(args...) {
 		if t, ok := k.common(values, "the values of a map"); ok {
-			return made(&node{op: opMap, typ: typ{kind: mapKind, key: &textType, elem: new(t.orNil())}, args: args, src: src})
+			return derived(&node{op: opMap, typ: typ{kind: mapKind, key: &textType, elem: new(t.orNil())}, args: args, src: src})
 		}
 	}
 	return &node{src: src}

@@ -65,7 +65,7 @@ func (k *checker) builtin(src *ast.BuiltinNode) *node {
 	listed := slices.IndexFunc(signatures[:], func(s signature) bool { return among(src.Name, s.names) })
 	switch {
 	case listed < 0 && !among(src.Name, genericNames):
-		return k.fail(src, "%s() is not available, because a rule must be typed and give the same answer on every run%s", src.Name, refusalCure(src.Name))
+		return k.fail(src, "%s() is not available, because a rule must be typed and give the same answer on every run%s", src.Name, refusalHint(src.Name))
 	case !ok:
 		return &node{src: src}
 	case len(args) == 0 && src.Name == "values":
@@ -81,7 +81,7 @@ func (k *checker) builtin(src *ast.BuiltinNode) *node {
 		return n
 	}
 	if n.name == "string" {
-		return made(n)
+		return derived(n)
 	}
 	if n.effort != trivial && slices.ContainsFunc(args, func(arg *node) bool { return arg.typ.elem != nil }) {
 		n.effort = scans
@@ -89,7 +89,7 @@ func (k *checker) builtin(src *ast.BuiltinNode) *node {
 	return lift(n, len(args))
 }
 
-func refusalCure(name string) string {
+func refusalHint(name string) string {
 	switch name {
 	case "now", "date", "duration", "timezone":
 		return `; dump.time is text that orders by time, as in dump.time >= "2026-03-01"`
@@ -115,7 +115,7 @@ func (k *checker) arity(n *node, least, most int) bool {
 func (k *checker) takes(n *node, i int, want typ) bool {
 	arg := n.args[i]
 	if !arg.typ.fits(want) {
-		k.fail(arg.src, "%s needs %s here, but %s is %s%s", n.name, a(want), arg.brief(), a(arg.typ), k.argumentCure(arg, want))
+		k.fail(arg.src, "%s needs %s here, but %s is %s%s", n.name, a(want), arg.brief(), a(arg.typ), k.argumentHint(arg, want))
 	}
 	return arg.typ.fits(want)
 }
@@ -146,8 +146,8 @@ func (k *checker) plainBuiltin(n *node, s signature) *node {
 func (k *checker) genericBuiltin(n *node) *node {
 	first, bad := n.args[0], &node{src: n.src}
 	t := first.typ.present()
-	refuse := func(what, cure string) *node {
-		return k.fail(first.src, "%s needs %s, but %s is %s%s", n.name, what, first.brief(), a(t), cure)
+	refuse := func(what, hint string) *node {
+		return k.fail(first.src, "%s needs %s, but %s is %s%s", n.name, what, first.brief(), a(t), hint)
 	}
 	switch n.name {
 	case "get":
@@ -165,32 +165,37 @@ func (k *checker) genericBuiltin(n *node) *node {
 	}
 	switch n.name {
 	case "string":
-		if n.typ, n.fallible = textType, false; first.typ.kind == enumKind && !first.typ.nullable {
+		n.typ, n.fallible = textType, false
+		if first.typ.kind == enumKind && !first.typ.nullable {
 			n.typ = k.field(t.def, t.def.Field("name")).typ
 		}
 	case "len":
-		if n.typ, n.fallible = intType, false; t.elem == nil && t.kind != textKind && t.kind != bytesKind {
+		n.typ, n.fallible = intType, false
+		if t.elem == nil && t.kind != textKind && t.kind != bytesKind {
 			return refuse("a list, a map or text", "")
 		}
 		if t.elem != nil {
 			n.effort = trivial
 		}
 	case "abs":
-		if n.typ, n.fallible = t, false; !t.isNumber() {
-			return refuse("a number", numberCure(first))
+		n.typ, n.fallible = t, false
+		if !t.isNumber() {
+			return refuse("a number", numberHint(first))
 		}
 	case "int", "float":
-		if n.typ = floatType; n.name == "int" {
+		n.typ = floatType
+		if n.name == "int" {
 			n.typ = intType
 		}
 		if !t.isNumber() && t.kind != textKind || t.from.form().Hex(0) != "" {
-			return refuse("a number or decimal text", numberCure(first))
+			return refuse("a number or decimal text", numberHint(first))
 		}
 	case "keys", "values":
 		if t.kind != mapKind {
 			return refuse("a map", "")
 		}
-		if n.typ = listOf(*t.key); n.name == "values" {
+		n.typ = listOf(*t.key)
+		if n.name == "values" {
 			n.typ = listOf(*t.elem)
 		}
 	default:
@@ -219,7 +224,8 @@ func (k *checker) listBuiltin(n *node) *node {
 		n.effort, n.fallible = trivial, !fixed || count < 0
 	case "concat":
 		t, ok := k.common(n.args, "the lists of concat")
-		if n.typ = t.present(); !ok {
+		n.typ = t.present()
+		if !ok {
 			return bad
 		}
 	case "flatten":
@@ -251,7 +257,8 @@ func (k *checker) extreme(n *node) *node {
 	if !ok {
 		return &node{src: n.src}
 	}
-	if n.typ = t.present(); t.kind == listKind {
+	n.typ = t.present()
+	if t.kind == listKind {
 		n.typ = t.elem.orNil()
 	}
 	if !n.typ.isNumber() && n.typ.kind != enumKind {
@@ -263,11 +270,11 @@ func (k *checker) extreme(n *node) *node {
 func (k *checker) loop(src *ast.BuiltinNode) *node {
 	list := k.check(src.Arguments[0])
 	if valid(list) && list.typ.kind != listKind {
-		cure := ""
+		hint := ""
 		if list.typ.kind == mapKind {
-			cure = "; look through its keys() or values()"
+			hint = "; look through its keys() or values()"
 		}
-		list = k.fail(list.src, "%s needs a list, but %s is %s%s", src.Name, list.brief(), a(list.typ), cure)
+		list = k.fail(list.src, "%s needs a list, but %s is %s%s", src.Name, list.brief(), a(list.typ), hint)
 	}
 	if valid(list) && src.Name == "count" && len(src.Arguments) == 1 && list.typ.elem.kind != boolKind {
 		return k.fail(src, "count() counts the items that pass a test; write len(%s) for all of them", list.brief())
@@ -286,7 +293,8 @@ func (k *checker) loop(src *ast.BuiltinNode) *node {
 	}
 	in.acc.from = nil
 	var body ast.Node = &ast.PointerNode{}
-	if body.SetLocation(src.Location()); len(src.Arguments) > 1 {
+	body.SetLocation(src.Location())
+	if len(src.Arguments) > 1 {
 		body = src.Arguments[1]
 	}
 	// What is known of the outer item says nothing of the inner one, though both are "#".
@@ -326,15 +334,18 @@ func (k *checker) loopResult(n *node, in loop) *node {
 	case "map":
 		n.typ = listOf(body.typ)
 	case "sum":
-		if n.typ, n.fallible = body.typ.present(), body.typ.nullable; !body.typ.isNumber() {
+		n.typ, n.fallible = body.typ.present(), body.typ.nullable
+		if !body.typ.isNumber() {
 			return refuse("numbers")
 		}
 	case "groupBy":
-		if n.typ = (typ{kind: mapKind, key: new(body.typ), elem: new(listOf(in.item))}); !body.typ.isScalar() {
+		n.typ = (typ{kind: mapKind, key: new(body.typ), elem: new(listOf(in.item))})
+		if !body.typ.isScalar() {
 			return refuse("a key such as text or a number")
 		}
 	case "sortBy":
-		if n.typ, n.fallible = listOf(in.item), body.typ.nullable; !body.typ.isOrdered() {
+		n.typ, n.fallible = listOf(in.item), body.typ.nullable
+		if !body.typ.isOrdered() {
 			return refuse("numbers, text or members to order by")
 		}
 		if len(n.args) == 3 && !k.direction(n.args[2]) {
@@ -343,7 +354,8 @@ func (k *checker) loopResult(n *node, in loop) *node {
 	case "reduce":
 		// The body was checked for the first round, so later rounds must have that type too.
 		t, ok := unify(in.acc, body.typ)
-		if n.typ, n.fallible = t, true; !ok || !body.typ.fits(in.acc) || t.nullable != in.acc.nullable || t.elem != nil && !in.acc.fits(t) {
+		n.typ, n.fallible = t, true
+		if !ok || !body.typ.fits(in.acc) || t.nullable != in.acc.nullable || t.elem != nil && !in.acc.fits(t) {
 			return refuse(a(in.acc) + " like its first value")
 		}
 	}

@@ -16,13 +16,15 @@ func (k *checker) call(src *ast.CallNode) *node {
 	var fn *builtins.Func
 	switch callee := src.Callee.(type) {
 	case *ast.IdentifierNode:
-		if fn = k.lib.Func(callee.Value); fn == nil {
-			return k.fail(callee, "unknown function %s%s", cut(callee.Value, 60), k.funcCure(callee.Value))
+		fn = k.lib.Func(callee.Value)
+		if fn == nil {
+			return k.fail(callee, "unknown function %s%s", cut(callee.Value, 60), k.funcHint(callee.Value))
 		}
 	case *ast.MemberNode:
 		name := callee.Property.(*ast.StringNode).Value
 		if enum := k.enumNamed(callee.Node); enum != nil {
-			if fn = findFunc(enum.Funcs, name); fn == nil {
+			fn = findFunc(enum.Funcs, name)
+			if fn == nil {
 				return k.fail(callee, "%s has no function %s%s", enum.Name, cut(name, 60), orOneOf(name, funcNames(enum.Funcs), "%s"))
 			}
 			if ok {
@@ -38,7 +40,7 @@ func (k *checker) call(src *ast.CallNode) *node {
 			fn = findFunc(receiver.typ.def.Methods, name)
 		}
 		if fn == nil {
-			return k.fail(callee, "%s has no method %s%s", a(receiver.typ), cut(name, 60), k.methodCure(receiver, name, args))
+			return k.fail(callee, "%s has no method %s%s", a(receiver.typ), cut(name, 60), k.methodHint(receiver, name, args))
 		}
 		args = append([]*node{receiver}, args...)
 	}
@@ -73,7 +75,8 @@ func (k *checker) apply(src ast.Node, fn *builtins.Func, args []*node) *node {
 		switch {
 		case p.Prepare != nil && fixed:
 			prepared, err := p.Prepare(text)
-			if arg.prepared = prepared; err != nil {
+			arg.prepared = prepared
+			if err != nil {
 				args[i] = k.fail(arg.src, "%v", err)
 			} else if pattern, ok := prepared.(*builtins.Pattern); ok && fn.PatternWarning(pattern) != "" {
 				k.warn(arg.src, "%s", fn.PatternWarning(pattern))
@@ -81,7 +84,7 @@ func (k *checker) apply(src ast.Node, fn *builtins.Func, args []*node) *node {
 		case p.Prepare != nil && arg.typ.kind == textKind:
 			n.fallible = true
 		case !arg.typ.fits(want):
-			args[i] = k.fail(arg.src, "%s needs %s for %s, but %s is %s%s", usage(fn), a(want), p.Name, arg.brief(), a(arg.typ), k.argumentCure(arg, want))
+			args[i] = k.fail(arg.src, "%s needs %s for %s, but %s is %s%s", usage(fn), a(want), p.Name, arg.brief(), a(arg.typ), k.argumentHint(arg, want))
 		case want.kind == listKind:
 			n.effort, n.fallible = scans, n.fallible || arg.typ.elem.nullable
 		case want.kind == mapKind:
@@ -131,24 +134,24 @@ func (k *checker) fold(n *node) *node {
 	for _, member := range items(n.typ.fromGo(value)) {
 		members = append(members, constant(n.src, *n.typ.elem, member))
 	}
-	return made(&node{op: opList, typ: n.typ, args: members, src: n.src})
+	return derived(&node{op: opList, typ: n.typ, args: members, src: n.src})
 }
 
-func (k *checker) argumentCure(arg *node, want typ) string {
+func (k *checker) argumentHint(arg *node, want typ) string {
 	switch {
 	case want.kind == textKind && arg.op == opConst:
 		return "; text and versions go in quotes"
 	case want.kind == textKind:
-		return k.textCure(arg)
+		return k.textHint(arg)
 	case want.kind == listKind && want.elem.def == k.frame && arg.typ.def != nil && arg.typ.def.Field("frames") != nil:
 		return fmt.Sprintf("; write %s.frames", arg.brief())
 	case want.isNumber():
-		return numberCure(arg)
+		return numberHint(arg)
 	}
 	return ""
 }
 
-func (k *checker) funcCure(name string) string {
+func (k *checker) funcHint(name string) string {
 	switch {
 	case k.walk.Field(name) != nil:
 		return "; it is a field, so drop the brackets"
@@ -163,7 +166,7 @@ func (k *checker) funcCure(name string) string {
 	return "; \"triage doc\" lists the functions"
 }
 
-func (k *checker) methodCure(receiver *node, name string, args []*node) string {
+func (k *checker) methodHint(receiver *node, name string, args []*node) string {
 	rest := "..."
 	if len(args) == 1 && valid(args[0]) {
 		rest = args[0].brief()

@@ -35,7 +35,7 @@ func isOptionalText(n *node, src ast.Node) bool {
 
 func comparedWithEmpty(src ast.Node, text *node, operator string) *node {
 	empty := constant(&ast.StringNode{}, textType, "")
-	return made(&node{op: opBinary, name: operator, typ: boolType, args: []*node{text, empty}, src: src})
+	return derived(&node{op: opBinary, name: operator, typ: boolType, args: []*node{text, empty}, src: src})
 }
 
 // nilTest checks "x == nil" or "x != nil" for an x that is empty where it is
@@ -51,13 +51,13 @@ func (k *checker) nilTest(src *ast.BinaryNode, left, right *node) *node {
 		return comparedWithEmpty(src, subject, src.Operator)
 	case subject.field.is("walk.top"):
 		if src.Operator == "!=" {
-			k.warn(other.src, "%s is never nil%s", subject.brief(), emptyCure(subject))
+			k.warn(other.src, "%s is never nil%s", subject.brief(), emptyHint(subject))
 			return constant(src, boolType, true)
 		}
 	case row != nil && subject.typ.kind == recordKind:
 		empty := k.fieldOf(&ast.BinaryNode{Operator: "==", Left: src.Left, Right: src.Right}, subject, row)
 		if src.Operator == "!=" {
-			return made(&node{op: opNot, typ: boolType, args: []*node{empty}, src: src})
+			return derived(&node{op: opNot, typ: boolType, args: []*node{empty}, src: src})
 		}
 		empty.src = src
 		return empty
@@ -69,5 +69,5 @@ func (k *checker) nilTest(src *ast.BinaryNode, left, right *node) *node {
 func textOr(src ast.Node, text, fallback *node) *node {
 	present := comparedWithEmpty(&ast.BinaryNode{Operator: "!=", Left: text.src, Right: &ast.NilNode{}}, text, "!=")
 	t, _ := unify(text.typ, fallback.typ)
-	return made(&node{op: opIf, typ: t, args: []*node{present, text, fallback}, src: src})
+	return derived(&node{op: opIf, typ: t, args: []*node{present, text, fallback}, src: src})
 }

@@ -14,7 +14,7 @@ func (k *checker) identifier(src *ast.IdentifierNode) *node {
 	if n := k.lookUp(src); n != nil {
 		return n
 	}
-	return k.fail(src, "unknown name %s%s", cut(src.Value, 60), k.nameCure(src.Value))
+	return k.fail(src, "unknown name %s%s", cut(src.Value, 60), k.nameHint(src.Value))
 }
 
 // lookUp returns the variable, field or member that a name stands for, or nil.
@@ -63,7 +63,7 @@ func (k *checker) enumNamed(src ast.Node) *builtins.Type {
 
 func (k *checker) fieldOf(src ast.Node, owner *node, row *builtins.Field) *node {
 	if row.Get == nil {
-		return made(&node{op: opDump, typ: typ{kind: recordKind, def: k.dump}, src: src})
+		return derived(&node{op: opDump, typ: typ{kind: recordKind, def: k.dump}, src: src})
 	}
 	f := k.field(owner.typ.def, row)
 	if owner.op == opConst {
@@ -95,9 +95,9 @@ func (k *checker) member(src *ast.MemberNode) *node {
 		if row := owner.typ.def.Field(name.Value); row != nil {
 			return k.fieldOf(src, owner, row)
 		}
-		return k.fail(src, "%s has no field %s%s", a(owner.typ), cut(name.Value, 60), k.fieldCure(owner, name.Value))
+		return k.fail(src, "%s has no field %s%s", a(owner.typ), cut(name.Value, 60), k.fieldHint(owner, name.Value))
 	case byName && owner.typ.kind != mapKind:
-		return k.fail(src, "%s is %s, which has no field %s%s", owner.brief(), a(owner.typ), cut(name.Value, 60), k.fieldCure(owner, name.Value))
+		return k.fail(src, "%s is %s, which has no field %s%s", owner.brief(), a(owner.typ), cut(name.Value, 60), k.fieldHint(owner, name.Value))
 	}
 	return k.index(src, owner, k.check(src.Property), src.Optional)
 }
@@ -109,10 +109,11 @@ func (k *checker) owner(src ast.Node, optional bool) *node {
 		return n
 	}
 	must := &node{op: opMust, typ: n.typ.present(), args: []*node{n}, src: n.src}
-	if must.fallible = !k.isPresent(n); must.fallible {
+	must.fallible = !k.isPresent(n)
+	if must.fallible {
 		k.warn(n.src, "the rule fails when %s finds nothing; write ?. after it", n.brief())
 	}
-	return made(must)
+	return derived(must)
 }
 
 func (k *checker) index(src ast.Node, owner, key *node, optional bool) *node {
@@ -122,7 +123,7 @@ func (k *checker) index(src ast.Node, owner, key *node, optional bool) *node {
 		return key
 	case owner.typ.kind == mapKind:
 		if _, ok := unify(key.typ, *owner.typ.key); !ok {
-			return k.fail(key.src, "each key of %s is %s, but %s is %s%s", owner.brief(), a(*owner.typ.key), key.brief(), a(key.typ), k.argumentCure(key, *owner.typ.key))
+			return k.fail(key.src, "each key of %s is %s, but %s is %s%s", owner.brief(), a(*owner.typ.key), key.brief(), a(key.typ), k.argumentHint(key, *owner.typ.key))
 		}
 		n.typ = *owner.typ.elem
 	case owner.typ.kind == textKind:
@@ -136,7 +137,8 @@ func (k *checker) index(src ast.Node, owner, key *node, optional bool) *node {
 	default:
 		n.typ = *owner.typ.elem
 		i, fixed := key.intConst()
-		if n.fallible = !fixed || !k.hasItems(owner, max(i+1, -i)); n.fallible && fixed && (owner.op == opField || owner.op == opCall) && owner.size > 1 {
+		n.fallible = !fixed || !k.hasItems(owner, max(i+1, -i))
+		if n.fallible && fixed && (owner.op == opField || owner.op == opCall) && owner.size > 1 {
 			k.warn(src, "the rule fails when %s is too short for [%d]; write %[1]s?.[%[2]d], or test len(%[1]s) first", owner.brief(), i)
 		}
 	}
@@ -151,12 +153,14 @@ func (k *checker) slice(src *ast.SliceNode) *node {
 		if bound == nil {
 			continue
 		}
-		if args[i+1] = k.check(bound); valid(args[i+1]) && args[i+1].typ.kind != intKind {
+		args[i+1] = k.check(bound)
+		if valid(args[i+1]) && args[i+1].typ.kind != intKind {
 			args[i+1] = k.fail(bound, "a position must be an int, but %s is %s", args[i+1].brief(), a(args[i+1].typ))
 		}
 	}
 	t := args[0].typ.present()
-	if t.from = nil; valid(args[0]) && t.kind != listKind && t.kind != textKind {
+	t.from = nil
+	if valid(args[0]) && t.kind != listKind && t.kind != textKind {
 		return k.fail(src, "%s is %s; only a list or text has parts", args[0].brief(), a(t))
 	}
 	return lift(&node{op: opSlice, typ: t, args: args, src: src}, 3)
@@ -197,7 +201,7 @@ func orOneOf(name string, known []string, format string) string {
 	return "; write one of " + strings.Join(written, ", ")
 }
 
-func (k *checker) nameCure(name string) string {
+func (k *checker) nameHint(name string) string {
 	var item *builtins.Type
 	if len(k.loops) > 0 {
 		item = k.loops[len(k.loops)-1].item.def
@@ -249,7 +253,7 @@ func (k *checker) nameCure(name string) string {
 	return fmt.Sprintf("; text goes in quotes, as in %.60q, and \"triage doc\" lists the fields", name)
 }
 
-func (k *checker) fieldCure(owner *node, name string) string {
+func (k *checker) fieldHint(owner *node, name string) string {
 	t := owner.typ
 	switch {
 	case slices.Contains([]string{"len", "length", "size", "count"}, name) && t.def == nil:

@@ -16,7 +16,7 @@ func (k *checker) unary(src *ast.UnaryNode) *node {
 	case operand.op == opInvalid:
 		return operand
 	case src.Operator == "!" || src.Operator == "not":
-		return made(&node{op: opNot, typ: boolType, args: []*node{k.asTest(operand, "what follows "+src.Operator)}, src: src})
+		return derived(&node{op: opNot, typ: boolType, args: []*node{k.asTest(operand, "what follows "+src.Operator)}, src: src})
 	case !operand.typ.isNumber():
 		return k.fail(src, "%s needs a number, but %s is %s", src.Operator, operand.brief(), a(operand.typ))
 	case src.Operator == "+":
@@ -53,7 +53,7 @@ func (k *checker) logic(src *ast.BinaryNode) *node {
 	}
 	add(src)
 	k.guards = k.guards[:outer]
-	return made(n)
+	return derived(n)
 }
 
 func (k *checker) binary(src *ast.BinaryNode) *node {
@@ -83,7 +83,7 @@ func (k *checker) binary(src *ast.BinaryNode) *node {
 		if left.typ.kind == listKind {
 			n.effort = scans
 		}
-		return made(n)
+		return derived(n)
 	case "<", "<=", ">", ">=":
 		return k.order(n)
 	case "in":
@@ -123,9 +123,9 @@ func (k *checker) canEqual(left, right *node, t typ) bool {
 	_, ok := unify(left.typ, t)
 	switch {
 	case t.kind == nilKind && t.nullable && !left.typ.nullable:
-		k.fail(right.src, "%s is never nil%s", left.brief(), emptyCure(left))
+		k.fail(right.src, "%s is never nil%s", left.brief(), emptyHint(left))
 	case left.typ.kind == nilKind && !t.nullable:
-		k.fail(left.src, "%s is never nil%s", right.brief(), emptyCure(right))
+		k.fail(left.src, "%s is never nil%s", right.brief(), emptyHint(right))
 	case left.typ.kind == nilKind || t.kind == nilKind:
 	case !ok:
 		k.mismatch(left, right, t)
@@ -149,7 +149,7 @@ func (k *checker) mismatch(left, right *node, t typ) *node {
 	if otherType.kind != other.typ.kind {
 		verb = "holds"
 	}
-	return k.fail(other.src, "%s is %s, but %s %s %s%s", subject.brief(), a(subject.typ), other.brief(), verb, a(otherType), k.mismatchCure(subject, other, otherType))
+	return k.fail(other.src, "%s is %s, but %s %s %s%s", subject.brief(), a(subject.typ), other.brief(), verb, a(otherType), k.mismatchHint(subject, other, otherType))
 }
 
 func (k *checker) inList(src *ast.BinaryNode, left *node, list *ast.ArrayNode) *node {
@@ -160,7 +160,7 @@ func (k *checker) inList(src *ast.BinaryNode, left *node, list *ast.ArrayNode) *
 	if !ok {
 		return &node{src: src}
 	}
-	return made(&node{op: opBinary, name: "in", typ: boolType, args: []*node{left, k.listOf(list, elements)}, src: src})
+	return derived(&node{op: opBinary, name: "in", typ: boolType, args: []*node{left, k.listOf(list, elements)}, src: src})
 }
 
 func (k *checker) in(n *node) *node {
@@ -188,7 +188,7 @@ func (k *checker) in(n *node) *node {
 	if right.typ.kind == mapKind || right.typ.nullable {
 		return lift(n, 2)
 	}
-	return made(n)
+	return derived(n)
 }
 
 func (k *checker) order(n *node) *node {
@@ -205,7 +205,7 @@ func (k *checker) order(n *node) *node {
 	}
 	for _, side := range n.args {
 		if form := side.typ.from.form(); form == builtins.AddressForm || form == builtins.VersionForm {
-			return k.fail(n.src, "%s would order %s letter by letter%s", n.name, side.brief(), orderCure(side))
+			return k.fail(n.src, "%s would order %s letter by letter%s", n.name, side.brief(), orderHint(side))
 		}
 	}
 	return lift(n, 2)
@@ -221,13 +221,14 @@ func (k *checker) textTest(n *node) *node {
 	}
 	for _, side := range n.args {
 		if side.typ.kind != textKind {
-			return k.fail(side.src, "%s needs text, but %s is %s%s", n.name, side.brief(), a(side.typ), k.textCure(side))
+			return k.fail(side.src, "%s needs text, but %s is %s%s", n.name, side.brief(), a(side.typ), k.textHint(side))
 		}
 	}
 	text, fixed := right.textConst()
 	test := textTests(n.name, text)
 	if n.name == "matches" {
-		if n.fallible = !fixed; fixed {
+		n.fallible = !fixed
+		if fixed {
 			re, err := regexp.Compile(text)
 			if err != nil {
 				return k.fail(right.src, "bad regular expression: %s; for a glob, write glob(%s, %s)", strings.TrimPrefix(err.Error(), "error parsing regexp: "), left.brief(), right.brief())
@@ -272,12 +273,12 @@ func (k *checker) coalesce(n *node) *node {
 	case !left.typ.nullable && left.typ.kind == textKind:
 		return k.fail(n.src, "%s is never nil, so ?? does nothing; write %[1]s != \"\" ? %[1]s : %s", left.brief(), right.brief())
 	case !left.typ.nullable:
-		return k.fail(n.src, "%s is never nil, so ?? does nothing%s", left.brief(), emptyCure(left))
+		return k.fail(n.src, "%s is never nil, so ?? does nothing%s", left.brief(), emptyHint(left))
 	case !ok:
 		return k.mismatch(left, right, right.typ)
 	}
 	n.typ = t
-	return made(n)
+	return derived(n)
 }
 
 func (k *checker) arithmetic(n *node) *node {
@@ -294,7 +295,7 @@ func (k *checker) arithmetic(n *node) *node {
 	whole := n.name == "%" || n.name == ".."
 	for _, side := range n.args {
 		if side.typ.kind != intKind && (whole || side.typ.kind != floatKind) {
-			return k.fail(side.src, "%s needs %s, but %s is %s%s", n.name, map[bool]string{true: "ints", false: "numbers"}[whole], side.brief(), a(side.typ), numberCure(side))
+			return k.fail(side.src, "%s needs %s, but %s is %s%s", n.name, map[bool]string{true: "ints", false: "numbers"}[whole], side.brief(), a(side.typ), numberHint(side))
 		}
 	}
 	switch n.name {

@@ -90,7 +90,8 @@ func (k *checker) compile(source string, isTest bool) *node {
 	tree := k.parsed[source]
 	if tree == nil {
 		var mistake Note
-		if tree, mistake = parse(source); tree == nil {
+		tree, mistake = parse(source)
+		if tree == nil {
 			k.mistakes = append(k.mistakes, mistake)
 			return &node{}
 		}
@@ -103,7 +104,8 @@ func (k *checker) compile(source string, isTest bool) *node {
 		slices.SortStableFunc(k.mistakes, func(a, b Note) int { return a.Offset - b.Offset })
 		return root
 	}
-	if k.shape = root.appendKey(k.shape[:0], true); !k.shapes[string(k.shape)] {
+	k.shape = root.appendKey(k.shape[:0], true)
+	if !k.shapes[string(k.shape)] {
 		if _, _, err := k.checked(root); err != nil {
 			k.mistakes = append(k.mistakes, noteOf(err))
 			return root

@@ -12,5 +12,6 @@
 //   - Common parts are lowered to Go closures instead (lower*.go).
 //
 // The typed tree also gives the literals that an index needs (require.go),
-// warnings (lint.go, verdict.go) and explanations (explain.go).
+// warnings (lint.go, truth.go) and explanations (explain.go). hint.go says what to
+// write in place of a mistake.
 package cond

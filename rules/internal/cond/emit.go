@@ -92,7 +92,8 @@ func (c *Compiler) machine(n *node) func(*Env) any {
 			value, err = e.machine.Run(program, e)
 		}
 		if placed, ok := errors.AsType[*file.Error](err); ok {
-			if err = placed.Prev; err == nil || strings.HasPrefix(placed.Message, "runtime error: ") {
+			err = placed.Prev
+			if err == nil || strings.HasPrefix(placed.Message, "runtime error: ") {
 				err = errors.New(strings.TrimPrefix(placed.Message, "runtime error: "))
 			}
 			if strings.Contains(placed.Message, "memory budget exceeded") {
@@ -147,7 +148,8 @@ func (m *emitter) lifted(n *node) ast.Node {
 		if isBody {
 			m.loops++
 		}
-		if args[i] = m.emit(arg); isBody {
+		args[i] = m.emit(arg)
+		if isBody {
 			m.loops--
 		}
 		if n.lifted && arg.typ.nullable && (n.op != opLoop || i == 0) {
@@ -260,7 +262,8 @@ func listLiteral(n *node, args []ast.Node) ast.Node {
 func constantItems(list *node) ([]any, bool) {
 	values := make([]any, len(list.args))
 	for i, item := range list.args {
-		if values[i] = item.value; item.op != opConst {
+		values[i] = item.value
+		if item.op != opConst {
 			return nil, false
 		}
 	}

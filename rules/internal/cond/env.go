@@ -65,7 +65,8 @@ func (e *Env) SetDump(d *native.Dump) {
 	for _, slot := range e.remembered {
 		e.memos[slot] = memo{}
 	}
-	if e.remembered = e.remembered[:0]; e.machine.Stack != nil {
+	e.remembered = e.remembered[:0]
+	if e.machine.Stack != nil {
 		e.machine = vm.VM{}
 	}
 }

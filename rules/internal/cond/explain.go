@@ -50,7 +50,8 @@ func (x *Explainer) value(n *node) (value any, err error) {
 	run, _ := known.(func(*Env) any)
 	if run == nil {
 		// The machine takes any item as "#", and a closure only the model's.
-		if run = x.compiler.machine(n); n.typ.kind == boolKind && !n.typ.nullable && n.closed() {
+		run = x.compiler.machine(n)
+		if n.typ.kind == boolKind && !n.typ.nullable && n.closed() {
 			test := x.compiler.test(n)
 			run = func(e *Env) any { return test(e) }
 		}

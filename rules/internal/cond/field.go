@@ -2,6 +2,7 @@ package cond
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/native"
@@ -151,4 +152,14 @@ func reflected(owner, result typ, get any) func(any) any {
 	return func(v any) any {
 		return result.fromGo(call([]reflect.Value{reflect.ValueOf(addressed(owner.toGo(v)))})[0].Interface())
 	}
+}
+
+func (f *field) is(names ...string) bool { return f != nil && slices.Contains(names, f.name) }
+
+// form is that of any text if f is nil.
+func (f *field) form() builtins.Form {
+	if f == nil {
+		return 0
+	}
+	return f.row.Form
 }

@@ -93,7 +93,8 @@ func (e *Env) stepsFor(v any) int {
 	case []any:
 		steps := 0
 		for _, item := range v {
-			if steps += e.stepsFor(item); steps > baseSteps {
+			steps += e.stepsFor(item)
+			if steps > baseSteps {
 				break
 			}
 		}

@@ -8,7 +8,8 @@ import (
 // Warnings returns what is probably wrong with the condition.
 func (c *Condition) Warnings() []Note {
 	l := linter{root: c.root, settled: map[*node]verdict{}, notes: slices.Clone(c.warnings)}
-	if l.judge(c.root); l.settled[c.root] == open {
+	l.judge(c.root)
+	if l.settled[c.root] == open {
 		if search := unguardedSearch(c.root); search != nil && c.needs() == nil {
 			l.notes = append(l.notes, note(search.src, "the rule cannot be indexed, so %s runs on every walk; require a literal, "+
 				"as in has_frame(frames, \"com.acme.*\"), or put a cheap test first, as in failing && ...", search.brief()))
@@ -76,7 +77,8 @@ func (l *linter) judge(n *node) {
 	if n.typ.kind != boolKind || n.typ.nullable {
 		return
 	}
-	if l.settled[n] = cmp.Or(plainVerdict(n), l.loopVerdict(n)); l.settled[n] == open {
+	l.settled[n] = cmp.Or(plainVerdict(n), l.loopVerdict(n))
+	if l.settled[n] == open {
 		t := truthTable{settled: l.settled, unknowns: map[string]*unknown{}}
 		l.settled[n] = t.verdict(t.formula(n))
 	}

@@ -98,7 +98,8 @@ func (c *Compiler) counting(n *node, passing bool, stop int) func(*Env) int {
 			return 0
 		}
 		for i := 0; i < length && count != stop && e.err == nil; i++ {
-			if e.item = l.at(i); test(e) == passing {
+			e.item = l.at(i)
+			if test(e) == passing {
 				count++
 			}
 		}

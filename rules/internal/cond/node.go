@@ -84,8 +84,8 @@ type node struct {
 	src      ast.Node
 }
 
-// made completes a node from its operands.
-func made(n *node) *node {
+// derived fills in what follows from a node's operands.
+func derived(n *node) *node {
 	n.size = 1
 	for i, arg := range n.args {
 		if arg.op == opInvalid {
@@ -106,7 +106,8 @@ func made(n *node) *node {
 
 // lift lets the first count operands be nil.
 func lift(n *node, count int) *node {
-	if n = made(n); slices.ContainsFunc(n.args[:min(count, len(n.args))], func(arg *node) bool { return arg.typ.nullable }) {
+	n = derived(n)
+	if slices.ContainsFunc(n.args[:min(count, len(n.args))], func(arg *node) bool { return arg.typ.nullable }) {
 		n.lifted = true
 		n.typ.nullable = n.typ.nullable || n.typ.kind != boolKind || n.op == opField || n.op == opIndex
 	}

@@ -20,7 +20,8 @@ const minParallel = 64
 // ParseAhead parses conditions on all cores, for the calls of Condition that follow.
 func (c *Compiler) ParseAhead(sources []string) {
 	count := min(runtime.GOMAXPROCS(0), len(sources)/minParallel)
-	if c.parsed = nil; count < 2 {
+	c.parsed = nil
+	if count < 2 {
 		return
 	}
 	trees := make([]ast.Node, len(sources))
@@ -100,7 +101,7 @@ func reword(message, before, after string) string {
 	if _, quoted, ok := strings.Cut(token, "("); ok {
 		token = strings.TrimSuffix(quoted, ")")
 	}
-	return "unexpected " + cut(token, 60) + cure(strings.Trim(token, `"`), after)
+	return "unexpected " + cut(token, 60) + hint(strings.Trim(token, `"`), after)
 }
 
 // endsInPipe reports whether a lone | is one of the last two words before the error.
@@ -112,7 +113,7 @@ func endsInPipe(before, after string) bool {
 	return slices.Contains(words[max(0, len(words)-2):], "|")
 }
 
-func cure(token, after string) string {
+func hint(token, after string) string {
 	switch token {
 	case "=":
 		if strings.HasPrefix(after, "=>") {

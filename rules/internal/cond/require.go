@@ -28,7 +28,8 @@ type step struct {
 func (c *Compiler) slot(s step) *slot {
 	found := c.slots[s]
 	if found == nil {
-		if found = (&slot{ofDump: s.key == "dump"}); s.parent != nil {
+		found = (&slot{ofDump: s.key == "dump"})
+		if s.parent != nil {
 			found.steps = append(slices.Clip(s.parent.steps), s)
 			found.ofDump, found.many = s.parent.ofDump, s.parent.many || s.field != nil && s.field.list != nil
 		}
@@ -87,7 +88,8 @@ func (c *Compiler) needs(n *node, want bool, item *slot) []need {
 		var all []need
 		for _, part := range n.args {
 			// To skip the rule for a later part would hide this one's error.
-			if all = append(all, c.needs(part, want, item)...); part.fallible {
+			all = append(all, c.needs(part, want, item)...)
+			if part.fallible {
 				break
 			}
 		}
@@ -130,7 +132,8 @@ func needOf(s *slot, literals ...literal.Literal) []need {
 	}
 	n := make(need, len(literals))
 	for i, l := range literals {
-		if n[i] = (atom{s, l}); l.Text == "" {
+		n[i] = (atom{s, l})
+		if l.Text == "" {
 			return nil
 		}
 	}
@@ -240,7 +243,8 @@ func literalsOf(pattern any) []literal.Literal {
 		texts, exact := p.Literals()
 		literals := make([]literal.Literal, len(texts))
 		for i, text := range texts {
-			if literals[i] = (literal.Literal{Op: literal.Contains, Text: text}); exact {
+			literals[i] = (literal.Literal{Op: literal.Contains, Text: text})
+			if exact {
 				literals[i].Op = literal.Equal
 			}
 		}

@@ -25,7 +25,8 @@ func (c *Compiler) Template(source string, when *Condition) (*Template, []Note) 
 		text, after, more := strings.Cut(rest, "{{")
 		t.texts = append(t.texts, text)
 		t.warnings = append(t.warnings, c.singleBraces(text, offset)...)
-		if offset += utf8.RuneCountInString(text); !more || len(mistakes) >= maxMistakes {
+		offset += utf8.RuneCountInString(text)
+		if !more || len(mistakes) >= maxMistakes {
 			break
 		}
 		end := closingBraces(after)

@@ -41,7 +41,8 @@ func (t *truthTable) unknown(n *node, values ...any) *unknown {
 
 // formula returns n as a function of the unknowns.
 func (t *truthTable) formula(n *node) func() bool {
-	if t.parts++; t.settled[n] != open {
+	t.parts++
+	if t.settled[n] != open {
 		return func() bool { return t.settled[n] == ever }
 	}
 	switch n.op {
@@ -138,7 +139,8 @@ func (t *truthTable) subject(n *node, constants []any, ordersText bool) *unknown
 func (t *truthTable) verdict(evaluate func() bool) verdict {
 	rows := 1
 	for _, u := range t.order {
-		if rows *= len(u.values); rows > maxRows || rows*t.parts > 64*maxRows {
+		rows *= len(u.values)
+		if rows > maxRows || rows*t.parts > 64*maxRows {
 			return open
 		}
 	}

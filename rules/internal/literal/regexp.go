@@ -49,8 +49,10 @@ func required(re *syntax.Regexp) []string {
 		run := []string{""}
 		for _, sub := range re.Sub {
 			own := spellings(sub)
-			if run = product(run, own); run == nil {
-				if run = own; own == nil {
+			run = product(run, own)
+			if run == nil {
+				run = own
+				if own == nil {
 					run, best = []string{""}, longer(best, required(sub))
 				}
 			}
@@ -76,7 +78,8 @@ func spellings(re *syntax.Regexp) []string {
 	case syntax.OpConcat:
 		all := []string{""}
 		for _, sub := range re.Sub {
-			if all = product(all, spellings(sub)); all == nil {
+			all = product(all, spellings(sub))
+			if all == nil {
 				break
 			}
 		}
@@ -85,7 +88,8 @@ func spellings(re *syntax.Regexp) []string {
 		var all []string
 		for _, sub := range re.Sub {
 			some := spellings(sub)
-			if all = append(all, some...); some == nil || len(all) > maxAlternatives {
+			all = append(all, some...)
+			if some == nil || len(all) > maxAlternatives {
 				return nil
 			}
 		}

@@ -60,7 +60,8 @@ func (d *Doc) PlaceIn(s Scalar, offset int) Place {
 	}
 	wanted := 0
 	for _, r := range s.Value {
-		if offset--; offset < 0 {
+		offset--
+		if offset < 0 {
 			break
 		}
 		if !unicode.IsSpace(r) {
@@ -109,7 +110,7 @@ func (s Scalar) next(line string) (r rune, size int) {
 	return utf8.DecodeRuneInString(line)
 }
 
-// failSyntax reports an error of the YAML parser, with the likely cure.
+// failSyntax reports an error of the YAML parser, with the likely hint.
 func (d *Doc) failSyntax(err error) {
 	var load *yaml.LoadError
 	if !errors.As(err, &load) {
@@ -120,29 +121,29 @@ func (d *Doc) failSyntax(err error) {
 	line := d.from(Place{at.Line, 1}, maxPlaced)
 	key, value, _ := strings.Cut(strings.TrimLeft(line, " -"), ": ")
 	inValue := value != "" && at.Column > len(line)-len(value)
-	cure := ""
+	hint := ""
 	switch {
 	case strings.Contains(load.Message, "max depth"):
 		d.FailAt(at, "values nest more than %d deep", MaxDepth)
 		return
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
-		cure = "; indent with spaces, not tabs"
+		hint = "; indent with spaces, not tabs"
 	case key == "when" && inValue:
-		cure = "; " + WhenCure
+		hint = "; " + WhenHint
 	case strings.Contains(load.Message, "escape"):
-		cure = "; use single quotes around text that has backslashes"
+		hint = "; use single quotes around text that has backslashes"
 	case (key == "message" || key == "advice" || key == "group" || key == "issue") && inValue:
-		cure = "; put the " + key + " in quotes, or on the lines below \"" + key + ": |\""
+		hint = "; put the " + key + " in quotes, or on the lines below \"" + key + ": |\""
 	case strings.Contains(load.Message, "did not find expected") && strings.Contains(load.ContextMsg, "flow"):
-		cure = "; check the brackets opened on line " + strconv.Itoa(load.ContextMark.Line) + ", and quote text that has any of ,[]{}"
+		hint = "; check the brackets opened on line " + strconv.Itoa(load.ContextMark.Line) + ", and quote text that has any of ,[]{}"
 	case strings.Contains(load.Message, "did not find expected"), strings.Contains(load.Message, "mapping values"):
-		cure = "; check that the line is indented like the keys beside it, and quote text that has \": \" in it"
+		hint = "; check that the line is indented like the keys beside it, and quote text that has \": \" in it"
 	}
-	d.FailAt(at, "not valid YAML: %s%s", load.Message, cure)
+	d.FailAt(at, "not valid YAML: %s%s", load.Message, hint)
 }
 
-// WhenCure is the way to write a condition that YAML never changes.
-const WhenCure = `write "when: |" and put the condition, indented, on the next line`
+// WhenHint is the way to write a condition that YAML never changes.
+const WhenHint = `write "when: |" and put the condition, indented, on the next line`
 
 // Bare returns a file that is no YAML, and all its text as one scalar.
 func Bare(text []byte) (*Doc, Scalar) {

@@ -83,7 +83,8 @@ func parseStream(text []byte) (first, second *yaml.Node, err error) {
 	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
 	for err == nil && (second == nil || IsNull(second.Content[0])) {
 		next := new(yaml.Node)
-		if err = loader.Load(next); err == nil && first == nil {
+		err = loader.Load(next)
+		if err == nil && first == nil {
 			first = next
 		} else if err == nil {
 			second = next
@@ -98,7 +99,8 @@ func parseStream(text []byte) (first, second *yaml.Node, err error) {
 // withinLimits walks the tree with aliases expanded, so that nothing after it
 // needs to fear an alias that loops or multiplies.
 func (d *Doc) withinLimits(n *yaml.Node, depth int, left *int) bool {
-	if *left--; *left < 0 {
+	*left--
+	if *left < 0 {
 		d.failTooMany(PlaceOf(n))
 		return false
 	}
@@ -169,7 +171,8 @@ func (d *Doc) Pairs(mapping *yaml.Node) []Pair {
 		return slices.IndexFunc(pairs, func(p Pair) bool { return p.Key.Value == key })
 	}
 	add := func(p Pair) {
-		if pairs = append(pairs, p); seen != nil {
+		pairs = append(pairs, p)
+		if seen != nil {
 			seen[p.Key.Value] = len(pairs)
 		}
 	}
@@ -178,7 +181,8 @@ func (d *Doc) Pairs(mapping *yaml.Node) []Pair {
 		if key.Kind != yaml.ScalarNode {
 			d.Fail(key, "a key must be a word")
 		} else if key.Tag == "!!merge" {
-			if value = Resolve(value); value.Kind == yaml.SequenceNode {
+			value = Resolve(value)
+			if value.Kind == yaml.SequenceNode {
 				merged = append(merged, value.Content...)
 			} else {
 				merged = append(merged, value)
@@ -190,7 +194,8 @@ func (d *Doc) Pairs(mapping *yaml.Node) []Pair {
 		}
 	}
 	for _, other := range merged {
-		if other = Resolve(other); other.Kind != yaml.MappingNode {
+		other = Resolve(other)
+		if other.Kind != yaml.MappingNode {
 			d.Fail(other, "\"<<\" merges mappings only")
 			continue
 		}

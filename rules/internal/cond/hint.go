@@ -2,7 +2,6 @@ package cond
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/triage/triage/builtins"
@@ -11,73 +10,7 @@ import (
 // The functions of this file say what to write in place of a mistake. Each
 // returns text that starts with "; ", or "".
 
-func (f *field) is(names ...string) bool { return f != nil && slices.Contains(names, f.name) }
-
-// form is that of any text if f is nil.
-func (f *field) form() builtins.Form {
-	if f == nil {
-		return 0
-	}
-	return f.row.Form
-}
-
-// constantsIn lists the constants that a value or its items are drawn from.
-func constantsIn(n *node, visit func(*node)) {
-	switch {
-	case n.op == opConst:
-		visit(n)
-	case n.op == opIf:
-		constantsIn(n.args[1], visit)
-		constantsIn(n.args[2], visit)
-	case n.is(opLoop, "map") && n.args[1].op != opItem:
-		constantsIn(n.args[1], visit)
-	case n.op == opList, n.is(opBuiltin, "concat"):
-		for _, arg := range n.args {
-			constantsIn(arg, visit)
-		}
-	case n.op == opSlice, n.is(opBuiltin, "reverse", "uniq", "sort", "take", "flatten"), n.is(opLoop, "map", "sortBy"):
-		constantsIn(n.args[0], visit)
-	}
-}
-
-// checkValues refuses the texts in other that a value of type t never equals.
-func (k *checker) checkValues(t typ, other *node) {
-	for t.kind == listKind {
-		t = *t.elem
-	}
-	if t.from == nil {
-		return
-	}
-	constantsIn(other, func(c *node) {
-		text, _ := c.textConst()
-		k.reportValue(t.from, c, t.from.row.CheckEqual(text))
-	})
-}
-
-func (k *checker) reportValue(f *field, c *node, m builtins.Mistake) {
-	owner := strings.TrimSuffix(f.name, f.row.Name)
-	if m.Certain {
-		k.fail(c.src, "%s%s", owner, m.Message)
-	} else if m.Message != "" {
-		k.warn(c.src, "%s%s", owner, m.Message)
-	}
-}
-
-// checkNumber warns of a number that no member has, as when a code is taken for an ordinal.
-func (k *checker) checkNumber(subject, other *node) {
-	if subject.op != opField || subject.args[0].typ.kind != enumKind || other.op != opConst || other.typ.kind != intKind {
-		return
-	}
-	enum := subject.args[0].typ.def
-	for ordinal := range enum.Members {
-		if subject.field.value(ordinal) == other.value {
-			return
-		}
-	}
-	k.warn(other.src, "%s is never %s; compare %s with a member: %s", subject.brief(), other.brief(), subject.args[0].brief(), strings.Join(memberNames(enum), ", "))
-}
-
-func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
+func (k *checker) mismatchHint(subject, other *node, otherType typ) string {
 	t := subject.typ
 	text, isText := other.textConst()
 	number, isNumber := other.intConst()
@@ -97,13 +30,13 @@ func (k *checker) mismatchCure(subject, other *node, otherType typ) string {
 	case t.kind == enumKind && otherType.kind == enumKind:
 		return "; write one of " + strings.Join(memberNames(t.def), ", ")
 	case t.from.form().Hex(0) != "" && isNumber:
-		cure := fmt.Sprintf("; it is hex text, so compare it with %q", t.from.form().Hex(uint64(number)))
+		hint := fmt.Sprintf("; it is hex text, so compare it with %q", t.from.form().Hex(uint64(number)))
 		if t.from.form() == builtins.AddressForm {
-			cure += fmt.Sprintf(", or write address_below(%s, %d)", subject.brief(), number)
+			hint += fmt.Sprintf(", or write address_below(%s, %d)", subject.brief(), number)
 		}
-		return cure
+		return hint
 	case t.from.form() == builtins.VersionForm:
-		return orderCure(subject)
+		return orderHint(subject)
 	case t.kind == textKind && otherType.kind == enumKind:
 		return "; write a member with no quotes, or compare text with its .name"
 	case t.isNumber() && otherType.kind == enumKind:
@@ -136,7 +69,7 @@ func (k *checker) likelyField(record, want typ) string {
 	return record.def.Fields[0].Name
 }
 
-func (k *checker) textCure(n *node) string {
+func (k *checker) textHint(n *node) string {
 	switch {
 	case n.typ.kind == enumKind:
 		return fmt.Sprintf("; write %s.name", n.brief())
@@ -148,19 +81,19 @@ func (k *checker) textCure(n *node) string {
 	return ""
 }
 
-func orderCure(n *node) string {
+func orderHint(n *node) string {
 	if n.typ.from.form() == builtins.AddressForm {
 		return fmt.Sprintf("; write address_below(%s, 4096)", n.brief())
 	}
 	return fmt.Sprintf("; write version_at_least(%s, \"0.60.0\") or version_before(%[1]s, \"0.60.0\")", n.brief())
 }
 
-func numberCure(n *node) string {
+func numberHint(n *node) string {
 	switch {
 	case n.typ.kind == enumKind:
 		return fmt.Sprintf("; write %s.ordinal or %[1]s.code", n.brief())
 	case n.typ.from.form() == builtins.AddressForm:
-		return orderCure(n)
+		return orderHint(n)
 	case n.typ.kind == listKind:
 		return fmt.Sprintf("; write len(%s), or concat() to join lists", n.brief())
 	}
@@ -190,14 +123,14 @@ func presence(n *node) (operand, empty string) {
 	return "", ""
 }
 
-func emptyCure(n *node) string {
+func emptyHint(n *node) string {
 	if operand, empty := presence(n); operand != "" {
 		return fmt.Sprintf("; write %s == %s or %[1]s != %[2]s", operand, empty)
 	}
 	return ""
 }
 
-func testCure(n *node) string {
+func testHint(n *node) string {
 	operand, empty := presence(n)
 	switch {
 	case n.op == opConst && n.typ.kind == textKind:
