@@ -21,7 +21,7 @@ import (
 const maxRuleFileSize = 8 << 20
 
 func isRuleFileName(name string) bool {
-	ext := path.Ext(name)
+	ext := strings.ToLower(path.Ext(name))
 	return ext == ".yaml" || ext == ".yml" || ext == ".star"
 }
 

@@ -211,7 +211,10 @@ func (t *tester) scripts(ctx context.Context) {
 	}
 }
 
-func testNameOf(script string) string { return strings.TrimSuffix(script, ".star") + "_test.star" }
+func testNameOf(script string) string {
+	ext := path.Ext(script)
+	return strings.TrimSuffix(script, ext) + "_test" + ext
+}
 
 func (t *tester) script(ctx context.Context, file judge.File) {
 	results, errs := script.RunTests(ctx, t.lib, file.Tree, file.Name, file.Display, script.TestOptions{

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/engine/internal/junit"
+	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/termtext"
 )
 
@@ -51,7 +52,7 @@ func (r *TestReport) Err() error {
 	for _, result := range r.Results {
 		switch {
 		case result.Outcome != TestBroken:
-		case strings.HasSuffix(result.File, ".star"):
+		case script.IsScript(result.File):
 			errs = append(errs, Problem{Message: result.Detail})
 		default:
 			errs = append(errs, Problem{result.File, result.Line, result.Subject + ": " + result.Detail})

@@ -18,10 +18,10 @@ import (
 )
 
 // IsScript reports whether a file name is that of Starlark.
-func IsScript(name string) bool { return path.Ext(name) == ".star" }
+func IsScript(name string) bool { return strings.EqualFold(path.Ext(name), ".star") }
 
 // IsTest reports whether a file name is that of a script's tests.
-func IsTest(name string) bool { return strings.HasSuffix(name, "_test.star") }
+func IsTest(name string) bool { return strings.HasSuffix(strings.ToLower(name), "_test.star") }
 
 // TestOptions is what [RunTests] needs from its caller. Any member may be nil.
 type TestOptions struct {
