@@ -23,6 +23,8 @@ type Func struct {
 
 	library *Library
 	params  []Param
+	// added marks an embedder's function.
+	added bool
 }
 
 // A Param is one parameter of a [Func].

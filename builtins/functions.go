@@ -82,6 +82,15 @@ func functions() []*Func {
 			"The first group of the regular expression's first match, or all of the match if it has no group. Empty text if it does not match.",
 			`regexp_find(exception.message, "cart ([0-9]+)") == "17"`,
 			`regexp_find(walk.exception.message, r"cart (\d+)") == "17"`),
+		function("regexp_groups", "text pattern", regexpGroups,
+			"The groups of the regular expression's first match, from the first, or all of the match if it has no group. "+
+				"A group that took no part is empty text. If it does not match, an empty list, which in a script is equal to `None`.",
+			`regexp_groups(exception.message, "([a-z]+) ([0-9]+)") == ["cart", "17"]`,
+			`regexp_groups(walk.exception.message, r"(\w+) (\d+)") == ["cart", "17"]`),
+		function("regexp_replace", "text pattern with", regexpReplace,
+			"The text with every match replaced. In `with`, `${1}` or `${name}` is a group and `$$` is a dollar sign.",
+			`regexp_replace(thread, "-([0-9]+)", "[${1}]") == "worker[1]"`,
+			`regexp_replace(walk.thread, r"-(\d+)", "[${1}]") == "worker[1]"`),
 
 		function("version_at_least", "text version", versionAtLeast,
 			"Whether the text is that version or a later one. False if the text is no version, as when a dump gives none.",

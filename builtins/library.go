@@ -33,6 +33,7 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -40,8 +41,9 @@ import (
 // A Library is a table of types and functions. It and its rows never change
 // once made, so they are safe for concurrent use.
 type Library struct {
-	types []*Type
-	funcs []*Func
+	types  []*Type
+	funcs  []*Func
+	params map[string]string
 }
 
 // A Type is a record, such as a frame, or an enum.
@@ -111,7 +113,7 @@ func (l *Library) mustBind(f *Func) {
 // With returns a library that has fns as well. It reports every function whose
 // name is taken or whose signature uses a type that the languages lack.
 func (l *Library) With(fns ...Func) (*Library, error) {
-	wider := &Library{types: l.types, funcs: slices.Clone(l.funcs)}
+	wider := &Library{types: l.types, funcs: slices.Clone(l.funcs), params: l.params}
 	var errs []error
 	for _, f := range fns {
 		err := wider.checkName(f.Name)
@@ -122,7 +124,8 @@ func (l *Library) With(fns ...Func) (*Library, error) {
 			errs = append(errs, fmt.Errorf("builtin %q: %w", f.Name, err))
 			continue
 		}
-		wider.funcs = append(wider.funcs, &f)
+		f.added = true
+		wider.funcs = append(slices.DeleteFunc(wider.funcs, func(old *Func) bool { return old.Name == f.Name }), &f)
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
@@ -130,15 +133,19 @@ func (l *Library) With(fns ...Func) (*Library, error) {
 	return wider, nil
 }
 
+// WithParams returns a library in which the name "params" has these values.
+func (l *Library) WithParams(params map[string]string) *Library {
+	return &Library{types: l.types, funcs: l.funcs, params: maps.Clone(params)}
+}
+
+// Params returns the values of "params".
+func (l *Library) Params() map[string]string { return maps.Clone(l.params) }
+
 func (l *Library) checkName(name string) error {
 	if !token.IsIdentifier(name) && !token.IsKeyword(name) {
 		return errors.New("a name is letters, digits and underscores, and does not start with a digit")
 	}
-	taken := l.Func(name) != nil || l.Type(name) != nil || l.Type("walk").Field(name) != nil
-	for _, t := range l.types {
-		taken = taken || slices.ContainsFunc(t.Members, func(m Member) bool { return m.Name == name })
-	}
-	if taken || isReserved(name) {
+	if f := l.Func(name); f != nil && f.added || l.Reserves(name) {
 		return errors.New("the name is taken in rules or in scripts; choose another")
 	}
 	return nil

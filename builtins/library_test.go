@@ -165,3 +165,17 @@ func BenchmarkStandard(b *testing.B) {
 		Standard()
 	}
 }
+
+func TestAnEmbedderKeepsANameThatTriageTookLater(t *testing.T) {
+	own := func(name string) Func { return Func{Name: name, Go: func() int { return 7 }} }
+	lib, err := Standard().With(own("regexp_groups"), own("variant"), own("params"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := lib.Func("regexp_groups").Call(); got != 7 {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := lib.With(own("variant")); err == nil {
+		t.Error("a function was added twice")
+	}
+}

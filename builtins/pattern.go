@@ -161,13 +161,3 @@ func compileRegexp(text string) (*regexp.Regexp, error) {
 	}
 	return compiled, nil
 }
-
-// regexpFind returns the first group of the first match, or the whole match if
-// the expression has no group.
-func regexpFind(text string, expression *regexp.Regexp) string {
-	groups := expression.FindStringSubmatch(text)
-	if groups == nil {
-		return ""
-	}
-	return groups[min(1, len(groups)-1)]
-}

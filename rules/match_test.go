@@ -62,7 +62,7 @@ func outcomes(s *Set, d *native.Dump) (letters string, err error) {
 
 // Each line of outcomes.txt has the outcomes on the sample's two walks, and a condition.
 func TestConditions(t *testing.T) {
-	lib := builtins.Standard()
+	lib := builtins.Standard().WithParams(map[string]string{"thread": "worker-1"})
 	for line := range strings.Lines(string(readFile(t, "testdata/outcomes.txt"))) {
 		want, condition, _ := strings.Cut(strings.TrimSpace(line), " ")
 		t.Run(condition, func(t *testing.T) {

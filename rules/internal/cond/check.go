@@ -150,7 +150,8 @@ func (k *checker) pointer(src *ast.PointerNode) *node {
 // let puts a value that depends on no item in the place of its variable, so
 // that later stages see through it. It is worked out when first needed.
 func (k *checker) let(src *ast.VariableDeclaratorNode) *node {
-	if k.lookUp(&ast.IdentifierNode{Value: src.Name}) != nil || k.lib.Func(src.Name) != nil || k.lib.Type(src.Name) != nil && k.enum(src.Name) != nil {
+	inUse := k.lookUp(&ast.IdentifierNode{Value: src.Name}) != nil || k.lib.Func(src.Name) != nil || k.enum(src.Name) != nil
+	if inUse && k.lib.Reserves(src.Name) || slices.ContainsFunc(k.variables, func(v variable) bool { return v.name == src.Name }) {
 		k.fail(src, "the name %s is taken; choose another", src.Name)
 	}
 	value := k.check(src.Value)

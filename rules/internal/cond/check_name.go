@@ -2,6 +2,7 @@ package cond
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -28,6 +29,9 @@ func (k *checker) lookUp(src *ast.IdentifierNode) *node {
 	}
 	if row := k.walk.Field(src.Value); row != nil {
 		return k.fieldOf(src, &node{op: opWalk, typ: typ{kind: recordKind, def: k.walk}, uses: usesWalk, size: 1, src: src}, row)
+	}
+	if src.Value == "params" {
+		return derived(&node{op: opParams, typ: typeOf(k.lib, reflect.TypeFor[map[string]string]()), src: src})
 	}
 	for _, t := range k.lib.Types() {
 		if n := memberOf(src, t, src.Value); n != nil {

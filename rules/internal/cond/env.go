@@ -27,8 +27,9 @@ var errSteps = errors.New("the rule takes too many steps, and is not tried on th
 
 // An Env is what one goroutine needs to evaluate conditions on a dump.
 type Env struct {
-	dump *native.Dump
-	walk *native.Walk
+	dump   *native.Dump
+	walk   *native.Walk
+	params map[string]string
 	// item is what "#" stands for in a lowered loop: a pointer to a record or to text.
 	item any
 
@@ -55,7 +56,7 @@ type account struct {
 
 // NewEnv returns an Env for all that c has compiled so far.
 func (c *Compiler) NewEnv() *Env {
-	return &Env{memos: make([]memo, c.memos), accounts: make([]account, c.accounts)}
+	return &Env{params: c.lib.Params(), memos: make([]memo, c.memos), accounts: make([]account, c.accounts)}
 }
 
 // SetDump starts on a dump. A nil one lets go of the last.

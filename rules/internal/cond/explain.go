@@ -217,7 +217,7 @@ func (x *Explainer) describeInside(n *node, depth int, want, blame bool) {
 func (x *Explainer) describeOperand(parent, n *node, depth int) {
 	_, isConstantList := constantItems(n)
 	switch {
-	case n.op == opConst, n.op == opWalk, n.op == opDump, isConstantList:
+	case n.op == opConst, n.op == opWalk, n.op == opDump, n.op == opParams, isConstantList:
 	case n.src == parent.src:
 		x.describeInside(n, depth, true, false)
 	default:

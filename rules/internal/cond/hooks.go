@@ -17,6 +17,8 @@ func hookFor(n *node, inLoop bool) func(*Env, []any) (any, error) {
 		return func(e *Env, _ []any) (any, error) { return e.walk, nil }
 	case n.op == opDump:
 		return func(e *Env, _ []any) (any, error) { return e.dump, nil }
+	case n.op == opParams:
+		return func(e *Env, _ []any) (any, error) { return e.params, nil }
 	case n.op == opItem && !inLoop:
 		return func(e *Env, _ []any) (any, error) {
 			if text, ok := e.item.(*string); ok {
@@ -73,7 +75,7 @@ func weightOf(n *node) int {
 	switch {
 	case n.is(opBinary, "matches") && n.args[1].op != opConst:
 		return 256
-	case n.is(opBinary, "matches"), n.is(opCall, "regexp_match", "regexp_find"), n.is(opBuiltin, "sort", "median", "keys", "values"):
+	case n.is(opBinary, "matches"), n.is(opCall, "regexp_match", "regexp_find", "regexp_groups", "regexp_replace"), n.is(opBuiltin, "sort", "median", "keys", "values"):
 		return 64
 	case n.is(opBinary, "contains"):
 		return 1

@@ -18,6 +18,7 @@ const (
 	opConst
 	opWalk
 	opDump
+	opParams
 	opItem  // #, or with a name #index or #acc
 	opVar   // a variable that depends on an item; others are replaced by their value
 	opLet   // value, body
