@@ -5,6 +5,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/hotspot/vmcore"
 	"github.com/triage/triage/native/internal/openj9/sysdump"
 )
 
@@ -13,7 +14,8 @@ import (
 func (r *Reader) coreReaders() core.Readers {
 	return core.Readers{
 		sysdump.Reader(),
-		refusal("libjvm.so", "HotSpot", core.GiveForHotSpot),
+		vmcore.Reader(),
+		vmcore.OtherProcessors(),
 		refusal("libcoreclr.so", ".NET", core.GiveForDotnet),
 		sysdump.LastResort(),
 	}.WithSymbols(r.coreSymbols)

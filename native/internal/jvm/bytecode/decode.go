@@ -1,5 +1,5 @@
 // Package bytecode finds the finally blocks in a Java method's code, whether
-// that comes from a class file or from an OpenJ9 ROM method.
+// that comes from a class file, an OpenJ9 ROM method or HotSpot's memory.
 //
 // decode.go turns bytes into instructions, method.go indexes their jumps and
 // variables, and finally.go recognises what compilers make of a finally block.
@@ -15,7 +15,11 @@ const (
 	ClassFile Dialect = iota
 	ROMLittleEndian
 	ROMBigEndian
+	// HotSpot is a class file's code as that VM has rewritten it.
+	HotSpot
 )
+
+func (d Dialect) isROM() bool { return d == ROMLittleEndian || d == ROMBigEndian }
 
 // An opcode is the class-file format's. Decoding maps the short, wide and ROM
 // forms of an operation to one.
@@ -127,13 +131,16 @@ func (in *Instruction) endsFlow() bool {
 // Decode returns the instructions up to the first that is unknown or cut short,
 // leaving out nops, and the offset at which it stopped.
 func Decode(code []byte, dialect Dialect) (instructions []Instruction, end int) {
-	d := decoder{code: code, order: binary.BigEndian, rom: dialect != ClassFile}
+	d := decoder{code: code, order: binary.BigEndian, rom: dialect.isROM()}
 	if dialect == ROMLittleEndian {
 		d.order = binary.LittleEndian
 	}
 	for d.at < len(code) {
 		in := Instruction{PC: d.at, local: -1}
 		in.op = opcode(d.u8())
+		if dialect == HotSpot {
+			in.op = beforeRewriting(in.op)
+		}
 		if d.rom && in.op > opJsrW {
 			d.romOperands(&in)
 		} else {

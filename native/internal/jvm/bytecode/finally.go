@@ -29,7 +29,7 @@ type Handler struct {
 // for synchronized and for try-with-resources do not. Before Java 6 the block
 // could be a subroutine instead. Any bytes and any table are safe to pass.
 func FinallyRanges(code []byte, handlers []Handler, dialect Dialect) Ranges {
-	mayCallSubroutine := dialect == ClassFile && (bytes.IndexByte(code, byte(opJsr)) >= 0 || bytes.IndexByte(code, byte(opJsrW)) >= 0)
+	mayCallSubroutine := !dialect.isROM() && (bytes.IndexByte(code, byte(opJsr)) >= 0 || bytes.IndexByte(code, byte(opJsrW)) >= 0)
 	if !mayCallSubroutine && !slices.ContainsFunc(handlers, func(h Handler) bool { return h.CatchAll }) {
 		return Ranges{}
 	}

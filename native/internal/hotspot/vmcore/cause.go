@@ -1,0 +1,213 @@
+package vmcore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
+	"github.com/triage/triage/native/internal/cframe"
+	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/core/unwind"
+	"github.com/triage/triage/native/internal/platform"
+)
+
+// A cause is the failure that a core was written for.
+type cause struct {
+	unwind.Fault
+	osID int
+	// javaThread and its state are set as the thread is walked.
+	javaThread Address
+	state      int
+}
+
+// faultOf returns the failure of the thread that the core's signal went to. The VM
+// aborts when it has written its log, so the true signal is in a frame of the stack.
+func faultOf(t core.Thread, unwinder *unwind.Unwinder) (f unwind.Fault, failed bool) {
+	if !t.Signal.IsCrash() {
+		return f, false
+	}
+	if f, found := unwinder.Fault(unwind.At(t)); found && !wasSent(t.Signal) {
+		return f, true
+	}
+	return unwind.Fault{Signal: t.Signal, Cursor: unwind.At(t)}, !wasSent(t.Signal)
+}
+
+// wasSent reports whether a signal is "kill -ABRT", which is how to ask for a core. Abort sends its own by tgkill.
+func wasSent(s core.Signal) bool {
+	const byKill = 0
+	return s.Name() == "SIGABRT" && s.Code == byKill
+}
+
+// findCause returns nil if no thread had failed.
+func (r *reader) findCause() *cause {
+	vm, unwinder := r.vm, r.walker.Unwinder
+	signalled := vm.Signalled()
+	if t, found := vm.ThreadByID(r.reporter()); found {
+		f, faulted := unwinder.Fault(unwind.At(t))
+		if !faulted {
+			f.Cursor = unwind.At(t)
+		}
+		return &cause{Fault: f, osID: t.ID}
+	}
+	f, failed := faultOf(signalled, unwinder)
+	// Java code faults as a matter of course, and a debugger can catch it at that.
+	if failed && (f.Cursor != unwind.At(signalled) || !r.walker.IsGenerated(signalled.PC) || isOverflow(f)) {
+		return &cause{Fault: f, osID: signalled.ID}
+	}
+	if wasSent(signalled.Signal) {
+		r.dump.Message = "the process was sent SIGABRT"
+	}
+	return nil
+}
+
+// reporter returns the OS id of the thread that was writing the VM's error report, or 0.
+func (r *reader) reporter() int {
+	vm := r.vm
+	if at := vm.Follow(0, vm.Optional("VMError::_thread")); at != 0 {
+		id := r.osIDOf(at)
+		vm.Report("the thread that reported the error")
+		return id
+	}
+	if vm.Signalled().Signal.IsCrash() {
+		return 0
+	}
+	// That is null for a thread that the VM does not know. If OnError has run gcore,
+	// the thread waits for it, which none does in a fault that the VM can handle.
+	for _, t := range vm.Threads {
+		if isWaiting(t) {
+			if _, faulted := r.walker.Unwinder.Fault(unwind.At(t)); faulted {
+				return t.ID
+			}
+		}
+	}
+	return 0
+}
+
+// isWaiting reports whether a thread was in a system call that the kernel would restart.
+func isWaiting(t core.Thread) bool {
+	const firstRestart, lastRestart = -516, -512
+	result := int64(t.Registers[core.RAX])
+	return result >= firstRestart && result <= lastRestart
+}
+
+// isOverflow reports whether a fault is so near the stack pointer that the stack must have run out.
+func isOverflow(f unwind.Fault) bool {
+	const largestFrame, page = 128 << 10, 4 << 10
+	s, sp := f.Signal, f.Cursor.SP()
+	return s.Name() == "SIGSEGV" && s.Code > 0 && s.Address != f.Cursor.PC() && s.Address+largestFrame > sp && s.Address < sp+page
+}
+
+// blame describes the failure, once its thread has been walked.
+func (r *reader) blame(c *cause) {
+	d := r.dump
+	if c == nil {
+		return
+	}
+	w := &d.Walks[d.Focus()]
+	switch {
+	case r.readInternalError():
+		hideReport(w.Frames)
+	case c.Signal.Number == 0:
+		d.Event, d.Message = native.EventAssertion, "the VM stopped at an error of its own; give its JDK with --symbols to see which"
+		hideReport(w.Frames)
+	default:
+		r.describeFault(c, w)
+	}
+	if c.javaThread != 0 {
+		states := map[int]string{r.inNative: "in_native", r.inVM: "in_vm", r.inJava: "in_Java", r.blocked: "blocked"}
+		if name := states[c.state]; name != "" {
+			assemble.Attr(d, "thread_state", "_thread_"+name)
+		}
+		r.readCompileTask(c.javaThread, w.Thread)
+	}
+}
+
+func (r *reader) describeFault(c *cause, w *native.Walk) {
+	d := r.dump
+	c.Signal.Apply(d)
+	if isOverflow(c.Fault) {
+		d.Symptom = native.SymptomStackOverflow
+	}
+	if len(w.Frames) == 0 {
+		return
+	}
+	// After a fault the stack starts where it happened, be that in an agent's own signal handler.
+	if cframe.IsSystemLibrary(w.Frames[0].Module) {
+		cframe.HideMachinery(w.Frames)
+	}
+	if top := &w.Frames[0]; top.Kind == native.KindNative {
+		d.Module = top.Module
+	} else if top.Compiled {
+		d.CompiledMethod = w.Frames[slices.IndexFunc(w.Frames, func(f native.Frame) bool { return !f.Inlined })].Function
+	}
+}
+
+// hideReport hides the frames that wrote the error report, in which the VM may have faulted again.
+func hideReport(frames []native.Frame) {
+	last := 0
+	for i := 0; i < len(frames) && frames[i].Kind == native.KindNative; i++ {
+		if strings.HasPrefix(frames[i].Function, "VMError::") {
+			last = i
+		}
+	}
+	for i := range last {
+		frames[i].Hidden = true
+	}
+	cframe.HideMachinery(frames[last:])
+}
+
+// readInternalError reports whether the VM stopped at a check of its own, and not
+// at a signal. The statics that say so are named only in its library's file.
+func (r *reader) readInternalError() bool {
+	// These are the ids of errors that are no signal.
+	const internal, lastOutOfNativeMemory, last = 0xE0000000, 0xE0000003, 0xE00000FF
+	vm, d := r.vm, r.dump
+	static := func(name string) Address { return vm.Library.Symbol(fmt.Sprintf("_ZN7VMError%d%sE", len(name), name)) }
+	if static("_id") == 0 {
+		return false
+	}
+	id := vm.Uint(static("_id"), 4)
+	if id < internal || id > last {
+		vm.Report("the VM's error")
+		return false
+	}
+	message, detail := vm.Text(vm.Pointer(static("_message")), maxText), vm.Text(static("_detail_msg"), maxText)
+	place := fmt.Sprintf("%s:%d", platform.BaseName(vm.Text(vm.Pointer(static("_filename")), maxText)), vm.Uint(static("_lineno"), 4))
+	vm.Report("the VM's error")
+	d.Message = strings.TrimSpace(strings.Trim(message+": "+detail, ": "))
+	switch {
+	case id != internal && id <= lastOutOfNativeMemory:
+		d.Event, d.Symptom = native.EventOOM, native.SymptomNativeMemory
+	case strings.Contains(d.Message, "OutOfMemory encountered"), strings.Contains(d.Message, "java.lang.OutOfMemoryError"):
+		d.Event = native.EventOOM
+	default:
+		firstLine, _, _ := strings.Cut(d.Message, "\n")
+		d.Event, d.Assertion = native.EventAssertion, strings.TrimSuffix(place+": "+firstLine, ": ")
+	}
+	return true
+}
+
+// readCompileTask names the method that a compiler's thread was at work on.
+func (r *reader) readCompileTask(javaThread Address, name string) {
+	vm := r.vm
+	compiler, _, isCompiler := strings.Cut(name, " CompilerThread")
+	if !isCompiler {
+		return
+	}
+	at := javaThread
+	for _, field := range [...]string{"CompilerThread::_env", "ciEnv::_task", "CompileTask::_method"} {
+		if at = vm.Follow(at, vm.Optional(field)); at == 0 {
+			vm.Report("the compiler's task")
+			return
+		}
+	}
+	m, err := r.methods.At(at)
+	if err != nil {
+		vm.Problem("the compiler's task cannot be read: %v", err)
+		return
+	}
+	r.dump.Compiling = m.Name()
+	assemble.Attr(r.dump, "compiler", strings.ToLower(compiler))
+}
