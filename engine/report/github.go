@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/source"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/rules"
 )
@@ -27,7 +28,7 @@ type annotation struct {
 
 func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 	c := newCatalog(r)
-	tree := &sourceTree{files: o.Sources}
+	tree := &source.Tree{Files: o.Sources}
 	byLevel := map[string][]annotation{}
 	for i := range r.Groups {
 		g := &r.Groups[i]
@@ -75,9 +76,9 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 }
 
 // annotated returns the source line of the failure if it is in the tree, or else the dump's place.
-func annotated(g *engine.Group, tree *sourceTree) (string, int) {
+func annotated(g *engine.Group, tree *source.Tree) (string, int) {
 	if f := blamedFrame(exampleWalk(g)); f != nil {
-		if file, ok := tree.find(sourcePath(f, g.Example.Runtime)); ok {
+		if file, ok := tree.Find(source.Path(f, g.Example.Runtime)); ok {
 			return file, f.Line
 		}
 	}

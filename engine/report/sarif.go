@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/source"
 	"github.com/triage/triage/engine/internal/termtext"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
@@ -25,12 +26,12 @@ type sarifWriter struct {
 	report    *engine.Report
 	run       sarifRun
 	ruleIndex map[string]int
-	tree      sourceTree
+	tree      source.Tree
 	folder    stackFolder
 }
 
 func writeSARIF(w io.Writer, r *engine.Report, o Options) error {
-	s := &sarifWriter{report: r, ruleIndex: map[string]int{}, tree: sourceTree{files: o.Sources}}
+	s := &sarifWriter{report: r, ruleIndex: map[string]int{}, tree: source.Tree{Files: o.Sources}}
 	s.run.Tool.Driver = sarifDriver{Name: "triage", Version: o.Version, InformationURI: "https://github.com/triage/triage"}
 	s.run.Properties.Summary = r.Summary
 	for i := range r.Groups {
@@ -179,9 +180,9 @@ func (s *sarifWriter) stack(about string, frames []native.Frame, runtime native.
 func (s *sarifWriter) frameLocation(f *native.Frame, runtime native.Runtime) sarifLocation {
 	location := sarifLocation{Logical: []sarifLogical{{FullyQualifiedName: frameName(f), Kind: "function"}}}
 	if f.File != "" {
-		file := sourcePath(f, runtime)
+		file := source.Path(f, runtime)
 		if f.InApp || isCleanup(f) {
-			if found, ok := s.tree.find(file); ok {
+			if found, ok := s.tree.Find(file); ok {
 				file = found
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/triage/triage/engine"
+	"github.com/triage/triage/engine/internal/source"
 	"github.com/triage/triage/native"
 )
 
@@ -93,14 +94,14 @@ func TestSourcesAreFoundInTheTree(t *testing.T) {
 		"app/src/main/java/shop/Cart.java": {}, "lib/other/Cart.java": {}, ".cache/shop/Cart.java": {},
 		"a/shop/Twice.java": {}, "b/shop/Twice.java": {}, "src/Orders/Ledger.cs": {},
 	}
-	tree := sourceTree{files: files}
+	tree := source.Tree{Files: files}
 	for frame, want := range map[native.Frame]string{
 		{Class: "shop.Cart$1", File: "Cart.java"}:                            "app/src/main/java/shop/Cart.java",
 		{Function: "bank.Cart.run", File: "Cart.java"}:                       "",
 		{Function: "shop.Twice.run", File: "Twice.java"}:                     "",
 		{Function: "Orders.Ledger.Abort", File: `D:\a\src\Orders\Ledger.cs`}: "src/Orders/Ledger.cs",
 	} {
-		if got, ok := tree.find(sourcePath(&frame, "")); when(ok, got) != want {
+		if got, ok := tree.Find(source.Path(&frame, "")); when(ok, got) != want {
 			t.Errorf("%s is found at %q, want %q", frame.File, got, want)
 		}
 	}
