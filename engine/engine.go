@@ -8,9 +8,13 @@ import (
 	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/engine/internal/source"
 	"github.com/triage/triage/native/read"
 	"github.com/triage/triage/rules"
 )
+
+// maxOwnersSize is the largest CODEOWNERS file that GitHub reads.
+const maxOwnersSize = 3 << 20
 
 // Options configures an [Engine]. The zero value has the bundled rules and uses all cores.
 type Options struct {
@@ -33,6 +37,9 @@ type Options struct {
 	// Symbols holds paths of jars, wars, class folders and folders of DLLs.
 	Symbols []string
 
+	// Owners is the path of a CODEOWNERS file, inside the checkout that it describes.
+	Owners string
+
 	// Mask holds regular expressions for secrets, beside the built-in ones. Secrets are
 	// masked in reports, baselines and all else that is written, unless NoMask is set.
 	Mask   []string
@@ -52,6 +59,7 @@ type Engine struct {
 	lib     *builtins.Library
 	signer  signature.Signer
 	masker  *mask.Masker
+	owners  *source.Owners
 	// packs has the users' rules and then, unless they are off, the bundled ones.
 	packs []*judge.Pack
 }
@@ -68,6 +76,9 @@ func New(o Options) (*Engine, error) {
 			return nil, err
 		}
 	}
+	if e.owners, err = loadOwners(o.Owners); err != nil {
+		return nil, err
+	}
 
 	files, errs := findRuleFiles(o.Rules)
 	own, loadErrs := judge.LoadPack(lib, files, inlineRules(o.Conditions))
@@ -83,6 +94,21 @@ func New(o Options) (*Engine, error) {
 		return nil, errors.Join(errs...)
 	}
 	return e, nil
+}
+
+func loadOwners(path string) (*source.Owners, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := readFileAtMost(path, maxOwnersSize)
+	if err != nil {
+		return nil, err
+	}
+	owners, err := source.ParseOwners(path, text)
+	if err != nil {
+		return nil, Problem{Source: path, Message: err.Error()}
+	}
+	return owners, nil
 }
 
 func (o *Options) settings() judge.Settings {

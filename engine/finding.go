@@ -17,6 +17,9 @@ type Finding struct {
 	Status      Status `json:"status"`
 	// Issue is the known issue that the failure was matched to.
 	Issue string `json:"issue,omitzero"`
+	// Owner is the rule's or else, by CODEOWNERS, that of the first application frame's file.
+	Owner string     `json:"owner,omitzero"`
+	Tags  rules.Tags `json:"tags,omitzero"`
 }
 
 // Status says whether a failure was seen before.

@@ -16,7 +16,7 @@ const (
 // A Project is what a project file, .triage.yaml, sets. Its paths have been
 // made usable from the current folder.
 type Project struct {
-	// Options has Rules, Disable, Severity, App, Skip and Symbols filled in.
+	// Options has the members filled in that the file has keys for.
 	Options Options
 	// Baseline is the baseline's path, if any.
 	Baseline string
@@ -74,6 +74,7 @@ func parseProject(path string, text []byte) (Project, error) {
 		"mask":     func(s rules.Setting) { o.Mask = s.Texts() },
 		"rules":    func(s rules.Setting) { o.Rules = pathsSetting(dir, s) },
 		"symbols":  func(s rules.Setting) { o.Symbols = pathsSetting(dir, s) },
+		"owners":   func(s rules.Setting) { o.Owners = pathSetting(dir, s) },
 		"baseline": func(s rules.Setting) { project.Baseline = pathSetting(dir, s) },
 		"severity": func(s rules.Setting) { o.Severity = severitySetting(s) },
 	})

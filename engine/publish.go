@@ -45,7 +45,7 @@ func (r *run) publishProblem(p outcome.Problem) {
 func publishFinding(f *outcome.Finding) Finding {
 	return Finding{
 		Rule: f.Rule, Severity: f.Severity, Message: f.Message, Source: f.Source, Line: f.Line,
-		Thread: f.Thread, Fingerprint: f.Fingerprint, Status: Status(f.Status), Issue: f.KnownAs.ID,
+		Thread: f.Thread, Fingerprint: f.Fingerprint, Status: Status(f.Status), Issue: f.KnownAs.ID, Owner: f.Owner, Tags: f.Tags,
 	}
 }
 
@@ -73,7 +73,7 @@ func (r *run) publishGroups() []Group {
 	for g := range groups {
 		all = append(all, Group{
 			Fingerprint: g.Fingerprint, Signature: g.Signature, Thin: signature.IsOnce(g.Fingerprint),
-			Status: Status(g.Status), Severity: g.Severity, Count: g.Count, Issues: g.Issues, Note: g.Note,
+			Status: Status(g.Status), Severity: g.Severity, Count: g.Count, Issues: g.Issues, Note: g.Note, Owner: g.Owner, Tags: g.Tags,
 			Rules:     mapped(g.Rules, func(rule outcome.GroupRule) GroupRule { return GroupRule(rule) }),
 			Shared:    mapped(g.Shared, func(f outcome.Fact) Fact { return Fact(f) }),
 			Sightings: mapped(g.Sightings, func(s outcome.Sighting) Sighting { return Sighting(s) }),

@@ -82,6 +82,10 @@ type Group struct {
 	Severity rules.Severity `json:"severity"`
 	// Count is the number of sightings.
 	Count int `json:"count"`
+	// Owner is the one that the most severe rule names, or else the first from CODEOWNERS.
+	Owner string `json:"owner,omitzero"`
+	// Tags has those of all the findings.
+	Tags rules.Tags `json:"tags,omitzero"`
 	// Issues holds the known issues that members were matched to.
 	Issues []string `json:"issues,omitempty"`
 	// Note is what the baseline's entry says.

@@ -79,7 +79,7 @@ func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baselin
 }
 
 func (e *Engine) newJudge(timed bool) *judge.Judge {
-	return judge.New(e.packs, judge.Options{Settings: e.options.settings(), HasSymbols: len(e.options.Symbols) > 0, Timed: timed})
+	return judge.New(e.packs, judge.Options{Settings: e.options.settings(), HasSymbols: len(e.options.Symbols) > 0, Owners: e.owners, Timed: timed})
 }
 
 // Run reads the dumps at paths and applies the rules and scripts. A path is a
@@ -119,6 +119,7 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 		return nil, err
 	}
 	r.tally.Warn(reader.Warnings()...)
+	r.tally.Warn(r.judge.Rivalries()...)
 	if o.Shards > 0 {
 		r.report.Shard = e.shardOf(r, all)
 	}
@@ -197,6 +198,7 @@ func (e *Engine) RunDumps(ctx context.Context, dumps iter.Seq[*native.Dump], o R
 			return nil, err
 		}
 	}
+	r.tally.Warn(r.judge.Rivalries()...)
 	return r.finish(ctx)
 }
 

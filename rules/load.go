@@ -127,7 +127,7 @@ func conditionsIn(list *yaml.Node) []string {
 }
 
 func ruleKeys() []string {
-	return []string{"id", "severity", "when", "message", "advice", "scope", "issue", "fixed_in", "group", "fallback", "tests"}
+	return []string{"id", "severity", "when", "message", "advice", "scope", "issue", "fixed_in", "group", "owner", "tags", "fallback", "tests"}
 }
 
 func (l *loader) rule(n *yaml.Node) {
@@ -199,6 +199,13 @@ func (l *loader) ruleKey(r *Rule, p yamldoc.Pair) bool {
 		r.FixedIn = l.requiredText(p)
 		if _, ok := builtins.CompareVersions(r.FixedIn, r.FixedIn); !ok && r.FixedIn != "" {
 			doc.Fail(p.Value, "%.60q is no version; write the runtime's first release with the fix, such as 0.60.0 or 21.0.7", r.FixedIn)
+		}
+	case "owner":
+		r.Owner = l.requiredText(p)
+	case "tags":
+		var err error
+		if r.Tags, err = NewTags(Setting{doc.Doc, yamldoc.Resolve(p.Value)}.Texts()...); err != nil {
+			doc.Fail(p.Value, "%v", err)
 		}
 	case "fallback":
 		r.Fallback = doc.Bool(p)

@@ -17,6 +17,9 @@ type Rule struct {
 	// Issue names the known problem that the rule matches, and FixedIn the first
 	// version of the runtime that no longer has it.
 	Issue, FixedIn string
+	// Owner is who should look at the rule's findings.
+	Owner string
+	Tags  Tags
 	// Fallback marks a rule whose finding counts only where no other explains the walk.
 	Fallback bool
 	// UsesFinally says that the condition names FINALLY, which text inputs show only with symbols.

@@ -140,6 +140,8 @@ func rulesSchema(lib *builtins.Library) object {
 		"scope":    described("Whether the rule runs on each walk, or once for a dump.", object{"enum": []string{"walk", "dump"}, "default": "walk"}),
 		"issue":    text("The known problem that the rule matches. It marks findings as known."),
 		"fixed_in": text("The runtime's first version with the fix. A match at or past it is a regression."),
+		"owner":    text("Who should look at the findings. It wins over CODEOWNERS."),
+		"tags":     described("Words that label the findings.", object{"type": []string{"array", "string"}, "items": object{"type": written}}),
 		"fallback": described("Report the finding only if no other of at least its severity is on the same walk.", object{"type": "boolean"}),
 		"tests":    described("What `triage test` runs.", object{"type": []string{"array", "null"}, "items": ref("test")}),
 	}, "id", "severity", "when")

@@ -20,7 +20,19 @@ func NewTags(tags ...string) (Tags, error) {
 			return Tags{}, fmt.Errorf("%.60q is no tag; write a list of single words, as in [\"infra\", \"needs-owner\"]", tag)
 		}
 	}
-	return Tags{strings.Join(slices.Compact(slices.Sorted(slices.Values(tags))), " ")}, nil
+	return tagsOf(tags), nil
+}
+
+func tagsOf(tags []string) Tags {
+	return Tags{strings.Join(slices.Compact(slices.Sorted(slices.Values(tags))), " ")}
+}
+
+// Union returns the tags of both.
+func (t Tags) Union(other Tags) Tags {
+	if other == t || other.words == "" {
+		return t
+	}
+	return tagsOf(append(t.List(), other.List()...))
 }
 
 // List returns the tags, sorted.

@@ -79,6 +79,7 @@ func (f *engineFlags) load(c *console) (engine.Options, error) {
 	f.baseline = project.Baseline
 	o, shared := f.options, project.Options
 	o.App, o.Skip, o.Mask = shared.App, shared.Skip, shared.Mask
+	o.Owners = shared.Owners
 	o.Symbols = append(shared.Symbols, o.Symbols...)
 	o.Rules = append(shared.Rules, o.Rules...)
 	o.Disable = append(shared.Disable, o.Disable...)
@@ -114,7 +115,7 @@ func (f *engineFlags) newEngine(c *console) (*engine.Engine, error) {
 		return nil, err
 	}
 	if !f.withRules {
-		o.Rules, o.NoBundled = nil, true
+		o.Rules, o.NoBundled, o.Owners = nil, true, ""
 	}
 	return engine.New(o)
 }

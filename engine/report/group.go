@@ -170,7 +170,14 @@ func mapped[T, U any](items []T, f func(T) U) []U {
 	return out
 }
 
+// ownership is a group's owner and tags, for a list.
+func ownership(g *engine.Group) string {
+	return join(" ", g.Owner, around("[", strings.Join(g.Tags.List(), ", "), "]"))
+}
+
 func (p *printer) knownAs(indent int, g *engine.Group) {
+	p.prose(indent, label("Owner"), g.Owner)
+	p.prose(indent, label("Tags"), strings.Join(g.Tags.List(), ", "))
 	p.field(indent, label("Issue"), g.Issues...)
 	p.prose(indent, label("Note"), g.Note)
 }

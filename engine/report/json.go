@@ -10,6 +10,7 @@ import (
 
 	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/internal/termtext"
+	"github.com/triage/triage/rules"
 )
 
 // WriteFinding writes one line of the [JSONL] format, in a single call of w.
@@ -27,6 +28,16 @@ func WriteFinding(w io.Writer, f *engine.Finding) error {
 	}
 	if f.Issue != "" {
 		line = appendText(append(line, `,"issue":`...), f.Issue)
+	}
+	if f.Owner != "" {
+		line = appendText(append(line, `,"owner":`...), f.Owner)
+	}
+	if f.Tags != (rules.Tags{}) {
+		tags, err := f.Tags.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		line = append(append(line, `,"tags":`...), tags...)
 	}
 	line = append(line, '}')
 	_, err := w.Write(append(termtext.DefuseJSON(line), '\n'))

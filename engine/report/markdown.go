@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -65,7 +66,9 @@ func markdownTable(b *strings.Builder, groups []engine.Group) {
 	if len(groups) == 0 {
 		return
 	}
-	b.WriteString("\n| Group | Status | Severity | Sightings | Rule | Signature | Issue |\n|--:|---|---|--:|---|---|---|\n")
+	owned := slices.ContainsFunc(groups, func(g engine.Group) bool { return ownership(&g) != "" })
+	b.WriteString("\n| Group | Status | Severity | Sightings | Rule | Signature | Issue |" + when(owned, " Owner, tags |"))
+	b.WriteString("\n|--:|---|---|--:|---|---|---|" + when(owned, "---|") + "\n")
 	end := b.Len() + tableBudget
 	for i := range groups {
 		g := &groups[i]
@@ -78,8 +81,9 @@ func markdownTable(b *strings.Builder, groups []engine.Group) {
 			status = "**" + status + "**"
 		}
 		issues, _ := head(g.Issues, maxSimilar)
-		fmt.Fprintf(b, "| %d | %s | %s | %s | %s | %s | %s |\n", i+1, status, g.Severity, number(g.Count),
+		fmt.Fprintf(b, "| %d | %s | %s | %s | %s | %s | %s |", i+1, status, g.Severity, number(g.Count),
 			codeSpan(mostSevereRule(g).ID), codeSpan(title(g)), join(" ", append(mapped(issues, issueLink), codeSpan(firstLine(g.Note)))...))
+		b.WriteString(when(owned, " "+codeSpan(ownership(g))+" |") + "\n")
 	}
 }
 

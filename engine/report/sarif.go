@@ -87,7 +87,9 @@ func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) 
 		Locations:    dumpLocations(f.Source, f.Line),
 		Fingerprints: sarifFingerprints{f.Fingerprint}, PartialFingerprints: sarifFingerprints{f.Fingerprint},
 		BaselineState: "new",
-		Properties:    sarifProperties{Status: f.Status, Signature: g.Signature, Source: f.Source, Thread: f.Thread, Issue: f.Issue},
+		Properties: sarifProperties{
+			Status: f.Status, Signature: g.Signature, Source: f.Source, Thread: f.Thread, Issue: f.Issue, Owner: g.Owner, Tags: f.Tags.List(),
+		},
 	}
 	// Advice is a template, so a rule's help may not fit all its groups.
 	if sarifText(advice) != s.run.Tool.Driver.Rules[result.RuleIndex].Help {

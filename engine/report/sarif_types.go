@@ -83,6 +83,8 @@ type sarifProperties struct {
 	Thread    string        `json:"thread,omitzero"`
 	Issue     string        `json:"issue,omitzero"`
 	Advice    string        `json:"advice,omitzero"`
+	Owner     string        `json:"owner,omitzero"`
+	Tags      []string      `json:"tags,omitempty"`
 }
 
 type sarifMessage struct {

@@ -85,7 +85,7 @@ func (p *printer) index(groups []engine.Group) {
 		status.text = fmt.Sprintf("%-*s", statusWidth, status.text)
 		p.line(2, bold(fmt.Sprintf("%*s ", len(number(len(listed)))+2, fmt.Sprintf("[%d]", i+1))), status,
 			plain(fmt.Sprintf("  %*sx  %-*s  ", countWidth, number(g.Count), ruleWidth, mostSevereRule(g).ID)),
-			dim(termtext.Cut(title(g), p.limit(maxBriefChars))))
+			plain(around("", ownership(g), "  ")), dim(termtext.Cut(title(g), p.limit(maxBriefChars))))
 	}
 	if more > 0 {
 		p.line(2, dim("... "+leftOut(groups[len(listed):])+"; "+seeAll+", as do the json and html formats"))

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/snapshot"
+	"github.com/triage/triage/engine/internal/source"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
 )
@@ -45,6 +47,7 @@ func (s Settings) Signer() signature.Signer {
 type Options struct {
 	Settings
 	HasSymbols bool
+	Owners     *source.Owners
 	// Timed asks for [Judge.Nanoseconds].
 	Timed bool
 }
@@ -63,6 +66,8 @@ type Judge struct {
 	clocks      []atomic.Int64
 
 	ownNeedFinally, bundledNeedFinally bool
+	// rivals holds each pair of rules that gave one walk different groups, the winner first.
+	rivals sync.Map
 }
 
 // Dump signs a dump and applies the rules and scripts to it.
@@ -104,6 +109,7 @@ func (j *Judge) matchRules(r *outcome.Record, set *rules.Set, firstOrigin int) {
 			r.Findings = append(r.Findings, outcome.Finding{Walk: hit.Walk, Statement: outcome.Statement{
 				Rule: rule.ID, Severity: rule.Severity, Message: hit.Message, Advice: hit.Advice, Origin: origin,
 				Issue: outcome.KnownIssue{ID: rule.Issue}, FixedIn: rule.FixedIn, Group: hit.Group, Fallback: rule.Fallback,
+				Owner: rule.Owner, Tags: rule.Tags,
 			}})
 		}
 	}

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -40,7 +41,7 @@ func (j *Judge) settle(d *native.Dump, findings []outcome.Finding) []outcome.Fin
 		for n < len(findings) && walkOf(&findings[n]) == walk {
 			n++
 		}
-		common := commonPart(d, walk, walk == focus, findings[:n])
+		common := j.commonPart(d, walk, walk == focus, findings[:n])
 		common.KnownAs = common.KnownAs.Or(dumpIssue)
 		settled = j.appendSettled(settled, findings[:n], common, d.Walks[walk].Failing)
 		findings = findings[n:]
@@ -49,7 +50,7 @@ func (j *Judge) settle(d *native.Dump, findings []outcome.Finding) []outcome.Fin
 }
 
 // commonPart returns what all findings on a walk share.
-func commonPart(d *native.Dump, walk int, isFocus bool, findings []outcome.Finding) outcome.Finding {
+func (j *Judge) commonPart(d *native.Dump, walk int, isFocus bool, findings []outcome.Finding) outcome.Finding {
 	w := &d.Walks[walk]
 	common := outcome.Finding{Walk: walk, Thread: w.Thread, Signature: w.Signature, Fingerprint: w.Fingerprint}
 	common.HasLines = slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Line > 0 })
@@ -58,12 +59,20 @@ func commonPart(d *native.Dump, walk int, isFocus bool, findings []outcome.Findi
 	} else if signature.IsFailure(w) {
 		common.Role = outcome.Failure
 	}
+	var grouper *outcome.Finding
 	for i := range findings {
-		common.KnownAs = common.KnownAs.Or(findings[i].Issue)
-		if group := findings[i].Group; group != "" && !common.Regrouped {
-			regroup(&common, group)
+		f := &findings[i]
+		common.KnownAs = common.KnownAs.Or(f.Issue)
+		switch {
+		case f.Group == "":
+		case grouper == nil:
+			grouper = f
+			regroup(&common, f.Group)
+		case f.Group != grouper.Group:
+			j.rivals.Store([2]string{grouper.Rule, f.Rule}, nil)
 		}
 	}
+	common.Owner = j.options.Owners.Of(w, d.Runtime)
 	if common.Fingerprint == "" {
 		common.Fingerprint = signature.Once(d.Source, strconv.Itoa(d.Line), strconv.Itoa(d.PID), d.Time, d.Message,
 			d.FaultAddress, d.VMState, strconv.Itoa(walk), w.Thread, w.Reason, w.Exception.Message, w.Signature)
@@ -86,6 +95,9 @@ func (j *Judge) appendSettled(settled, findings []outcome.Finding, common outcom
 		if f.Fallback && explained >= f.Severity {
 			continue
 		}
+		if f.Owner == "" && common.Owner != "" {
+			f.Owner, f.OwnsFile = common.Owner, true
+		}
 		if findings[i].Walk == outcome.WholeDump && !isFailing {
 			f.Thread = ""
 		}
@@ -96,6 +108,15 @@ func (j *Judge) appendSettled(settled, findings []outcome.Finding, common outcom
 
 func (j *Judge) severity(s *outcome.Statement) rules.Severity {
 	return cmp.Or(j.options.Severity[s.Rule], s.Severity)
+}
+
+// Rivalries warns of the rules that have given one walk different groups.
+func (j *Judge) Rivalries() (warnings []string) {
+	for key := range j.rivals.Range {
+		pair := key.([2]string)
+		warnings = append(warnings, fmt.Sprintf("%s and %s put one walk in different groups, and that of %[1]s is used, as it came first; narrow one of them", pair[0], pair[1]))
+	}
+	return warnings
 }
 
 func regroup(f *outcome.Finding, group string) {

@@ -14,6 +14,10 @@ type Statement struct {
 	Advice   string         `json:"advice,omitzero"`
 	Origin   int            `json:"origin"`
 	Issue    KnownIssue     `json:"claim,omitzero"`
+	Tags     rules.Tags     `json:"tags,omitzero"`
+	// Owner is the rule's or, if OwnsFile is set, that of the walk's source file.
+	Owner    string `json:"owner,omitzero"`
+	OwnsFile bool   `json:"owns_file,omitzero"`
 
 	// The judge uses these up. Group replaces the walk's signature.
 	FixedIn, Group string `json:"-"`

@@ -32,6 +32,8 @@ type Group struct {
 	Severity    rules.Severity `json:"severity"`
 	Count       int            `json:"count"`
 	Rules       []GroupRule    `json:"rules"`
+	Owner       string         `json:"owner"`
+	Tags        rules.Tags     `json:"tags"`
 	Issues      []string
 	Note        string
 	Shared      []Fact

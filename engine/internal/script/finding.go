@@ -23,17 +23,18 @@ type reported struct {
 	dump *native.Dump
 }
 
-var findingParams = [...]string{"id", "message", "severity", "advice", "issue", "fixed_in", "group", "walk", "source", "line", "thread"}
+var findingParams = [...]string{"id", "message", "severity", "advice", "issue", "fixed_in", "group", "walk", "source", "line", "thread", "owner", "tags"}
 
 func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var (
 		f        reported
 		severity = rules.Warning.String()
 		walk     starlark.Value
+		tags     starlark.Iterable
 	)
 	err := starlark.UnpackArgs("finding", args, kwargs, "id", &f.Rule, "message", &f.Message, "severity??", &severity,
 		"advice??", &f.Advice, "issue??", &f.Issue.ID, "fixed_in??", &f.FixedIn, "group??", &f.Group,
-		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread)
+		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread, "owner??", &f.Owner, "tags??", &tags)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +44,9 @@ func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.
 	}
 	if f.FixedIn != "" && f.Issue.ID == "" {
 		return nil, errors.New("finding: fixed_in needs issue, to say what was fixed")
+	}
+	if f.Tags, err = tagsOf(tags); err != nil {
+		return nil, fmt.Errorf("finding: %w", err)
 	}
 	if walk != nil {
 		if r, ok := walk.(*record); ok {
@@ -54,6 +58,21 @@ func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.
 		}
 	}
 	return kindOf[reported](e).wrap(&f, f.dump), nil
+}
+
+func tagsOf(list starlark.Iterable) (rules.Tags, error) {
+	if list == nil {
+		return rules.Tags{}, nil
+	}
+	var tags []string
+	for item := range starlark.Elements(list) {
+		tag, ok := starlark.AsString(item)
+		if !ok {
+			return rules.Tags{}, fmt.Errorf("for tags, got a list that holds a %s, want strings", item.Type())
+		}
+		tags = append(tags, tag)
+	}
+	return rules.NewTags(tags...)
 }
 
 func checkID(id string) error {

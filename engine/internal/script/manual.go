@@ -13,8 +13,8 @@ func Names() []Name {
 		{walkHook, "def triage(walk)", "A hook, called for each walk. Like the others it returns `None`, a finding or a list of findings.", ""},
 		{dumpHook, "def triage_dump(dump)", "A hook, called for each dump, before `triage` is called for its walks.", ""},
 		{batchHook, "def summarize(batch)", "A hook, called once at the end of a run.", ""},
-		{"finding", `finding(id, message, severity = "warning", advice, issue, fixed_in, group, walk, source, line, thread)`,
-			"Makes a finding for a hook to return. Only `id` and `message` are needed. `advice`, `issue`, `fixed_in` and `group` mean what " +
+		{"finding", `finding(id, message, severity = "warning", advice, issue, fixed_in, group, walk, source, line, thread, owner, tags)`,
+			"Makes a finding for a hook to return. Only `id` and `message` are needed. `advice`, `issue`, `fixed_in`, `group`, `owner` and `tags` mean what " +
 				"they do in a rule. `walk` names the thread that it is about. Only `summarize` may give `source`, `line` and `thread`.",
 			`finding("cart-closed", "closed twice", severity = "error", issue = "SHOP-17")`},
 		{"load", `load("file.star", "name", ...)`, "Takes names from another file. The path is relative to this file, and must stay inside the script's folder tree.", ""},

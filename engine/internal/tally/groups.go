@@ -93,8 +93,24 @@ func (t *Tally) group(r *rankedBug) outcome.Group {
 			g.Issues = append(g.Issues, issue)
 		}
 	}
+	g.Owner, g.Tags = t.ownerAndTags(r.members)
 	g.Sightings, g.Shared = t.sightings(r)
 	return g
+}
+
+// ownerAndTags prefers the owner that the most severe rule names to any of a source file.
+func (t *Tally) ownerAndTags(members []int) (owner string, tags rules.Tags) {
+	var named rules.Severity
+	for _, i := range members {
+		s := t.entries[i].Statement
+		tags = tags.Union(s.Tags)
+		if s.OwnsFile {
+			owner = cmp.Or(owner, s.Owner)
+		} else if s.Owner != "" && s.Severity > named {
+			owner, named = s.Owner, s.Severity
+		}
+	}
+	return owner, tags
 }
 
 func (t *Tally) groupRules(members []int) []outcome.GroupRule {
