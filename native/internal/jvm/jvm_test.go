@@ -72,6 +72,8 @@ var frameTexts = map[string]string{
 	"RUBY.call(/srv/app/x.rb:12)":                              "RUBY.call file=/srv/app/x.rb line=12",
 	"a.CTest.adds two items(CTest.kt:8)":                       "a.CTest.adds two items file=CTest.kt line=8",
 	"a.CTest.adds items (twice)(CTest.kt:8)":                   "a.CTest.adds items (twice) file=CTest.kt line=8",
+	"a.CTest$adds (all) items$1.invoke(CTest.kt:8)":            "a.CTest$adds (all) items$1.invoke file=CTest.kt line=8",
+	"Job.run(C:/Apps (x86)/Job.groovy:8)":                      "Job.run file=C:/Apps (x86)/Job.groovy line=8",
 	"a.CTest$adds items$1.invoke(CTest.kt:8)":                  "a.CTest$adds items$1.invoke file=CTest.kt line=8",
 	"java.security.AccessController.doPrivileged(A.java:3)":    "java.security.AccessController.doPrivileged file=A.java line=3 SECURITY",
 

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -31,42 +32,73 @@ func ParseFrame(s string) (native.Frame, bool) {
 	if strings.Contains(s, "&lt;") {
 		s = strings.ReplaceAll(strings.ReplaceAll(s, "&lt;", "<"), "&gt;", ">")
 	}
-	name, inside, after, ok := cutBrackets(s)
-	if ok && strings.HasPrefix(after, "(") && strings.Contains(name, " ") {
-		// A Kotlin test's name can end in brackets of its own.
-		_, inside, after, ok = cutBrackets(after)
-		name = s[:max(0, len(s)-len(after)-len(inside)-len("()"))]
-	}
-	if !ok {
-		return native.Frame{}, false
-	}
-	place, ok := parseLocation(inside)
+	c, ok := parseCall(s)
 	// Threads that print at once leave junk behind a frame; only what no other runtime prints survives that.
-	if !ok || !place.onlyJava && !isPackagingNote(after) {
+	if !ok || !c.onlyJava && !isPackagingNote(c.after) {
 		return native.Frame{}, false
 	}
-	name = strings.TrimRight(name, " ")
-	dot := strings.LastIndexByte(name, '.')
-	if dot < 0 {
-		return native.Frame{}, false
-	}
-	module, class := cutModule(name[:dot])
-	method := name[dot+1:]
-	if !isName(class, method, place.allowsFreeNames()) {
-		return native.Frame{}, false
-	}
-
-	f := Frame(class, method)
-	if module == "" {
-		module = place.module
-	}
-	f.Module, f.File, f.Line = strings.Clone(module), strings.Clone(place.file), place.line
-	f.PC, f.HasPC = place.pc, place.hasPC
-	f.Compiled, f.Inlined = place.compiled, place.inlined
-	if place.native {
+	f := Frame(c.class, c.method)
+	f.Module, f.File, f.Line = strings.Clone(c.module), strings.Clone(c.file), c.line
+	f.PC, f.HasPC = c.pc, c.hasPC
+	f.Compiled, f.Inlined = c.compiled, c.inlined
+	if c.native {
 		f.Type = native.FrameTransitionToUnmanaged
 	}
 	return f, true
+}
+
+// FrameSize returns the length of the frame that starts s, with any note that a logger added, or 0.
+func FrameSize(s string) int {
+	c, ok := parseCall(s)
+	// A web page may have taken "<init>" for a tag.
+	if !ok && (c.method != "" || c.line == 0 || !isIdentifier(c.class)) {
+		return 0
+	}
+	after := c.after
+	for isPackagingNote(after) {
+		end := strings.IndexAny(after, "]}")
+		if end < 0 {
+			break
+		}
+		after = after[end+1:]
+	}
+	return len(s) - len(after)
+}
+
+// A call is the parts of a frame's text.
+type call struct {
+	location
+	class, method string
+	// after is what follows the location.
+	after string
+}
+
+// parseCall takes the first brackets that hold a location. A name can have
+// brackets of its own, as those of tests in Kotlin do.
+func parseCall(s string) (c call, ok bool) {
+	const maxBrackets = 4
+	c.after = s
+	for range maxBrackets {
+		var inside string
+		if _, inside, c.after, ok = cutBrackets(c.after); !ok {
+			break
+		}
+		if c.location, ok = parseLocation(inside); ok && (c.onlyJava || !strings.HasPrefix(c.after, "(")) {
+			return c, c.setName(strings.TrimRight(s[:len(s)-len(c.after)-len(inside)-len("()")], " "))
+		}
+	}
+	return c, false
+}
+
+func (c *call) setName(name string) bool {
+	dot := strings.LastIndexByte(name, '.')
+	if dot < 0 {
+		return false
+	}
+	module, class := cutModule(name[:dot])
+	c.module, c.class, c.method = cmp.Or(module, c.module), class, name[dot+1:]
+	// A class loader's name may be a phrase, but holds no other frame.
+	return isName(c.class, c.method, c.allowsFreeNames()) && !strings.Contains(name, "\tat ")
 }
 
 // Frames is a [ParseFrame] that remembers, so that the many equal frames of a
@@ -225,7 +257,8 @@ func parseLocation(s string) (l location, ok bool) {
 		return l, numbered || l.compiled
 	}
 	l.file, l.line, l.onlyJava = s, max(number, 0), numbered || l.compiled
-	if strings.ContainsAny(s, "\t\n()") {
+	// Only the path of a script has brackets.
+	if strings.ContainsAny(s, "\t\n") || strings.ContainsAny(s, "()") && (!numbered || !hasSourceExtension(s) || strings.Contains(s, ".java")) {
 		return l, false
 	}
 	if l.onlyJava {

@@ -40,7 +40,7 @@ func (in *Lines) reach(n int) bool {
 			break
 		}
 		switch l := in.view(in.lookedAt); {
-		case l.mark().owner == 0 && in.format.Heads == nil && in.isChatter(l):
+		case l.mark().owner == 0 && in.format.Heads == nil && in.isChatter(l) && (others > 0 || !Introduces(l.content)):
 			others++
 		case l.mark().owner == 0:
 			in.above = append(in.above, l)

@@ -109,6 +109,13 @@ func dropInvisibles(b []byte) []byte {
 		}
 		return 1, byteOrderMark[:1]
 	})
+	// U+2000 to U+200A are spaces of various widths.
+	b = rewrite(b, 0xe2, func(rest []byte) (int, string) {
+		if len(rest) >= 3 && rest[1] == 0x80 && rest[2] <= 0x8a {
+			return 3, " "
+		}
+		return 1, "\xe2"
+	})
 	return rewrite(b, noBreakSpace[0], func(rest []byte) (int, string) {
 		if bytes.HasPrefix(rest, []byte(noBreakSpace)) {
 			return len(noBreakSpace), " "

@@ -40,6 +40,8 @@ type Lines struct {
 	lines, bytes   int
 	back, eof      bool
 	tooLong        bool
+	// leftover is the text that Reread was given.
+	leftover string
 }
 
 // A line is one line as a reader sees it.

@@ -125,7 +125,10 @@ func (s *scanner) offer(c cursor, formats formatMask) error {
 				dump.Format = format.Name
 			}
 		}
-		return s.found(f)
+		if err := s.found(f); err != nil {
+			return err
+		}
+		return s.reread(in)
 	}
 	return nil
 }

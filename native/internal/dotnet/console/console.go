@@ -21,7 +21,7 @@ const maxLinesAbove = 100
 // Format returns the reader.
 func Format() text.Format {
 	anchors := []string{
-		"Exception", "  at ", " System.", ".cs:", ".vb:", ".fs:",
+		"Exception", "  at ", " System.", ".cs:", ".vb:", ".fs:", "): at ", unityPlace,
 		gathering, "CoreCLR Version", frameworkVersion, "Description: The ", internalError,
 	}
 	for _, b := range banners {
@@ -65,6 +65,18 @@ func begins(line string) int {
 	return at
 }
 
+// trimLine drops a line's indent, and the project's path that MSBuild puts after each line of an error.
+func trimLine(line string) string {
+	line = strings.TrimSpace(line)
+	if !strings.HasSuffix(line, "]") {
+		return line
+	}
+	if at := strings.LastIndex(line, " ["); at >= 0 && (strings.HasSuffix(line, "proj]") || strings.Contains(line[at:], "proj::")) {
+		return strings.TrimSpace(line[:at])
+	}
+	return line
+}
+
 type reader struct {
 	in     *text.Lines
 	dump   *native.Dump
@@ -77,7 +89,7 @@ type reader struct {
 
 func read(in *text.Lines) (*native.Dump, error) {
 	r := &reader{in: in, dump: &native.Dump{Runtime: native.RuntimeDotnet}}
-	line := strings.TrimSpace(in.Text())
+	line := trimLine(in.Text())
 	var found bool
 	if b, at := findBanner(line); at == 0 {
 		r.announced = true
@@ -126,7 +138,7 @@ func (t *trace) readAbove() {
 		if !ok {
 			break
 		}
-		line := strings.TrimSpace(above)
+		line := trimLine(above)
 		if _, isFrame := parseFrame(line); isFrame || isMark(line) || strings.HasPrefix(line, arrow) {
 			top = n
 			continue
@@ -134,6 +146,12 @@ func (t *trace) readAbove() {
 		h, at := findHeader(line, (*header).likely)
 		if direct, ok := parseHeader(line); at != 0 && ok && n == top+1 && direct.qualified() {
 			h, at = direct, 0
+		}
+		if named := text.FindType(line); at < 0 && named >= 0 && (n == top+1 || named == 0) {
+			h, ok = parseHeader(line[named:])
+			if ok && (h.message != "" || n == top+1) {
+				at = named
+			}
 		}
 		if at >= 0 {
 			t.setHeader(h)
@@ -152,7 +170,7 @@ func (t *trace) readAbove() {
 func (t *trace) replay(n int) {
 	for i := n - 1; i >= 1; i-- {
 		above, _ := t.in.Before(i)
-		if line := strings.TrimSpace(above); !t.take(line, 0) && t.inMessage && !t.headerMissing && !text.IsLogRecord(line) {
+		if line := trimLine(above); !t.take(line, 0) && t.inMessage && !t.headerMissing && !text.IsLogRecord(line) {
 			t.addPending(line)
 		}
 	}

@@ -115,7 +115,7 @@ func (r *reader) readUnhandled(rest string) bool {
 		t := r.newTrace()
 		t.setHeader(h)
 		t = r.readOrUnflatten(t, line)
-		if !t.anyFrame && !h.certain() && (h.name != "OutOfMemoryException" || h.message != "") {
+		if !t.anyFrame && !h.certain() && !h.capitalised() && (h.name != "OutOfMemoryException" || h.message != "") {
 			break
 		}
 		// The runtime always has a frame to print, unless it could not even load the program.

@@ -28,6 +28,8 @@ func unflatten(line string) []string {
 				continue
 			}
 		case word == arrow && strings.HasPrefix(after, "("):
+		case strings.HasSuffix(line[:at], "): "):
+			continue // The frame's place comes before it.
 		case startsFrame(rest, after) && (word == frameWord || strings.HasSuffix(line[:at], "  ") || strings.Contains(after, " "+word+" ")):
 			frameWord = word
 		default:

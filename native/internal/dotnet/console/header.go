@@ -70,9 +70,25 @@ func (h *header) namedException() bool {
 	return strings.HasSuffix(name, "Exception")
 }
 
+// printsNoMark knows the types with a ToString of their own, most of which print a code.
+func (h *header) printsNoMark() bool {
+	return h.code != "" || strings.HasSuffix(h.name, "SqlException") || h.name == "System.BadImageFormatException" ||
+		h.name == "System.IO.FileNotFoundException" || h.name == "System.IO.FileLoadException"
+}
+
 // certain reports whether the name alone shows a .NET exception: Java's packages start in lower case.
 func (h *header) certain() bool {
 	return h.qualified() && h.namedException() && h.name[0] >= 'A' && h.name[0] <= 'Z'
+}
+
+// capitalised reports whether the name has a namespace, and each part starts as .NET's names do.
+func (h *header) capitalised() bool {
+	for part := range strings.SplitSeq(h.name, ".") {
+		if part == "" || part[0] < 'A' || part[0] > 'Z' {
+			return false
+		}
+	}
+	return h.qualified()
 }
 
 // likely is enough for the line above a .NET frame.

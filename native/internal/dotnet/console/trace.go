@@ -28,6 +28,8 @@ type chain struct {
 	links []native.Cause
 	// current is the link that the next frame belongs to.
 	current int
+	// unmarked lists the links whose type prints no mark at the end of its inner exception.
+	unmarked []int
 	// repeated marks .NET Framework's "#0", which prints an aggregate's first exception again.
 	repeated bool
 }
@@ -76,6 +78,9 @@ func (t *trace) setHeader(h header) {
 		t.last().Type = clr.TypeName(t.in.Intern(h.name))
 		if code, ok := platform.ParseHex(h.code); ok && strings.HasPrefix(h.code, "0x") && t.count == 0 {
 			clr.SetHResult(t.dump, code)
+		}
+		if c := t.chain(); h.printsNoMark() {
+			c.unmarked = append(c.unmarked, len(c.links)-1)
 		}
 		// .NET Framework puts an inner exception on the same line.
 		message, inner, found := cutInner(h.message)
@@ -130,8 +135,11 @@ func (t *trace) addLink() bool {
 func (t *trace) read() {
 	for t.in.Next() {
 		raw := t.in.Text()
-		line := strings.TrimSpace(raw)
+		line := trimLine(raw)
 		switch {
+		case t.beginsAnother(line):
+			t.in.Back()
+			return
 		case t.take(line, len(raw)-len(strings.TrimLeft(raw, " \t"))):
 			t.in.Claim()
 		case t.endsAt(line):
@@ -144,6 +152,15 @@ func (t *trace) read() {
 			t.cutShort = t.word != "" && (line == t.word || strings.HasPrefix(line, t.word+" "))
 		}
 	}
+}
+
+// beginsAnother reports whether the line is the first frame of the next trace.
+func (t *trace) beginsAnother(line string) bool {
+	if t.inMessage || !t.in.BeginsAnotherTrace(text.StackMayEnd) {
+		return false
+	}
+	_, isFrame := parseFrame(line)
+	return isFrame
 }
 
 func (t *trace) endsAt(line string) bool {
@@ -270,7 +287,23 @@ func (t *trace) takeInner(line string) bool {
 	return true
 }
 
+// settle makes up for missing marks. Frames are counted from the innermost exception,
+// so each missing one has left those outside it one link too far in.
+func (c *chain) settle() {
+	for _, outer := range slices.Backward(c.unmarked) {
+		if c.current == 0 || outer+1 < c.current || outer+1 == len(c.links) {
+			continue
+		}
+		for i := c.current; i <= outer+1; i++ {
+			c.links[i-1].Frames, c.links[i].Frames = c.links[i].Frames, nil
+		}
+		c.current--
+	}
+	c.unmarked = nil
+}
+
 func (t *trace) closeMember() {
+	t.chain().settle()
 	if c := t.chain(); !c.repeated {
 		t.others = append(t.others, c.links...)
 	}
@@ -280,6 +313,10 @@ func (t *trace) closeMember() {
 func (t *trace) takeMark(line string, indent int) bool {
 	if t.inEventLog && line == "The remainder of the message was truncated." {
 		t.dump.Truncated = true
+		return true
+	}
+	// Remoting and NUnit put these between the parts of one stack.
+	if !t.inMessage && (strings.HasPrefix(line, "Exception rethrown at [") || line == "--TearDown") {
 		return true
 	}
 	c := t.chain()
@@ -338,6 +375,9 @@ func (t *trace) takeFold(line string) bool {
 
 // links ends the trace, and returns its exceptions, outermost first.
 func (t *trace) links() []native.Cause {
+	if len(t.outer().Frames) == 0 {
+		t.chains[0].settle()
+	}
 	outerFramesMissing := t.chains[0].current > 0 && len(t.outer().Frames) == 0
 	if t.in.AtEOF() && (t.cutShort || t.repeat > 0 || len(t.chains) > 1 || outerFramesMissing) {
 		t.dump.Truncated = true

@@ -4,8 +4,10 @@
 // own. The header is then looked for above it, and causes and suppressed
 // exceptions are followed below.
 //
-// exception.go finds a trace and builds its dump, header.go reads the lines above
-// the first frame, trace.go those below, and garble.go mends what threads mixed.
+// exception.go finds a trace and builds its dump. header.go parses the line that names
+// an exception, above.go finds it above the first frame, and trace.go reads the lines
+// below. quote.go, flat.go and garble.go deal with a trace inside a message, one whose
+// line ends became blanks, and what threads mixed.
 package exception
 
 import (
@@ -25,13 +27,15 @@ const (
 	messageGap = 400
 	// minHeadless is how many frames make a trace without its header.
 	minHeadless = 3
+	// maxRecordsBetween is how many of a logger's records may come between a header and its frames.
+	maxRecordsBetween = 3
 )
 
 // Format returns the reader of Java exception traces.
 func Format() text.Format {
 	return text.Format{
 		Name:    native.FormatJavaException,
-		Anchors: []string{"\tat ", " at ", "\nat "},
+		Anchors: []string{"\tat ", " at ", "\nat ", ".java:", ".kt:", ".scala:", ".groovy:", uncaught},
 		Begins:  begins,
 		Heads:   heads,
 		Read:    read,
@@ -39,44 +43,57 @@ func Format() text.Format {
 	}
 }
 
-// begins returns where the line's frame starts.
+// begins returns where the line's frame starts, or its header if that is all there is to find it by.
 func begins(line string) int {
-	const longestPrefix, attempts = 512, 4
-	if strings.IndexByte(line, ')') < 0 {
+	frame := findFrame(line)
+	if frame < 0 {
+		return strings.Index(line[:min(len(line), maxHeaderSearch)], uncaught)
+	}
+	if at := flatStart(line, frame); at >= 0 {
+		return at
+	}
+	return frame
+}
+
+// findFrame returns where the line's first frame starts, or -1.
+func findFrame(line string) int {
+	const attempts = 8
+	open := strings.IndexByte(line, '(')
+	if open < 0 {
 		return -1
 	}
 	for from, tried := 0, 0; tried < attempts; tried++ {
-		i := strings.Index(line[from:min(len(line), longestPrefix)], "at ")
+		i := strings.Index(line[from:], "at ")
 		if i < 0 {
 			break
 		}
 		at := from + i
 		from = at + len("at ")
-		if at > 0 && line[at-1] != ' ' && line[at-1] != '\t' {
+		if at > 0 && isNameByte(line[at-1]) || !mayBeFrame(line[from:]) {
 			continue
 		}
-		// Most lines that say "at" are prose, and are refused here at no cost.
-		rest := line[from:]
-		if strings.HasPrefix(rest, unnamedFrame) {
+		if _, ok := jvm.ParseFrame(line[from:]); ok || strings.HasPrefix(line[from:], unnamedFrame) {
 			return at
 		}
-		if end := strings.IndexAny(rest, " ("); end < 0 || !strings.Contains(rest[:end], ".") {
-			continue
-		}
-		if _, ok := jvm.ParseFrame(rest); ok && !endsInMessage(line[:at]) {
-			return at
-		}
+	}
+	// Without its "at", a frame must be indented or first, and end the line.
+	at := strings.LastIndexAny(line[:open], " \t") + 1
+	isIndented := at <= 1 || line[at-1] == '\t' || isBlank(line[at-2])
+	if isIndented && jvm.FrameSize(line[at:]) == len(strings.TrimRight(line[at:], " \t")) && at < open {
+		return at
 	}
 	return -1
 }
 
-// endsInMessage tells the start of a header, whose message quotes a frame, from a log's prefix.
-func endsInMessage(before string) bool {
-	if !strings.Contains(before, "Exception: ") && !strings.Contains(before, "Error: ") {
-		return false
+// mayBeFrame refuses, at no cost, the prose that follows most of the word "at".
+func mayBeFrame(s string) bool {
+	const longestLoader = 100
+	end := strings.IndexAny(s, " (")
+	if end >= 0 && strings.Contains(s[:end], ".") || strings.HasPrefix(s, unnamedFrame) {
+		return true
 	}
-	h, ok := parseHeader(before)
-	return ok && h.role == roleTop && hasThrowableSuffix(h.class) && h.message != ""
+	loader, _, found := strings.Cut(s[:min(len(s), longestLoader)], "/")
+	return found && !strings.Contains(loader, " at ") && !strings.ContainsAny(loader, ":,") && !strings.HasSuffix(loader, " ")
 }
 
 func heads(line string) bool {
@@ -85,31 +102,156 @@ func heads(line string) bool {
 }
 
 func read(in *text.Lines) (*native.Dump, error) {
-	h, above := findHeader(in)
-	t := trace{in: in, nodes: []*node{{header: h, parent: -1}}, result: &native.Dump{Runtime: native.RuntimeJVM, Event: native.EventException}}
-	if above > 0 {
-		t.unindented = indentOf(in.Text()) <= h.indent
-		in.ClaimBefore(above)
+	t := trace{in: in, nodes: []*node{{parent: -1}}, result: &native.Dump{Runtime: native.RuntimeJVM, Event: native.EventException}}
+	var found bool
+	rest, isFrame := cutFrame(in.Text())
+	switch {
+	case isFrame:
+		found = t.readFromFrame()
+	case findFrame(rest) == 0:
+		t.bare = true
+		found = mayHeadBare(in) && t.readFromFrame()
+	default:
+		found = t.readFlat() || t.readUncaught()
 	}
+	switch {
+	case !found:
+		return nil, nil
+	case t.printed > assemble.MaxFrames:
+		return nil, assemble.ErrTooManyFrames
+	}
+	return t.dump(), nil
+}
+
+// readFromFrame reads the trace whose first frame is the current line, and reports whether it is one.
+func (t *trace) readFromFrame() bool {
+	in, top := t.in, t.nodes[0]
+	top.header, t.above = findHeader(in)
+	if t.above >= 0 && isPointedAt(in) && (t.above > 0 || underFrame(in)) || t.bare && t.above <= 0 {
+		return false
+	}
+	if before, isWrapped := cutWrappedAt(top.message); isWrapped && t.bare {
+		top.message = before
+	}
+	if t.above > 0 {
+		t.unindented = indentOf(in.Text()) <= top.indent
+		in.ClaimBefore(t.above)
+	}
+	least := 1
+	if t.above == 0 && !isIntroduced(in) {
+		least = minHeadless
+	}
+	// Frames that are no exception's are read all the same, so that none of them begins a trace.
 	t.read()
 	garbled := t.garbled || slices.ContainsFunc(t.nodes, func(n *node) bool { return n.spliced || n.garbled && len(n.frames) > 0 })
 	if garbled {
 		t.salvage()
 	}
-	top := t.nodes[0]
-	nameless := above == 0 || garbled && top.class == ""
-	switch {
-	case above < 0:
-		// They were read all the same, so that none of them begins a trace.
-		return nil, nil
-	case t.printed > assemble.MaxFrames:
-		return nil, assemble.ErrTooManyFrames
-	case len(t.nodes) == 1 && (nameless && len(top.frames) < minHeadless || len(top.frames) == 0), above == 0 && precedesJavacore(in):
-		return nil, nil
-	case above == 0:
+	if garbled && top.class == "" {
+		least = minHeadless
+	}
+	if t.above < 0 || len(t.nodes) == 1 && len(top.frames) < least || t.above == 0 && precedesJavacore(in) {
+		return false
+	}
+	if t.above == 0 {
 		assemble.Problem(t.result, "the line that names the exception is missing")
 	}
-	return t.dump(), nil
+	return true
+}
+
+// isIntroduced reports whether the current frame stands, indented, under a line that tells of a failure.
+func isIntroduced(in *text.Lines) bool {
+	line, _ := in.Before(1)
+	return (!in.Prefixed() || indentOf(in.Text()) > 1) && text.Introduces(strings.TrimSpace(line))
+}
+
+// mayHeadBare reports whether the lines above vouch for frames without "at". Lists of a
+// thread's frames are often printed so, and may have an earlier exception somewhere above.
+func mayHeadBare(in *text.Lines) bool {
+	last, _ := in.Before(1)
+	if _, isWrapped := cutWrappedAt(last); isWrapped {
+		return true
+	}
+	for i, next := range in.Ahead(2) {
+		if i > 0 && heads(last) && jvm.FrameSize(strings.TrimSpace(next)) > 0 {
+			return true
+		}
+	}
+	// JUnit's console marks the header, which a message of many lines may follow.
+	for n := 1; n <= frameGap; n++ {
+		line, ok := in.Before(n)
+		if !ok || findFrame(line) >= 0 {
+			break
+		}
+		if strings.HasPrefix(strings.TrimSpace(line), "=> ") {
+			return true
+		}
+	}
+	return false
+}
+
+// cutWrappedAt drops the "at" that a mail program left at the end of the line above its frame.
+func cutWrappedAt(s string) (before string, ok bool) {
+	before, ok = strings.CutSuffix(strings.TrimSpace(s), "at")
+	trimmed := strings.TrimSpace(before)
+	return trimmed, ok && (before == "" || len(trimmed) < len(before))
+}
+
+// underFrame reports whether a frame that no trace took is not far above.
+func underFrame(in *text.Lines) bool {
+	for n := 1; n <= frameGap; n++ {
+		if line, _ := in.Before(n); findFrame(line) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// isPointedAt reports whether the current frame is in a message's line, such as
+// "-> at a.B.c(B.java:1)": the trace's own frames follow, and lack the text before it.
+func isPointedAt(in *text.Lines) bool {
+	if !in.Prefixed() || indentOf(in.Text()) > 1 {
+		return false
+	}
+	for i, line := range in.Ahead(messageGap) {
+		if _, isFrame := cutFrame(line); i > 0 && isFrame && indentOf(line) > 1 {
+			return true
+		}
+		if h, ok := parseHeader(line); ok && !h.embedded || text.IsLogRecord(line) {
+			break
+		}
+	}
+	return false
+}
+
+// readUncaught reads the report of an uncaught exception that has no frames of its own, as
+// when the VM had no memory for them. One that has is found by the first of them.
+func (t *trace) readUncaught() bool {
+	in, top := t.in, t.nodes[0]
+	top.header, _ = parseHeader(in.Text())
+	if !top.unhandled || !strings.Contains(top.class, ".") || isSpliced(strings.TrimSpace(in.Text())) {
+		return false
+	}
+	in.SetGap(messageGap)
+	for records := 0; records <= maxRecordsBetween && in.Next(); {
+		line := in.Text()
+		h, isHeader := parseHeader(line)
+		isRecord := text.IsLogRecord(line)
+		switch {
+		case isHeader && h.role == roleCause && !h.embedded && records == 0:
+			t.read()
+			return true
+		case isHeader && (isRecord || h.unhandled || !h.embedded && h.indent <= top.indent):
+			return true
+		case isRecord && text.FindType(line) >= 0, isThreadLine(line), in.Foreign():
+			return true
+		case findFrame(line) >= 0:
+			return false
+		case isRecord:
+			records++
+		}
+	}
+	return true
 }
 
 // precedesJavacore reports whether frames without a header are in the summary

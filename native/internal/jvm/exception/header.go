@@ -1,6 +1,7 @@
 package exception
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/native/internal/text"
@@ -15,6 +16,8 @@ const (
 	roleSuppressed
 	// roleWrapper is the reverse of roleCause, where a logger prints the root cause first.
 	roleWrapper
+	// roleSibling is a cause after the first, of an exception that has several.
+	roleSibling
 )
 
 // A header is the line that names an exception. Its strings are parts of that line.
@@ -37,21 +40,50 @@ const maxHeaderSearch = 1024
 
 const uncaught = `Exception in thread "`
 
-var captions = []struct {
-	text string
-	role role
-}{{"Caused by:", roleCause}, {"Suppressed:", roleSuppressed}, {"Wrapped by:", roleWrapper}}
+// cutCaption reads the words that tie an exception to the one above. Other tools
+// than the VM have words of their own, which count only before a class.
+func cutCaption(line string) (r role, rest string, ok bool) {
+	if line == "" || !strings.ContainsRune("CcSWNR", rune(line[0])) {
+		return roleTop, "", false
+	}
+	const longest = len("Nested exception:")
+	words, _, found := strings.Cut(line[:min(len(line), longest)], ":")
+	rest = line[min(len(line), len(words)+1):]
+	if unpunctuated, is := strings.CutPrefix(line, "Caused by "); is {
+		words, rest, found = "cause", unpunctuated, true
+	}
+	if !found {
+		return roleTop, "", false
+	}
+	switch words {
+	case "Caused by":
+		return roleCause, rest, true
+	case "Suppressed":
+		return roleSuppressed, rest, true
+	case "Wrapped by":
+		return roleWrapper, rest, true
+	}
+	switch words = strings.ToLower(words); {
+	case words == "caused":
+		r = roleWrapper
+	case slices.Contains([]string{"caused by", "cause", "cause 1", "root cause", "nested exception"}, words):
+		r = roleCause
+	case strings.HasPrefix(words, "cause ") && text.LeadingNumber(words[len("cause "):]) > 1:
+		r = roleSibling
+	default:
+		return roleTop, "", false
+	}
+	return r, rest, new(header).setClass(strings.TrimSpace(rest), false)
+}
 
 // parseHeader reads a line that may name an exception.
 func parseHeader(line string) (header, bool) {
 	h := header{indent: indentOf(line)}
 	line = strings.TrimSpace(line)
-	for _, c := range captions {
-		if rest, ok := strings.CutPrefix(line, c.text); ok {
-			h.role = c.role
-			h.setText(rest)
-			return h, true
-		}
+	if role, rest, ok := cutCaption(line); ok {
+		h.role, h.embedded = role, !strings.HasSuffix(line[:len(line)-len(rest)], " by:") && role != roleSuppressed
+		h.setText(rest)
+		return h, true
 	}
 	// Threads that die together leave several of these on one line. The last wrote the rest.
 	if at := strings.LastIndex(line[:min(len(line), maxHeaderSearch)], uncaught); at >= 0 {
@@ -83,8 +115,11 @@ func (h *header) setClass(s string, expected bool) bool {
 		end++
 	}
 	name, rest := s[:end], s[end:]
-	// Some toString methods add details in brackets.
-	if rest != "" && rest[0] != ':' && (!hasThrowableSuffix(name) || !strings.ContainsAny(rest[:1], "{[")) {
+	if inner, after, ok := cutInnerClass(rest); ok {
+		rest = ": " + inner + after
+	}
+	// Some toString methods add details in their own way.
+	if rest != "" && rest[0] != ':' && (!hasThrowableSuffix(name) || !strings.ContainsAny(rest[:1], "{[") && (rest[0] != ';' || findEmbedded(rest) >= 0)) {
 		return false
 	}
 	simple := name[strings.LastIndexAny(name, "./")+1:]
@@ -104,12 +139,32 @@ func (h *header) setClass(s string, expected bool) bool {
 		if !expected && (!isUpper(simple[0]) || simple == strings.ToUpper(simple)) {
 			return false
 		}
+	case expected && isObfuscated(simple):
 	case !expected || !isUpper(simple[0]) || simple == strings.ToUpper(simple):
 		return false
 	}
 	h.slashed = strings.Contains(name, "/")
-	h.class, h.message = strings.ReplaceAll(name, "/", "."), strings.TrimSpace(strings.TrimPrefix(rest, ":"))
+	h.class, h.message = strings.ReplaceAll(name, "/", "."), strings.TrimSpace(strings.TrimLeft(rest[:min(len(rest), 1)], ":;")+rest[min(len(rest), 1):])
 	return true
+}
+
+// cutInnerClass reads the "(a.B)" with which a remote call's exception names the server's.
+func cutInnerClass(s string) (class, after string, ok bool) {
+	if s == "" || s[0] != '(' {
+		return "", "", false
+	}
+	end := 1
+	for end < len(s) && isNameByte(s[end]) {
+		end++
+	}
+	after, ok = strings.CutPrefix(s[end:], ")")
+	return s[1:end], after, ok && strings.Contains(s[:end], ".") && (after == "" || after[0] == ':')
+}
+
+// isObfuscated knows the few letters that are left of a class's name in an Android app.
+func isObfuscated(name string) bool {
+	outer, _, _ := strings.Cut(name, "$")
+	return outer != "" && len(outer) <= 3 && isLower(name[0])
 }
 
 // findEmbedded returns where a line names an exception after other text, such as
@@ -120,7 +175,11 @@ func findEmbedded(line string) int {
 		for at < len(line) && isNameByte(line[at]) {
 			at++
 		}
-		if name := line[start:at]; (at == len(line) || line[at] == ':') && hasThrowableSuffix(name) && isLower(name[0]) && strings.Contains(name, ".") {
+		name := line[start:at]
+		if !hasThrowableSuffix(name) || !isLower(name[0]) || !strings.Contains(name, ".") {
+			continue
+		}
+		if _, _, wraps := cutInnerClass(line[at:]); wraps || at == len(line) || line[at] == ':' {
 			// In JUnit's XML the message attribute, which may name it too, comes first.
 			if next := strings.Index(line[at:], `">`+name); next >= 0 {
 				return at + next + len(`">`)
@@ -143,148 +202,9 @@ func isNameByte(c byte) bool {
 	return isLower(c) || isUpper(c) || text.IsDigit(c) || c == '.' || c == '$' || c == '_' || c == '/' || c >= 0x80
 }
 
+const tabWidth = 4
+
 func indentOf(line string) int {
-	const tabWidth = 4
 	blanks := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	return len(blanks) + (tabWidth-1)*strings.Count(blanks, "\t")
-}
-
-// findHeader looks above a trace's first frame. It returns the header, with all
-// of its message, and how many lines up it is: 0 if there is none, and -1 if the
-// frames are no exception's.
-func findHeader(in *text.Lines) (header, int) {
-	first, _ := in.Before(1)
-	if isThreadLine(first) || first == "Stacktrace:" && underHeading(in) {
-		return header{}, -1
-	}
-	h, above := searchAbove(in, true)
-	// Another writer's header directly above beats a far one: the writer may just have been renamed.
-	if above == 0 || heads(first) && wroteBetween(in, above) {
-		h, above = searchAbove(in, false)
-	}
-	if above == 0 {
-		// A class with no package and an unusual name, or a toString of its own.
-		if name, _, _ := strings.Cut(strings.TrimSpace(first), ":"); !isCamelCase(name) || !h.setClass(strings.TrimSpace(first), true) {
-			if underThread(in) {
-				return header{}, -1
-			}
-			return header{}, 0
-		}
-		h.indent, above = indentOf(first), 1
-	}
-	n := node{header: h}
-	own, _ := in.Before(above)
-	own = strings.TrimSpace(own)
-	n.spliced = isSpliced(own) || strings.HasPrefix(own, "at ")
-	sameWriter := in.SameWriter(above)
-	for i := above - 1; i > 0; i-- {
-		if line, _ := in.Before(i); (in.SameWriter(i) || !sameWriter) && !text.IsLogRecord(line) {
-			n.continueMessage(line)
-		}
-	}
-	n.message = n.fullMessage()
-	return n.header, above
-}
-
-// underThread reports whether the frames are a thread's, in a dump of a form that is not read.
-func underThread(in *text.Lines) bool {
-	const reach = 4
-	for n := 1; n <= reach; n++ {
-		if line, _ := in.Before(n); isThreadLine(line) {
-			return true
-		}
-	}
-	return false
-}
-
-// underHeading recognises a section of a Minecraft crash report, such as
-// "-- Head --". Those print parts of the report's one trace again.
-func underHeading(in *text.Lines) bool {
-	const reach = 100
-	for n := 2; n <= reach; n++ {
-		if line, _ := in.Before(n); isHeading(line) {
-			return true
-		}
-	}
-	return false
-}
-
-func isHeading(line string) bool {
-	return strings.HasPrefix(line, "-- ") && strings.HasSuffix(line, " --")
-}
-
-// wroteBetween reports whether the frame's writer has a line between it and the nth above.
-func wroteBetween(in *text.Lines, n int) bool {
-	for n--; n > 0; n-- {
-		if in.SameWriter(n) {
-			return true
-		}
-	}
-	return false
-}
-
-// searchAbove finds the header among the lines above, or only among those by the
-// frame's own writer.
-//
-// Messages have lines of their own that name exceptions. Those are mostly
-// indented or follow other text, so a plain header further up wins over them.
-func searchAbove(in *text.Lines, sameWriter bool) (best header, above int) {
-	const maxRecordsBetween = 3
-	frameIndent, records := indentOf(in.Text()), 0
-	for n := 1; n <= messageGap && records <= maxRecordsBetween; n++ {
-		line, ok := in.Before(n)
-		if !ok {
-			break
-		}
-		if sameWriter && !in.SameWriter(n) {
-			continue
-		}
-		if _, isFrame := cutFrame(line); isFrame && begins(line) >= 0 || isThreadLine(line) {
-			break
-		}
-		h, ok := parseHeader(line)
-		isRecord := text.IsLogRecord(line)
-		switch {
-		case isRecord && above > 0:
-			return best, above
-		case !ok && isRecord:
-			records++
-		case !ok:
-		case isRecord || h.unhandled || !h.embedded && (h.indent < frameIndent || frameIndent <= 1):
-			if above == 0 || h.indent <= best.indent {
-				return uncaughtAbove(in, h, n)
-			}
-		case above == 0 || !h.embedded && h.indent < best.indent:
-			best, above = h, n
-		}
-	}
-	return best, above
-}
-
-// uncaughtAbove adds the thread from an "Exception in thread" that other output
-// has left alone on the line above.
-func uncaughtAbove(in *text.Lines, h header, n int) (header, int) {
-	line, _ := in.Before(n + 1)
-	if caption, ok := parseHeader(line); ok && caption.unhandled && caption.class == "" && caption.message == "" && !h.unhandled {
-		h.thread, h.unhandled = caption.thread, true
-	}
-	return h, n
-}
-
-func isCamelCase(word string) bool {
-	return len(word) > 2 && isUpper(word[0]) && isLower(word[1]) && strings.ToLower(word[1:]) != word[1:] && !strings.Contains(word, " ")
-}
-
-// isThreadLine recognises what a thread dump puts above and among a thread's frames.
-func isThreadLine(line string) bool {
-	line = strings.TrimSpace(line)
-	switch {
-	case strings.HasPrefix(line, "java.lang.Thread.State:"):
-		return true
-	case strings.HasPrefix(line, "- "):
-		return strings.HasPrefix(line, "- locked ") || strings.HasPrefix(line, "- waiting ") || strings.HasPrefix(line, "- parking ")
-	case strings.HasPrefix(line, `"`):
-		return strings.Contains(line, " prio=") || strings.Contains(line, " prio: ") || strings.Contains(line, " tid=") || strings.Contains(line, `" Id=`)
-	}
-	return false
 }

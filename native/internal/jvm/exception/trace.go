@@ -37,7 +37,8 @@ type node struct {
 	elided int
 	// suppressed marks a suppressed exception, and its causes.
 	suppressed bool
-	atBottom   bool
+	// end says whether more frames can follow.
+	end text.StackEnd
 }
 
 func (n *node) continueMessage(line string) {
@@ -46,6 +47,16 @@ func (n *node) continueMessage(line string) {
 		n.more = append(append(n.more, '\n'), line[:min(len(line), maxMessage)]...)
 	}
 }
+
+// continueQuoted is continueMessage for a line that is known not to be garbled.
+func (n *node) continueQuoted(line string) {
+	garbled := n.garbled
+	n.continueMessage(line)
+	n.garbled = garbled
+}
+
+// inMessage reports whether nothing of the node's stack has been read.
+func (n *node) inMessage() bool { return len(n.frames) == 0 && n.end != text.StackEnded }
 
 // fullMessage returns a copy of the message with its further lines.
 func (n *node) fullMessage() string {
@@ -63,8 +74,15 @@ type trace struct {
 	parser jvm.Frames
 	nodes  []*node
 	// current is the node that frames go to.
-	current    int
+	current int
+	// above is how many lines the header is above the first frame.
+	above      int
 	unindented bool
+	// bare says that frames come without "at", and flat that the parts of one line are being read.
+	bare, flat bool
+	// quote is the one that may be open, and closed says that a line has ended it.
+	quote  *quote
+	closed bool
 	// strays counts the lines since the last one that was understood.
 	strays    int
 	printed   int
@@ -73,56 +91,110 @@ type trace struct {
 	garbled, strayGarbled bool
 }
 
+// read takes in lines, from the current one, until the trace ends.
 func (t *trace) read() {
 	in := t.in
 	in.SetGap(frameGap)
 	for more := true; more; more = in.Next() {
-		line := strings.TrimSpace(in.Text())
-		if line == "" && len(t.nodes[t.current].frames) > 0 {
-			continue
-		}
-		if !t.take(line) {
+		if !t.take(in.Text()) {
 			t.truncated = false
 			return
 		}
 	}
-	last := t.nodes[t.current]
-	t.truncated = in.AtEOF() && (t.truncated || len(last.frames) == 0 && last.elided == 0 && !last.atBottom && len(t.nodes[0].frames) > 0)
+	t.truncated = in.AtEOF() && (t.truncated || t.nodes[t.current].inMessage() && len(t.nodes[0].frames) > 0)
 }
 
 // take reads one line, and reports whether the trace may go on.
-func (t *trace) take(line string) bool {
-	n := t.nodes[t.current]
+func (t *trace) take(raw string) bool {
+	n, line := t.nodes[t.current], strings.TrimSpace(raw)
 	rest, isFrame := cutFrame(line)
-	if isFrame {
-		if f, ok := t.parse(rest); ok {
-			// After the bottom of a stack and other text, a frame is another trace's.
-			if n.atBottom && t.strays > 0 || n.elided > 0 {
-				return false
+	if isFrame || t.bare && strings.Contains(line, "(") {
+		if _, after, _ := strings.Cut(rest, ")"); !t.flat && goesOn(after) {
+			if lines := unflatten(line); lines != nil {
+				t.in.Claim()
+				return t.takeAll(lines)
 			}
-			n.frames = assemble.AppendFrame(n.frames, f)
-			n.atBottom = f.Type == native.FrameThreadStart || f.Method == "main"
-			t.printed++
-			t.claim(frameGap)
-			// A writer that broke off may have left the next trace's header on this line.
-			_, after, _ := strings.Cut(rest, ")")
-			t.garbled = t.garbled || after != "" && after[0] != ' ' && (isSpliced(line) || findEmbedded(after) >= 0)
-			return findEmbedded(after) < 0
+		}
+		if f, ok := t.parse(rest); ok {
+			return t.takeFrame(f, raw, rest)
 		}
 	}
+	t.quote.add(raw)
 	t.truncated = isFrame && !strings.Contains(rest, ")") && !strings.Contains(rest, " ")
-	if count, ok := parseElision(line); ok {
+	inMessage := n.inMessage()
+	if count, after, ok := cutElision(line); ok {
 		if n.elided == 0 {
-			n.elided, n.atBottom = count, true
+			n.elided, n.end = count, text.StackEnded
 			t.claim(frameGap)
 		}
+		return after == "" || t.flat || t.takeAll(unflatten(line))
+	}
+	switch {
+	case line == "at":
+		t.bare = true // A mail program has wrapped the lines.
+		return true
+	case !inMessage && t.strays == 0 && closesQuote(line):
+		t.closed = true
+		return true
+	case !inMessage && (line == "" || line == "..."):
+		t.closed = t.closed || t.quote != nil && t.quote.ownLine
 		return true
 	}
-	inMessage := len(n.frames) == 0 && !n.atBottom
-	h, isHeader := parseHeader(t.in.Text())
+	return t.takeText(raw, line)
+}
+
+func (t *trace) takeFrame(f native.Frame, raw, rest string) bool {
+	t.quote.add(raw)
+	switch n := t.nodes[t.current]; {
+	case (t.closed && t.strays == 0 || t.outdents(raw)) && t.closeQuote():
+	case n.elided > 0:
+		return false
+	case len(n.frames) == 0:
+		t.openQuote(raw)
+		if t.quote != nil && len(t.quote.lines) == 0 {
+			t.quote.add(raw)
+		}
+	case t.in.BeginsAnotherTrace(n.end) && (!t.garbled && !t.strayGarbled || n.end != text.StackOpen):
+		return false
+	}
+	n := t.nodes[t.current]
+	n.frames, n.end = assemble.AppendFrame(n.frames, f), endOf(&f)
+	t.printed++
+	t.claim(frameGap)
+	// A writer that broke off may have left the next trace's header on this line.
+	_, after, _ := strings.Cut(rest, ")")
+	if after == "" {
+		return true
+	}
+	t.garbled = t.garbled || after[0] != ' ' && (isSpliced("at "+rest) || findEmbedded(after) >= 0)
+	return findEmbedded(after) < 0
+}
+
+func endOf(f *native.Frame) text.StackEnd {
 	switch {
-	case isHeader && h.role != roleTop:
+	case f.Type == native.FrameThreadStart:
+		return text.StackEnded
+	case f.Method == "main":
+		return text.StackMayEnd // A launcher may have called it.
+	}
+	return text.StackOpen
+}
+
+// takeText reads a line that is no part of a stack.
+func (t *trace) takeText(raw, line string) bool {
+	n := t.nodes[t.current]
+	inMessage := n.inMessage()
+	h, isHeader := parseHeader(raw)
+	switch {
+	case isHeader && h.role != roleTop && (!h.embedded || t.strays == 0 && len(n.more) == 0):
+		if !inMessage && t.strays > 0 && !t.garbled && !t.strayGarbled && t.in.BeginsAnotherTrace(text.StackOpen) {
+			return false
+		}
 		h.spliced = isSpliced(line)
+		if lines := unflatten(line); lines != nil && !t.flat && len(lines) > 2 {
+			t.in.Claim()
+			return t.takeAll(lines)
+		}
 		t.add(h)
 		return true
 	case inMessage && t.in.Stray() && !isHeader:
@@ -133,24 +205,35 @@ func (t *trace) take(line string) bool {
 	case isHeader && (!inMessage || h.unhandled || text.IsLogRecord(line)), isThreadLine(line), !inMessage && isHeading(line):
 		return false
 	case n.suppressed && (line == "Original Stack Trace:" || line == "Stack trace:"):
-		// Reactor moves most of an exception's frames into a suppressed one.
-		n.atBottom, t.current = true, n.parent
+		// Reactor moves an exception's frames into a suppressed one, and may leave a copy of the first.
+		n.end, t.current = text.StackEnded, n.parent
+		t.dropRepeatedTop(t.nodes[n.parent])
 	case inMessage && !text.IsLogRecord(line):
-		n.continueMessage(t.in.Text())
-		return !t.in.Foreign()
+		n.continueMessage(raw)
+		return t.flat || !t.in.Foreign()
 	default:
 		t.strays++
 		t.strayGarbled = t.strayGarbled || isSpliced(line)
-		return !t.in.Foreign()
+		return t.flat || !t.in.Foreign()
 	}
 	t.claim(messageGap)
 	return true
 }
 
+// dropRepeatedTop forgets the node's frames if the next line starts them again.
+func (t *trace) dropRepeatedTop(n *node) {
+	for i, line := range t.in.Ahead(2) {
+		rest, _ := cutFrame(line)
+		if f, ok := jvm.ParseFrame(rest); i > 0 && ok && len(n.frames) > 0 && f == n.frames[0] {
+			n.frames = nil
+		}
+	}
+}
+
 func (t *trace) claim(gap int) {
 	t.in.Claim()
 	t.in.SetGap(gap)
-	t.strays, t.truncated, t.garbled = 0, false, t.garbled || t.strayGarbled
+	t.strays, t.truncated, t.closed, t.garbled = 0, false, false, t.garbled || t.strayGarbled
 }
 
 // parse remembers frames only in a stack deep enough to be a recursion.
@@ -176,8 +259,11 @@ func (t *trace) add(h header) {
 		}
 		parent = n.parent
 	}
+	if h.role == roleSibling {
+		h.role, parent = roleSuppressed, 0
+	}
 	if strings.Contains(h.message, "[CIRCULAR REFERENCE") && h.class == "" {
-		t.nodes[t.current].atBottom = true
+		t.nodes[t.current].end = text.StackEnded
 		return
 	}
 	if len(t.nodes) == maxExceptions {
@@ -230,18 +316,25 @@ func (t *trace) restoreElided(chain []*node) {
 	}
 }
 
-// cutFrame returns what follows the "at" of a line that may be a frame.
+// cutFrame returns what follows the "at" of a line that may be a frame, or else the line.
 func cutFrame(line string) (string, bool) {
-	return strings.CutPrefix(strings.TrimLeft(line, " \t"), "at ")
+	line = strings.TrimLeft(line, " \t")
+	if len(line) > len("at ") && line[0] == 'a' && line[1] == 't' && isBlank(line[2]) {
+		return line[len("at "):], true
+	}
+	return line, false
 }
 
-// parseElision reads "... 12 more", or a logger's wording of it.
-func parseElision(line string) (int, bool) {
+// cutElision reads "... 12 more", or a logger's wording of it, at the start of a line.
+func cutElision(line string) (count int, after string, ok bool) {
 	rest := strings.TrimPrefix(strings.TrimPrefix(line, "..."), "…")
-	if rest == line {
-		return 0, false
+	if len(rest) == len(line) {
+		return 0, "", false
 	}
 	number, words, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	count, err := strconv.Atoi(number)
-	return count, err == nil && count >= 0 && (strings.HasPrefix(words, "more") || strings.HasPrefix(words, "common frames omitted"))
+	if after, ok = strings.CutPrefix(words, "more"); !ok {
+		after, ok = strings.CutPrefix(words, "common frames omitted")
+	}
+	return count, line[len(strings.TrimRight(line, " \t"))-len(after):], ok && err == nil && count >= 0
 }

@@ -1,0 +1,198 @@
+package exception
+
+import (
+	"strings"
+
+	"github.com/triage/triage/native/internal/text"
+)
+
+// findHeader looks above a trace's first frame. It returns the header, with all
+// of its message, and how many lines up it is: 0 if there is none, and -1 if the
+// frames are no exception's.
+func findHeader(in *text.Lines) (header, int) {
+	first, _ := in.Before(1)
+	if isThreadLine(first) || first == "Stacktrace:" && underHeading(in) {
+		return header{}, -1
+	}
+	h, above := searchAbove(in, 1, true)
+	// Another writer's header directly above beats a far one: the writer may just have been renamed.
+	if above == 0 || heads(first) && wroteBetween(in, above) {
+		h, above = searchAbove(in, 1, false)
+	}
+	if above == 0 || above > 1 && text.IsLogRecord(first) {
+		if unusual, n := unusualAbove(in); n > 0 && (above == 0 || n == 1 && text.FindType(first) >= 0) {
+			h, above = unusual, n
+		}
+	}
+	switch {
+	case above > 0:
+		return withMessage(in, uncaughtAbove(in, h, above), above), above
+	case underThread(in):
+		return header{}, -1
+	}
+	return header{}, 0
+}
+
+// unusualAbove finds a class whose name does not give it away: one with no package,
+// one that was obfuscated, or one after other text. Only the frames below vouch for it.
+func unusualAbove(in *text.Lines) (header, int) {
+	const reach = 20
+	for n := 1; n <= reach; n++ {
+		line, ok := in.Before(n)
+		if _, isFrame := cutFrame(line); !ok || isFrame {
+			break
+		}
+		h := header{indent: indentOf(line)}
+		line = strings.TrimSpace(line)
+		name, _, _ := strings.Cut(line, ":")
+		isRenamed := isObfuscated(name[strings.LastIndexByte(name, '.')+1:]) && strings.Contains(name, ".") && !isFileName(name)
+		if (n == 1 && (isCamelCase(name) || isRenamed) || androidThread(in, n) != "" && !strings.HasPrefix(line, "Process: ")) && h.setClass(line, true) {
+			return h, n
+		}
+		if at := text.FindType(line); at >= 0 && h.setClass(line[at:], true) {
+			h.embedded = true
+			return h, n
+		}
+		if text.IsLogRecord(line) {
+			break
+		}
+	}
+	return header{}, 0
+}
+
+// isFileName tells "build.xml" from "a.b.c", whose last part is short or mixed.
+func isFileName(name string) bool {
+	stem, extension, _ := strings.Cut(name, ".")
+	return len(stem) > 3 && len(extension) > 2 && !strings.Contains(extension, ".")
+}
+
+// withMessage adds the lines between a header, the nth above, and the first frame.
+func withMessage(in *text.Lines, h header, above int) header {
+	n := node{header: h}
+	own, _ := in.Before(above)
+	own = strings.TrimSpace(own)
+	n.spliced = isSpliced(own) || strings.HasPrefix(own, "at ")
+	sameWriter := in.SameWriter(above)
+	for i := above - 1; i > 0; i-- {
+		if line, _ := in.Before(i); (in.SameWriter(i) || !sameWriter) && !text.IsLogRecord(line) {
+			n.continueMessage(line)
+		}
+	}
+	n.message = n.fullMessage()
+	return n.header
+}
+
+// underThread reports whether the frames are a thread's, in a dump of a form that is not read.
+func underThread(in *text.Lines) bool {
+	const reach = 4
+	for n := 1; n <= reach; n++ {
+		if line, _ := in.Before(n); isThreadLine(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// underHeading recognises a section of a Minecraft crash report, such as
+// "-- Head --". Those print parts of the report's one trace again.
+func underHeading(in *text.Lines) bool {
+	const reach = 100
+	for n := 2; n <= reach; n++ {
+		if line, _ := in.Before(n); isHeading(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func isHeading(line string) bool {
+	return strings.HasPrefix(line, "-- ") && strings.HasSuffix(line, " --")
+}
+
+// wroteBetween reports whether the frame's writer has a line between it and the nth above.
+func wroteBetween(in *text.Lines, n int) bool {
+	for n--; n > 0; n-- {
+		if in.SameWriter(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// searchAbove finds the header from the given line above on, or only among those by the
+// frame's own writer.
+//
+// Messages have lines of their own that name exceptions. Those are mostly
+// indented or follow other text, so a plain header further up wins over them.
+func searchAbove(in *text.Lines, from int, sameWriter bool) (best header, above int) {
+	frameIndent, records := indentOf(in.Text()), 0
+	for n := from; n <= messageGap && records <= maxRecordsBetween; n++ {
+		line, ok := in.Before(n)
+		if !ok {
+			break
+		}
+		if sameWriter && !in.SameWriter(n) {
+			continue
+		}
+		if _, isFrame := cutFrame(line); isFrame && begins(line) >= 0 || isThreadLine(line) {
+			break
+		}
+		h, ok := parseHeader(line)
+		isRecord := text.IsLogRecord(line)
+		switch {
+		case isRecord && above > 0:
+			return best, above
+		case !ok && isRecord:
+			records++
+		case !ok:
+		case isRecord || h.unhandled || !h.embedded && (h.indent < frameIndent || frameIndent <= 1):
+			if above == 0 || h.indent <= best.indent {
+				return h, n
+			}
+		case above == 0 || !h.embedded && h.indent < best.indent:
+			best, above = h, n
+		}
+	}
+	return best, above
+}
+
+// uncaughtAbove adds the thread from an "Exception in thread" that other output
+// has left alone on the line above.
+func uncaughtAbove(in *text.Lines, h header, n int) header {
+	line, _ := in.Before(n + 1)
+	if caption, ok := parseHeader(line); ok && caption.unhandled && caption.class == "" && caption.message == "" && !h.unhandled {
+		h.thread, h.unhandled = caption.thread, true
+	}
+	if thread := androidThread(in, n); thread != "" {
+		h.thread, h.unhandled = thread, true
+	}
+	return h
+}
+
+// androidThread returns the thread that Android's report of an uncaught exception names above the nth line.
+func androidThread(in *text.Lines, n int) string {
+	line, _ := in.Before(n + 1)
+	if strings.Contains(line, "Process: ") {
+		line, _ = in.Before(n + 2)
+	}
+	_, thread, _ := strings.Cut(line, "FATAL EXCEPTION: ")
+	return thread
+}
+
+func isCamelCase(word string) bool {
+	return len(word) > 2 && isUpper(word[0]) && isLower(word[1]) && strings.ToLower(word[1:]) != word[1:] && !strings.Contains(word, " ")
+}
+
+// isThreadLine recognises what a thread dump puts above and among a thread's frames.
+func isThreadLine(line string) bool {
+	line = strings.TrimSpace(line)
+	switch {
+	case strings.HasPrefix(line, "java.lang.Thread.State:"):
+		return true
+	case strings.HasPrefix(line, "- "):
+		return strings.HasPrefix(line, "- locked ") || strings.HasPrefix(line, "- waiting ") || strings.HasPrefix(line, "- parking ")
+	case strings.HasPrefix(line, `"`):
+		return strings.Contains(line, " prio=") || strings.Contains(line, " prio: ") || strings.Contains(line, " tid=") || strings.Contains(line, `" Id=`)
+	}
+	return false
+}
