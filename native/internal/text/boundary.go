@@ -11,9 +11,9 @@ type StackEnd uint8
 const (
 	// StackOpen is a frame that has a caller.
 	StackOpen StackEnd = iota
-	// StackMayEnd is a frame that traces often end with. A .NET trace stops wherever the exception was caught.
+	// StackMayEnd is any frame of a .NET trace, which stops wherever the exception was caught.
 	StackMayEnd
-	// StackEnded is the start of a thread.
+	// StackEnded is the start of a thread or a program.
 	StackEnded
 )
 
@@ -26,20 +26,21 @@ func (in *Lines) BeginsAnotherTrace(end StackEnd) bool {
 	if in.unclaimed <= 1 {
 		return false
 	}
-	c := in.at.cursor
+	c, isOthers := in.at.cursor, false
 	for i := 0; i < maxHidden && c.backward() && c.mark().owner != in.serial; i++ {
 		l := in.view(c)
-		byAnother := l.writer != noWriter && l.writer != in.own && in.at.writer == in.own && in.own != noWriter && !in.mixed
-		if c.mark().owner != 0 || slices.Contains(in.rivals, l.writer) {
-			break // What is above introduced that writer's trace.
-		}
 		text := strings.TrimSpace(l.content)
-		if text == "" || byAnother || isPartOfStack(text) {
-			continue
-		}
-		level := levelOf(c.line())
-		if end == StackEnded || level == failureLevel || Introduces(text) ||
-			end == StackMayEnd && level == noLevel && !IsLogRecord(text) && isSentence(text) {
+		switch {
+		case c.mark().owner != 0 || slices.Contains(in.rivals, l.writer):
+			isOthers = true // What is above introduced that writer's trace.
+		case text == "":
+		case end == StackEnded:
+			return true
+		case isOthers || isPartOfStack(text):
+		case l.writer != noWriter && l.writer != in.own && in.at.writer == in.own && in.own != noWriter && !in.mixed:
+		case Introduces(text) || levelOf(c.line()) == failureLevel:
+			return true
+		case end == StackMayEnd && levelOf(c.line()) == noLevel && !IsLogRecord(text) && isSentence(text):
 			return true
 		}
 	}

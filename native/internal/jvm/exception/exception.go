@@ -162,7 +162,8 @@ func (t *trace) readFromFrame() bool {
 // isIntroduced reports whether the current frame stands, indented, under a line that tells of a failure.
 func isIntroduced(in *text.Lines) bool {
 	line, _ := in.Before(1)
-	return (!in.Prefixed() || indentOf(in.Text()) > 1) && text.Introduces(strings.TrimSpace(line))
+	line = strings.TrimSpace(line)
+	return (!in.Prefixed() || indentOf(in.Text()) > 1) && text.Introduces(line) && !isSpliced(line)
 }
 
 // mayHeadBare reports whether the lines above vouch for frames without "at". Lists of a

@@ -171,11 +171,8 @@ func (t *trace) takeFrame(f native.Frame, raw, rest string) bool {
 }
 
 func endOf(f *native.Frame) text.StackEnd {
-	switch {
-	case f.Type == native.FrameThreadStart:
+	if f.Type == native.FrameThreadStart || f.Method == "main" {
 		return text.StackEnded
-	case f.Method == "main":
-		return text.StackMayEnd // A launcher may have called it.
 	}
 	return text.StackOpen
 }
