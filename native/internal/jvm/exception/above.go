@@ -134,7 +134,7 @@ func searchAbove(in *text.Lines, from int, sameWriter bool) (best header, above 
 		if sameWriter && !in.SameWriter(n) {
 			continue
 		}
-		if _, isFrame := cutFrame(line); isFrame && begins(line) >= 0 || isThreadLine(line) {
+		if _, isFrame := cutFrame(line); isFrame && findFrame(line) >= 0 || isThreadLine(line) {
 			break
 		}
 		h, ok := parseHeader(line)

@@ -171,7 +171,7 @@ func isIntroduced(in *text.Lines) bool {
 func mayHeadBare(in *text.Lines) bool {
 	last, _ := in.Before(1)
 	if _, isWrapped := cutWrappedAt(last); isWrapped {
-		return true
+		return !isSpliced(strings.TrimSpace(last) + " ")
 	}
 	for i, next := range in.Ahead(2) {
 		if i > 0 && heads(last) && jvm.FrameSize(strings.TrimSpace(next)) > 0 {

@@ -49,6 +49,11 @@ func gluedAt(s string) int {
 	}
 }
 
+// isGarbled reports whether threads have been seen to write into the trace's lines so far.
+func (t *trace) isGarbled() bool {
+	return t.garbled || t.strayGarbled || t.nodes[0].spliced || t.nodes[0].garbled
+}
+
 // salvage drops what is not whole from a garbled trace.
 func (t *trace) salvage() {
 	for _, n := range t.nodes {

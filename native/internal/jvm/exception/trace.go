@@ -131,7 +131,7 @@ func (t *trace) take(raw string) bool {
 	}
 	switch {
 	case line == "at":
-		t.bare = true // A mail program has wrapped the lines.
+		t.bare = t.bare || !t.isGarbled() // A mail program has wrapped the lines.
 		return true
 	case !inMessage && t.strays == 0 && closesQuote(line):
 		t.closed = true
@@ -154,7 +154,7 @@ func (t *trace) takeFrame(f native.Frame, raw, rest string) bool {
 		if t.quote != nil && len(t.quote.lines) == 0 {
 			t.quote.add(raw)
 		}
-	case t.in.BeginsAnotherTrace(n.end) && (!t.garbled && !t.strayGarbled || n.end != text.StackOpen):
+	case t.in.BeginsAnotherTrace(n.end) && (!t.isGarbled() || n.end != text.StackOpen):
 		return false
 	}
 	n := t.nodes[t.current]
@@ -184,7 +184,7 @@ func (t *trace) takeText(raw, line string) bool {
 	h, isHeader := parseHeader(raw)
 	switch {
 	case isHeader && h.role != roleTop && (!h.embedded || t.strays == 0 && len(n.more) == 0):
-		if !inMessage && t.strays > 0 && !t.garbled && !t.strayGarbled && t.in.BeginsAnotherTrace(text.StackOpen) {
+		if !inMessage && t.strays > 0 && !t.isGarbled() && t.in.BeginsAnotherTrace(text.StackOpen) {
 			return false
 		}
 		h.spliced = isSpliced(line)
