@@ -42,6 +42,23 @@ func (p *Pattern) Match(text string) bool {
 	return false
 }
 
+// Covers is Match for the name of a function. A glob with no wildcard names a
+// package, class or function, and covers all that is below it too.
+func (p *Pattern) Covers(function string) bool {
+	for _, g := range p.alternatives {
+		if len(g) == 1 && encloses(g[0], function) {
+			return true
+		}
+	}
+	// C# has a "|" in the names of local functions.
+	return p.Match(function) || len(p.alternatives) > 1 && encloses(p.text, function)
+}
+
+func encloses(outer, function string) bool {
+	rest, ok := strings.CutPrefix(function, outer)
+	return ok && (rest == "" || strings.HasSuffix(outer, ".") || strings.IndexByte(".$+:", rest[0]) >= 0)
+}
+
 // Literals is for indexing rules. Whatever matches the pattern contains one of
 // the literals and, if exact is true, equals it. There are none if the pattern
 // requires no text.
@@ -90,7 +107,8 @@ func (g glob) match(text string) bool {
 	return true
 }
 
-func compilePattern(text string) (*Pattern, error) {
+// CompilePattern returns the pattern that text stands for.
+func CompilePattern(text string) (*Pattern, error) {
 	if expression, ok := strings.CutPrefix(text, regexpPrefix); ok {
 		compiled, err := compileRegexp(expression)
 		return &Pattern{text: text, regexp: compiled}, err

@@ -14,7 +14,7 @@ import (
 func preparer(t reflect.Type) func(string) (any, error) {
 	switch t {
 	case reflect.TypeFor[*Pattern]():
-		return remembering(compilePattern)
+		return remembering(CompilePattern)
 	case reflect.TypeFor[*regexp.Regexp]():
 		return remembering(compileRegexp)
 	case reflect.TypeFor[*version]():

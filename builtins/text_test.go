@@ -12,7 +12,7 @@ import (
 
 func mustPattern(t testing.TB, text string) *Pattern {
 	t.Helper()
-	p, err := compilePattern(text)
+	p, err := CompilePattern(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +40,7 @@ func TestPatterns(t *testing.T) {
 		}
 	}
 	for _, bad := range []string{`^java`, `com\.acme`, `a\`, `re:(`, `re:re:a`, `Cart.(close|abort)`} {
-		if _, err := compilePattern(bad); err == nil {
+		if _, err := CompilePattern(bad); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
@@ -62,7 +62,7 @@ func FuzzPattern(f *testing.F) {
 	f.Add("re:^ab+", "abb")
 	f.Add("a|b", "b")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
-		p, err := compilePattern(pattern)
+		p, err := CompilePattern(pattern)
 		if err != nil || !p.Match(text) {
 			return
 		}

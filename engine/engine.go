@@ -70,7 +70,10 @@ func New(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: o, lib: lib, signer: o.settings().Signer()}
+	e := &Engine{options: o, lib: lib}
+	if e.signer, err = signature.New(o.App, o.Skip); err != nil {
+		return nil, err
+	}
 	if !o.NoMask {
 		if e.masker, err = mask.New(o.Mask); err != nil {
 			return nil, err

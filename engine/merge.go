@@ -14,6 +14,7 @@ import (
 	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/shard"
+	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/tally"
 	"github.com/triage/triage/rules"
 	"github.com/triage/triage/rules/packs"
@@ -105,7 +106,11 @@ func (e *Engine) Merge(ctx context.Context, shards *Shards, o RunOptions) (*Repo
 		return nil, errors.New("a merge cannot be split into shards")
 	}
 	first := shards.states[0]
-	j, err := judge.Resume(e.lib, first.Origins, judge.Options{Settings: first.Settings, Timed: o.Health}, findSummarizer)
+	signer, err := signature.New(first.App, first.Skip)
+	if err != nil {
+		return nil, err
+	}
+	j, err := judge.Resume(e.lib, first.Origins, judge.Options{Settings: first.Settings, Signer: signer, Timed: o.Health}, findSummarizer)
 	if err != nil {
 		return nil, err
 	}

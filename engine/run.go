@@ -79,7 +79,9 @@ func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baselin
 }
 
 func (e *Engine) newJudge(timed bool) *judge.Judge {
-	return judge.New(e.packs, judge.Options{Settings: e.options.settings(), HasSymbols: len(e.options.Symbols) > 0, Owners: e.owners, Timed: timed})
+	return judge.New(e.packs, judge.Options{
+		Settings: e.options.settings(), Signer: e.signer, HasSymbols: len(e.options.Symbols) > 0, Owners: e.owners, Timed: timed,
+	})
 }
 
 // Run reads the dumps at paths and applies the rules and scripts. A path is a

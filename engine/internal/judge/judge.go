@@ -32,20 +32,11 @@ type Settings struct {
 	Skip     []string                  `json:"skip,omitempty"`
 }
 
-// Signer returns the signer for App and Skip.
-func (s Settings) Signer() signature.Signer {
-	patterns := func(texts []string) (all []signature.Pattern) {
-		for _, text := range texts {
-			all = append(all, signature.Pattern(text))
-		}
-		return all
-	}
-	return signature.Signer{App: patterns(s.App), Skip: patterns(s.Skip)}
-}
-
 // Options describes the run that a [Judge] serves.
 type Options struct {
 	Settings
+	// Signer follows App and Skip.
+	Signer     signature.Signer
 	HasSymbols bool
 	Owners     *source.Owners
 	// Timed asks for [Judge.Nanoseconds].

@@ -61,7 +61,7 @@ func Resume(lib *builtins.Library, origins []outcome.Origin, o Options, find fun
 }
 
 func newJudge(o Options) *Judge {
-	return &Judge{options: o, signer: o.Signer(), ownIDs: map[string]bool{}, summarizers: map[int]*script.Script{}}
+	return &Judge{options: o, signer: o.Signer, ownIDs: map[string]bool{}, summarizers: map[int]*script.Script{}}
 }
 
 func (j *Judge) addOrigin(o outcome.Origin) {

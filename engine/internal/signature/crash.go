@@ -52,16 +52,16 @@ func (p picker) compiledSite(d *native.Dump, w *native.Walk) []string {
 // out what differs between VMs and builds: the call's glue, and bare offsets.
 func (p picker) faultSite(w *native.Walk, hasManaged bool) []string {
 	top := slices.IndexFunc(w.Frames, func(f native.Frame) bool {
-		return p.ruledOut(&f) == "" && (f.Kind == native.KindManaged || kindOfModule(f.Module) != systemModule)
+		return p.ruledOut(&f) == "" && (f.Kind == native.KindManaged || !inSystem(&f))
 	})
 	if top < 0 || w.Frames[top].Kind == native.KindManaged {
 		return nil
 	}
-	if kindOfModule(w.Frames[top].Module) == vmModule {
+	if inVM(&w.Frames[top]) {
 		return p.vmFrames(w)
 	}
 	return p.natives(w.Frames, foreignDepth, func(f *native.Frame) bool {
-		return kindOfModule(f.Module) == foreignModule && (!hasManaged || hasSymbol(f) && !isJNIEntry(f.Function))
+		return !inVM(f) && (!hasManaged || hasSymbol(f) && !isJNIEntry(f.Function))
 	})
 }
 

@@ -58,7 +58,7 @@ func (p picker) whySkipped(f *native.Frame, keptNames map[string]bool) string {
 		return "recursion: already counted"
 	case len(p.kept) == 0:
 		return "this kind of failure is not known by this frame"
-	case f.Kind == native.KindNative && kindOfModule(f.Module) == systemModule:
+	case f.Kind == native.KindNative && inSystem(f):
 		return "the operating system's code"
 	case f.Kind == native.KindNative && !hasSymbol(f):
 		return "has no symbol to trust"

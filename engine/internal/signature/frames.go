@@ -1,7 +1,6 @@
 package signature
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -42,7 +41,7 @@ func (s *Signer) ruledOut(f *native.Frame) string {
 		return "hidden: the runtime's own machinery"
 	case f.Kind == native.KindRuntime:
 		return "a stub or transition"
-	case matchesAny(s.Skip, f.Function):
+	case s.skip.has(f.Function, false):
 		return "matches skip in the project file"
 	case !f.InApp && (f.Type == native.FrameThreadStart || f.Type == native.FrameProcessStart):
 		return "every thread starts here"
@@ -113,7 +112,7 @@ func (p picker) nativesOrPlaces(frames []native.Frame, depth int, stripped bool,
 	var names []string
 	for i := 0; i < len(frames) && len(names) < depth; i++ {
 		f := &frames[i]
-		if f.Kind != native.KindNative || p.ruledOut(f) != "" || kindOfModule(f.Module) == systemModule || !want(f) {
+		if f.Kind != native.KindNative || p.ruledOut(f) != "" || inSystem(f) || !want(f) {
 			continue
 		}
 		switch {
@@ -121,8 +120,7 @@ func (p picker) nativesOrPlaces(frames []native.Frame, depth int, stripped bool,
 			names = p.add(names, nativeName(f.Function), f)
 		case f.Module != "" && f.Offset != 0 && (stripped || len(names) == 0):
 			stripped = true
-			from := strings.TrimSuffix(moduleStem(f.Module)+"!"+f.Function, "!")
-			names = p.add(names, fmt.Sprintf("%s+%#x", from, f.Offset), f)
+			names = p.add(names, placeName(f), f)
 		}
 	}
 	return names

@@ -1,9 +1,13 @@
 package signature
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
+
+// coroutineMarker is the package of the frames that Kotlin puts between the parts of a coroutine's stack.
+const coroutineMarker = "_COROUTINE"
 
 // isGenerated reports whether a class exists only to pass a call on, under a
 // name made up by a compiler or at run time.
@@ -23,12 +27,13 @@ func isGenerated(function string) bool {
 	}
 	// .NET emits methods for expression trees, for dynamic calls, and for reflection from its second call on.
 	return strings.Contains(function, ".reflect.Generated") ||
-		hasAnyPrefix(function, "lambda_method", "InvokeStub_", "DynamicClass.", "CallSite.Target", "generatedProxy_", "Castle.Proxies.")
+		hasAnyPrefix(function, "lambda_method", "InvokeStub_", "DynamicClass.", "CallSite.Target", "generatedProxy_", "Castle.Proxies.", coroutineMarker)
 }
 
 // managedName drops the numbers that compilers and VMs put in names, which
 // change from build to build: lambda$run$3, Outer$1, <Run>b__4_0, Hidden/0x7f00.
 func managedName(function string) string {
+	function = withoutAgentSuffix(function)
 	if !hasDigit(function) {
 		return function
 	}
@@ -47,6 +52,17 @@ func managedName(function string) string {
 		}
 	}
 	return name.String()
+}
+
+// agentSuffix is what Byte Buddy adds to a method whose body it moves aside, or calls from an
+// interceptor. The letters are drawn afresh in each run.
+var agentSuffix = regexp.MustCompile(`\$(original|accessor)\$[0-9A-Za-z]{7,}[0-9A-Za-z$]*$`)
+
+func withoutAgentSuffix(function string) string {
+	if !strings.Contains(function, "$original$") && !strings.Contains(function, "$accessor$") {
+		return function
+	}
+	return agentSuffix.ReplaceAllString(function, "")
 }
 
 func endsInCounterMark(s string) bool {

@@ -3,6 +3,11 @@
 // A signature reads "head @ frame < caller < caller". Its fingerprint is stored
 // in users' baselines, so any change to what a walk yields needs a new version
 // prefix and a migration; the golden test holds that line.
+//
+// kinds.go chooses the facts by the kind of failure, with crash.go and deadlock.go for
+// two of the kinds. frames.go picks frames, by their owner (owner.go, libraries.go and the
+// users' selection.go), and names.go takes out of a name what changes between runs.
+// explain.go says why each frame was picked, and near.go compares two signatures.
 package signature
 
 import (
@@ -24,10 +29,7 @@ const (
 )
 
 // A Signer signs walks. The zero value uses the built-in idea of whose code is whose.
-type Signer struct {
-	// App names the users' own code, and Skip the frames to leave out of signatures.
-	App, Skip []Pattern
-}
+type Signer struct{ app, skip selection }
 
 // A key is a signature before it is written out.
 type key struct {

@@ -234,7 +234,7 @@ func TestPairs(t *testing.T) {
 
 func TestAppAndSkip(t *testing.T) {
 	d := thrown("E", "vendor.Json.parse", "com.acme.Checks.require", "com.acme.Cart.add", "com.acmeish.Other.run", "org.apache.mine.Main.main")
-	s := Signer{App: []Pattern{"com.acme", "org.*.mine.*"}, Skip: []Pattern{"*.Checks.*"}}
+	s, _ := New([]string{"com.acme", "org.*.mine.*"}, []string{"*.Checks.*"})
 	s.Sign(&d)
 	if got, want := d.Walks[0].Signature, "E @ vendor.Json.parse < com.acme.Cart.add < org.apache.mine.Main.main"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -246,6 +246,44 @@ func TestAppAndSkip(t *testing.T) {
 	want := []string{"true the library code that failed", "false matches skip in the project file", "true application code", "false library code", "true application code"}
 	if !slices.Equal(whys, want) {
 		t.Errorf("explained as %q", whys)
+	}
+}
+
+func TestSelections(t *testing.T) {
+	for _, test := range []struct {
+		app, skip []string
+		want      string
+	}{
+		{nil, nil, "a.Cart.add < a.gen.Proxy.call < a.gen.Own.run < b.Main.g__Local|"},
+		{[]string{"a|b", "!a.gen"}, nil, "a.Cart.add < b.Main.g__Local|"},
+		{[]string{"a", "!a.gen", "a.gen.Own"}, nil, "a.Cart.add < a.gen.Own.run"},
+		{[]string{"!re:[.]gen[.]"}, nil, "a.Cart.add < b.Main.g__Local|"},
+		{nil, []string{"a.*", "!*.ad?", "b.Main.g__Local|0_0"}, "a.Cart.add"},
+	} {
+		s, err := New(test.app, test.skip)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d := thrown("E", "a.Cart.add", "a.gen.Proxy.call", "_COROUTINE._BOUNDARY._", "a.gen.Own.run", "b.Main.g__Local|0_0")
+		s.Sign(&d)
+		if got := d.Walks[0].Signature; got != "E @ "+test.want {
+			t.Errorf("app %q, skip %q: got %q, want %q", test.app, test.skip, got, test.want)
+		}
+	}
+	if _, err := New(nil, []string{"re:("}); err == nil || !strings.HasPrefix(err.Error(), "skip: bad regular expression") {
+		t.Errorf("a bad pattern gave %v", err)
+	}
+}
+
+func TestNamesThatChangeBetweenRuns(t *testing.T) {
+	for _, pair := range [][2]native.Dump{
+		{failed(segv, "libm.so.6!pow", "libcart.so!tax"), failed(segv, "libm-2.31.so!pow", "libcart.so!tax")},
+		{failed(segv, "libcartjni8214407351208844.so!"), failed(segv, "libcartjni170936552.so!")},
+		{thrown("E", "a.Oven.heat$original$kQvvBnaz", "a.Oven.heat$original$kQvvBnaz$accessor$1m7xCv2w", "a.Oven.heat"), thrown("E", "a.Oven.heat")},
+	} {
+		if a, b := signed(pair[0]), signed(pair[1]); a.Fingerprint == "" || a.Fingerprint != b.Fingerprint {
+			t.Errorf("%q and %q differ", a.Signature, b.Signature)
+		}
 	}
 }
 

@@ -97,19 +97,10 @@ func roleOf(f *native.Frame) role {
 	return ordinary
 }
 
-// InLibrary reports whether the frame's module starts with stem, in any letter
-// case and with or without "lib": "j9vm" finds libj9vm29.so and J9VM29.dll.
+// InLibrary reports whether the name of the frame's library starts with stem: "j9vm" finds libj9vm29.so and J9VM29.dll.
 func InLibrary(f *native.Frame, stem string) bool {
-	module := strings.TrimPrefix(f.Module, "lib")
-	return len(module) >= len(stem) && strings.EqualFold(module[:len(stem)], stem)
+	return strings.HasPrefix(native.LibraryName(f.Module), stem)
 }
 
 // IsSystemLibrary reports whether module is the C or thread library, through which signals arrive.
-func IsSystemLibrary(module string) bool {
-	for _, prefix := range [...]string{"libc.", "libc-", "libpthread", "ld-musl", "linux-vdso", "libsystem_"} {
-		if strings.HasPrefix(module, prefix) {
-			return true
-		}
-	}
-	return false
-}
+func IsSystemLibrary(module string) bool { return native.KindOfLibrary(module) == native.LibraryC }

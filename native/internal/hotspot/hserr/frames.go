@@ -198,5 +198,5 @@ func implementsNativeMethod(f *native.Frame) bool {
 			return true
 		}
 	}
-	return !cframe.InLibrary(f, "jvm.")
+	return native.LibraryName(f.Module) != "jvm"
 }

@@ -139,7 +139,7 @@ func (t *threads) walks(problematic *native.Frame) []native.Walk {
 	}
 	markNativeMethods(w.Frames)
 	// After a fault the stack starts where it happened, be that in an agent's own signal handler.
-	if problematic == nil || cframe.IsSystemLibrary(problematic.Module) || cframe.InLibrary(problematic, "jvm.") {
+	if problematic == nil || cframe.IsSystemLibrary(problematic.Module) || native.LibraryName(problematic.Module) == "jvm" {
 		cframe.HideMachinery(w.Frames)
 	}
 
