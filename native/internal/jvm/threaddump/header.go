@@ -20,6 +20,10 @@ const (
 	styleThreadInfo
 	// styleJcmd is Thread.dump_to_file: #1 "main" virtual WAITING 2026-01-01T00:00:00Z
 	styleJcmd
+	// styleHadoop is also HBase's: Thread 1 (main):
+	styleHadoop
+	// styleCoroutine is Kotlin's: Coroutine "load#2":DeferredCoroutine{Active}@5e2d, state: SUSPENDED
+	styleCoroutine
 )
 
 const (
@@ -39,6 +43,13 @@ func isState(word string) bool {
 
 // headerStart finds a thread's header behind a log's prefix.
 func headerStart(line string) int {
+	for _, opening := range [...]string{igniteHeader, "Coroutine ", `- "`} {
+		if at := strings.Index(line, opening); at >= 0 {
+			if _, ok := parseHeader(strings.TrimSpace(line[at:])); ok {
+				return at
+			}
+		}
+	}
 	quote := strings.IndexByte(line, '"')
 	if quote < 0 || len(line)-quote > maxHeader {
 		return -1
@@ -61,6 +72,12 @@ const maxHeader = 64 << 10
 // parseHeader reads the line that introduces a thread. The result shares its memory.
 func parseHeader(line string) (*thread, bool) {
 	if !strings.HasPrefix(line, `"`) {
+		if t, ok := parseIgniteHeader(line); ok {
+			return t, true
+		}
+		if t, ok := parseCoroutineHeader(line); ok {
+			return t, true
+		}
 		return parseJcmdHeader(line)
 	}
 	// A name can hold quotes, and an owner's name can follow: it ends at the first quote that facts follow.
@@ -84,7 +101,7 @@ func startsFacts(s string) bool {
 	if strings.HasPrefix(s, "#") {
 		s = strings.TrimLeft(s, "#0123456789[] ")
 	}
-	for _, prefix := range [...]string{"daemon ", "prio=", "os_prio=", "cpu=", "tid=", "Id=", "- Thread t@"} {
+	for _, prefix := range [...]string{"daemon ", "prio=", "os_prio=", "cpu=", "tid=", "Id=", "id=", "- Thread t@"} {
 		if strings.HasPrefix(s, prefix) {
 			return true
 		}
@@ -102,12 +119,14 @@ func (t *thread) readFacts(facts string) {
 		var word string
 		word, rest, _ = strings.Cut(rest, " ")
 		switch key, value, _ := strings.Cut(word, "="); {
-		case key == "Id":
+		case key == "Id", key == "id" && t.style == 0:
 			t.ID = value
 			t.readThreadInfoState(rest)
 			return
 		case key == "tid":
-			if t.style = styleVM; t.ID == "" {
+			t.style = styleVM
+			// Tools that only imitate the VM give every thread the address 0.
+			if t.ID == "" && value != "0x0" {
 				t.ID = value
 			}
 		case key == "nid":
@@ -160,14 +179,16 @@ func stateOfStatus(facts string) string {
 }
 
 // readThreadInfoState reads `BLOCKED on a.B@1f owned by "other" Id=2`. Jenkins
-// puts "Group=main" before the state, and Jetty and others "in".
+// puts "Group=main" before the state, Jetty and others "in", and Dropwizard "state=".
 func (t *thread) readThreadInfoState(s string) {
+	s = strings.TrimPrefix(s, "state=")
 	if !strings.HasPrefix(s, "Group=") && !strings.HasPrefix(s, "in ") && !isState(text.FirstWord(s)) {
 		return
 	}
 	for s != "" && t.State == "" {
 		var word string
-		if word, s, _ = strings.Cut(s, " "); isState(word) {
+		word, s, _ = strings.Cut(s, " ")
+		if isState(word) {
 			t.State, t.style = word, styleThreadInfo
 		}
 	}

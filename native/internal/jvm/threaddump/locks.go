@@ -91,12 +91,24 @@ func (t *thread) await(s string, kind waitKind) {
 	}
 	t.wait = max(t.wait, kind)
 	if _, owner, found := strings.Cut(s, " owned by "); found {
-		name, _ := quoted(owner)
-		id := text.FirstWord(strings.TrimLeft(owner[strings.LastIndexByte(owner, '"')+1:], " Id=t@"))
-		t.ownerName, t.ownerID = strings.Clone(name), strings.Clone(id)
+		t.setOwner(owner)
 	} else if _, id, found := strings.Cut(s, " owner #"); found {
 		t.ownerID = strings.Clone(id)
 	}
+}
+
+// setOwner reads `"other" Id=2`, `"other" t@2`, or the same with no quotes.
+func (t *thread) setOwner(s string) {
+	name, isQuoted := quoted(s)
+	rest := s[strings.LastIndexByte(s, '"')+1:]
+	if !isQuoted {
+		end := max(strings.LastIndex(s, " Id="), strings.LastIndex(s, " id="))
+		if end < 0 {
+			return
+		}
+		name, rest = s[:end], s[end:]
+	}
+	t.ownerName, t.ownerID = strings.Clone(name), strings.Clone(text.FirstWord(strings.TrimLeft(rest, " Iid=t@")))
 }
 
 // lockLine reads a line that starts with a dash, without it.
@@ -225,8 +237,9 @@ func (g lockGraph) holder(t *thread) (index int, found bool) {
 	if i, ok := g.holders[t.wait][t.awaited]; ok {
 		return i, true
 	}
+	// An id that no thread has is that of a namesake outside the dump, unless the threads have no ids.
 	i, ok := g.byName[t.ownerName]
-	return i, ok && t.ownerName != "" && t.ownerID == ""
+	return i, ok && t.ownerName != "" && (t.ownerID == "" || t.ID == "")
 }
 
 // linkedWalks returns the threads as walks, with who blocks whom. reported

@@ -94,12 +94,16 @@ func (r *reader) firstLine(line string) {
 	switch {
 	case bannerStart(line) == 0:
 		r.hasBanner = true
+		if strings.HasPrefix(line, hadoopBanner) {
+			r.style = styleHadoop
+		}
 		readBanner(r.dump, line)
 		readPreamble(r.dump, r.in)
 		return
 	case strings.HasPrefix(line, stateLabel):
 		for n, header := range above(r.in) {
-			if r.bareName = leadingName(header); r.bareName != nil {
+			r.bareName = leadingName(header)
+			if r.bareName != nil {
 				r.in.ClaimBefore(n)
 			}
 			if header != "" {
@@ -138,6 +142,11 @@ func (r *reader) line(line string) verdict {
 	}
 	if t, ok := parseHeader(line); ok {
 		return r.begin(t)
+	}
+	if r.style == styleHadoop {
+		if t, ok := parseHadoopHeader(line); ok {
+			return r.begin(t)
+		}
 	}
 	if state, ok := strings.CutPrefix(line, stateLabel); ok {
 		return r.stateLine(text.FirstWord(state))
@@ -216,7 +225,8 @@ func (r *reader) stackLine(line string) bool {
 		t.Reason = "only the top of the stack was printed"
 	case line == "No compile task", strings.HasPrefix(line, "Compiling:"):
 	default:
-		return t.style == styleJcmd && r.addFrame(line)
+		omitsAt := t.style == styleJcmd || t.style == styleHadoop
+		return !r.stackEnded && t.dialectLine(line) || omitsAt && r.addFrame(line)
 	}
 	return true
 }
@@ -239,8 +249,11 @@ func (r *reader) begin(t *thread) verdict {
 	if c := r.current; c != nil && len(r.frames) == 0 && t.ID != "" && identity == [2]string{c.Thread, c.ID} && !r.afterBlank {
 		return ours // The line was logged twice.
 	}
-	otherStyle := t.style != 0 && r.style != 0 && t.style != r.style
-	if !r.summaryOnly && (r.ended || otherStyle || t.ID != "" && r.seen[identity]) || r.summaryOnly && t.ID != "" {
+	// IntelliJ lists the coroutines after the threads.
+	otherStyle := t.style != 0 && r.style != 0 && t.style != r.style && t.style != styleCoroutine
+	// Without ids, names may repeat; but the first one comes again only with the next dump.
+	repeats := r.seen[identity] && (t.ID != "" || t.style == styleVM && t.Thread == r.threads[0].Thread)
+	if !r.summaryOnly && (r.ended || otherStyle || repeats) || r.summaryOnly && t.ID != "" {
 		return another
 	}
 	r.endThread()
@@ -259,7 +272,8 @@ func (r *reader) begin(t *thread) verdict {
 func (r *reader) endThread() {
 	if r.current != nil {
 		r.current.Frames = nil
-		if r.tooDeep = r.tooDeep || len(r.frames) > assemble.MaxFrames; len(r.frames) > 0 && !r.tooDeep {
+		r.tooDeep = r.tooDeep || len(r.frames) > assemble.MaxFrames
+		if len(r.frames) > 0 && !r.tooDeep {
 			r.current.Frames = slices.Clone(r.frames)
 		}
 	}

@@ -1,8 +1,9 @@
 // Package threaddump reads Java thread dumps: those of jstack and jcmd on either
-// VM, of VisualVM and Spring Boot's actuator, and of ThreadInfo.toString.
+// VM, of tools and servers that ask JMX for the threads, and Kotlin's coroutine dumps.
 //
-// The text forms differ in how they introduce a thread (header.go) and word its
-// locks (locks.go), so one reader serves them all. The JSON forms are in json.go.
+// The text forms differ in how they introduce a thread (header.go, dialects.go) and
+// word its locks (locks.go), so one reader, text.go, serves them all. summary.go reads
+// HotSpot's report of deadlocks, and json.go the JSON forms.
 package threaddump
 
 import (
@@ -34,7 +35,8 @@ func Formats() []text.Format {
 			Name: native.FormatJstack,
 			Anchors: []string{
 				hotSpotBanner, " JVM information:", stateLabel, summaryBanner,
-				"prio=", `" Id=`, `" - Thread t@`,
+				"prio=", `" Id=`, `" id=`, `" - Thread t@`, hadoopBanner, igniteHeader,
+				coroutineBanner, ", state: SUSPENDED", ", state: RUNNING", ", state: CREATED",
 				// jcmd's plain form has no banner, and before JDK 25 no state either.
 				`#1 "`, `#2 "`, `#3 "`, `"Reference Handler"`, `" virtual`, `" RUNNABLE`, `" BLOCKED`, `" WAITING`, `" TIMED_WAITING`,
 			},
@@ -61,9 +63,17 @@ func beginsText(line string) int {
 func bannerStart(line string) int {
 	if before, after, found := strings.Cut(line, hotSpotBanner); found {
 		inJavacore := strings.Contains(before, "2XMFULLTHDDUMP") || strings.HasPrefix(after, " Classic VM") || strings.HasPrefix(after, " J9 VM")
-		if !inJavacore && (strings.TrimSpace(after) == ":" || strings.Contains(after, "VM") && strings.Contains(after, " (")) {
+		_, version, _ := strings.Cut(after, " VM ")
+		namesVM := strings.Contains(after, "VM") && strings.Contains(after, " (") || text.StartsWithDigit(version)
+		if !inJavacore && (strings.TrimSpace(after) == ":" || namesVM) {
 			return len(before)
 		}
+	}
+	if at := strings.Index(line, hadoopBanner); at >= 0 {
+		return at
+	}
+	if before, date, _ := strings.Cut(line, coroutineBanner); text.StartsWithDigit(date) {
+		return len(before)
 	}
 	if strings.HasSuffix(strings.TrimSpace(line), " JVM information:") {
 		return strings.Index(line, openJ9Banner)
@@ -83,8 +93,18 @@ func readBanner(d *native.Dump, line string) {
 		d.PID, _ = strconv.Atoi(text.FirstWord(rest))
 		return
 	}
-	name, facts, found := strings.Cut(strings.TrimPrefix(line, hotSpotBanner), " (")
+	if date, ok := strings.CutPrefix(line, coroutineBanner); ok {
+		d.Time = rfc3339(strings.ReplaceAll(date, "/", "-"))
+		return
+	}
+	vm, isHotSpots := strings.CutPrefix(line, hotSpotBanner)
+	name, facts, found := strings.Cut(vm, " (")
 	if !found {
+		// Tools that ask JMX print the VM's name and version bare.
+		name, facts, found = strings.Cut(vm, " VM ")
+		name += " VM"
+	}
+	if !found || !isHotSpots {
 		return
 	}
 	if strings.HasPrefix(name, " [") {
@@ -126,8 +146,8 @@ func readPreamble(d *native.Dump, in *text.Lines) {
 				in.ClaimBefore(n)
 				return
 			}
-		} else if d.Time = rfc3339(line); d.Time != "" {
-			d.Version = cmp.Or(d.Version, strings.Clone(version))
+		} else if moment := rfc3339(line); moment != "" {
+			d.Time, d.Version = moment, cmp.Or(d.Version, strings.Clone(version))
 			in.ClaimBefore(n)
 		} else if text.StartsWithDigit(line) && !strings.Contains(line, " ") {
 			version = line

@@ -249,6 +249,9 @@ func TestDamagedJSON(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(fixture(f, "hotspot.txt"))
 	f.Add(fixture(f, "jcmd.json"))
+	for _, d := range dialects {
+		f.Add(d.input)
+	}
 	for _, c := range cases {
 		f.Add(c.input)
 	}
