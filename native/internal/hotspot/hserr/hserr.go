@@ -1,5 +1,8 @@
 // Package hserr reads HotSpot's fatal error log, hs_err_pid*.log, and the head
 // of it that the VM also prints to the console.
+//
+// hserr.go follows the sections, and hands their lines to header.go (the cause), threads.go
+// and frames.go (the stacks), process.go (flags, libraries and memory) and clock.go.
 package hserr
 
 import (
@@ -80,6 +83,8 @@ const (
 	inStack
 	inCompileTask
 	inThreadList
+	inHeap
+	inLibraries
 	inEnvironment
 	inTrailer
 )
@@ -90,6 +95,7 @@ type reader struct {
 	section section
 	header  header
 	threads threads
+	process process
 	clock   clock
 }
 
@@ -165,7 +171,16 @@ func (r *reader) line(line string) bool {
 	case inEnvironment:
 		// No other reader may see these: they hold passwords.
 		return strings.Contains(line, "=")
+	case inHeap:
+		r.process.heapLine(line)
+		// The collector's history, further down, has lines of the same form.
+		if strings.HasPrefix(line, "GC Heap History") || strings.HasPrefix(line, "Event: ") {
+			r.enter(inBody)
+		}
+	case inLibraries:
+		r.process.libraryLine(line)
 	}
+	r.process.line(line)
 	return isBulk(line)
 }
 
@@ -190,8 +205,14 @@ func (r *reader) heading(line string) bool {
 		assemble.FirstAttr(r.dump, "vm_operation", operation)
 	case name == "Java Threads", name == "Other Threads":
 		next = inThreadList
-	case name == "VM state", name == "Threads with active compile tasks", name == "Command Line":
-	case line == "Dynamic libraries:", line == "VM Arguments:", line == "/proc/meminfo:":
+	case name == "VM state", name == "Threads with active compile tasks":
+	case name == "Command Line":
+		r.process.commandLine(value)
+	case r.section != inHeader && (line == "Heap:" || line == "Heap"):
+		next = inHeap
+	case line == "Dynamic libraries:":
+		next = inLibraries
+	case line == "VM Arguments:", line == "/proc/meminfo:":
 	case line == "Environment Variables:":
 		next = inEnvironment
 	case name == "Time" && r.clock.line(line):
@@ -265,6 +286,7 @@ func (r *reader) finish() {
 	d.Truncated = r.section != inTrailer
 	d.Time = r.clock.rfc3339()
 	r.finishHeader()
+	r.process.finish(d)
 	d.Walks = r.threads.walks(r.header.frame)
 	if onConsole {
 		assemble.Attr(d, "copy", "console")

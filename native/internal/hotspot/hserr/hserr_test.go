@@ -58,6 +58,7 @@ func TestWholeLog(t *testing.T) {
 		Line: 1, Format: native.FormatHsErr, Runtime: native.RuntimeHotSpot, Version: "21.0.3+9-LTS", OS: "linux", Arch: "arm64",
 		PID: 410, Time: "2026-03-03T09:08:07+05:30", Event: native.EventCrash, Message: "SIGBUS (0x7) at pc=0x00007f10000011a0",
 		Signal: "SIGBUS", SignalCode: "BUS_ADRERR", FaultAddress: "0x7f0f00001000", Module: "libscan.so", Files: []string{"/srv/scan/core.410"},
+		Flags: []string{"-Ddb.password=hunter2"},
 		Attrs: map[string]string{
 			"vm": "OpenJDK 64-Bit Server VM", "gc": "g1", "thread_kind": "JavaThread", "thread_state": "_thread_in_native",
 			"os_version": "Debian GNU/Linux 12 (bookworm)", "frame_kind": "C", "problematic_frame": "C  [libscan.so+0x11a0]  Page::read(int, char*) const+0x10",
@@ -68,7 +69,7 @@ func TestWholeLog(t *testing.T) {
 			{Thread: "VM Thread", ID: "0x00007f1000800000", OSID: 413, ResultSource: native.SourceInferred},
 		},
 	}
-	// Being equal to this, the dump holds neither the environment nor the command line.
+	// Being equal to this, the dump holds neither the environment nor the program's arguments.
 	if !reflect.DeepEqual(d, want) {
 		t.Errorf("got  %+v\nwant %+v", d, want)
 	}

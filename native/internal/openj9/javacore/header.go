@@ -118,8 +118,7 @@ func (h *header) crashFact(key, value string) {
 	}
 }
 
-// option keeps the options that shape the VM's behaviour. Properties, agents
-// and anything else that takes free text may hold passwords.
+// option keeps, for attrs, the options that shape the VM's behaviour.
 func (h *header) option(arg string) {
 	arg, _, _ = strings.Cut(arg, " ")
 	if policy, ok := strings.CutPrefix(arg, "-Xgcpolicy:"); ok {

@@ -1,7 +1,9 @@
 // Package javacore reads the Java dumps of OpenJ9, IBM J9 and IBM's Classic VM.
 //
 // Every line starts with a tag that says what it holds, so the reader goes by
-// tags alone: sections may come in any order, or be missing.
+// tags alone: sections may come in any order, or be missing. javacore.go hands
+// each line to header.go (the event), process.go (flags, libraries and memory), locks.go,
+// or threads.go with frames.go.
 package javacore
 
 import (
@@ -71,6 +73,7 @@ type reader struct {
 	in      *text.Lines
 	dump    *native.Dump
 	header  header
+	process process
 	threads threads
 	locks   locks
 
@@ -118,8 +121,13 @@ func (r *reader) line(line string) bool {
 		r.ended = strings.HasPrefix(rest, "Javadump End") && r.endsHere()
 		r.threads.close()
 		return true
-	case "TI", "CI":
+	case "TI":
 		r.header.line(tag, rest)
+	case "CI":
+		r.header.line(tag, rest)
+		r.process.line(tag, rest)
+	case "CL", "ST", "ME":
+		r.process.line(tag, rest)
 	case "XH", "HP":
 		if strings.HasSuffix(tag, "STACKLINE") {
 			r.threads.addFrame(line, tag, rest)
@@ -185,6 +193,7 @@ func (r *reader) finish() *native.Dump {
 	d := r.dump
 	r.threads.close()
 	r.header.finish()
+	r.process.finish(d)
 	listed := r.threads.javaThreads
 	r.locks.link(&r.threads)
 	if len(r.threads.walks) == 0 && !r.header.hasEvent && d.Event == "" {

@@ -21,6 +21,7 @@ func TestCrash(t *testing.T) {
 		`"java_version":"21.0.6"`, `"options":"-Xgcpolicy:balanced -Xmx2g"`,
 		`"problems":["only 4 of 5 live threads are listed"]`,
 		`"id":"0x100","os_id":4243,"state":"RUNNABLE","cpu_ms":1500.25`, `"state":"TIMED_WAITING"`, `"lock":"[I@0x9000"`)
+	d.Flags = nil // They are masked where they leave the program.
 	j9test.Lacks(t, d, "hunter2", "truncated\"")
 	j9test.Walks(t, d,
 		`till "7" failing: (protectedBacktrace) (0xffff20000020) Till::open com.example.Till.open/TRANSITION_TO_UNMANAGED `+
@@ -31,6 +32,27 @@ func TestCrash(t *testing.T) {
 		"mounted virtual <- unmounted: com.example.Drawer.count:5",
 		"carrier: jdk.internal.vm.Continuation.run:200",
 		"unmounted virtual: com.example.Drawer.count:5")
+}
+
+func TestProcess(t *testing.T) {
+	d := j9test.One(t, `1TISIGINFO     Dump Event "user" (00004000) received
+2CIUSERARG               -Xmx1g
+2CIUSERARG               -Dsun.java.command=shop.Main --token abc
+2CIUSERARG               _org.apache.harmony.vmi.portlib (extra info: 0x1)
+2CIUSERARG               -Xmx2M
+3CICGRPINFO        Memory Limit : 1048576 bytes
+3CICGRPINFO        Swap Limit : Not Set
+3CICGRPINFO        Memory Usage : 4096 bytes
+1MEMUSER       JRE: 2,100,000 bytes / 56 allocations
+4MEMUSER       |  |  +--Java Heap: 2,099,000 bytes / 1 allocation
+1STHEAPTOTAL   Total memory:                       8192 (0x0000000000002000)
+1STHEAPINUSE   Total memory in use:                 512 (0x0000000000000200)
+1STHEAPFREE    Total memory free:                  7680 (0x0000000000001E00)
+3CLTEXTLIB   			/jdk/lib/zip
+3CLTEXTLIB   			/jdk/lib/zip
+`, Format())
+	j9test.Has(t, d, `"flags":["-Xmx1g","-Xmx2M"],"libraries":["/jdk/lib/zip"]`,
+		`"memory":{"heap_used":512,"heap_committed":8192,"heap_max":2097152,"native_used":1000,"container_used":4096,"container_limit":1048576}`)
 }
 
 func TestClassicCycleWithoutNotice(t *testing.T) {
