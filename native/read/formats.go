@@ -1,6 +1,7 @@
 package read
 
 import (
+	"github.com/triage/triage/native/internal/death"
 	"github.com/triage/triage/native/internal/dotnet"
 	"github.com/triage/triage/native/internal/hotspot/hserr"
 	"github.com/triage/triage/native/internal/jsonl"
@@ -20,6 +21,6 @@ func (r *Reader) textFormats() []text.Format {
 	formats = append(formats, hserr.Format())
 	formats = append(formats, threaddump.Formats()...)
 	formats = append(formats, dotnet.Formats(r.dotnetSymbols)...)
-	formats = append(formats, exception.Format())
+	formats = append(formats, death.Format(), exception.Format())
 	return formats
 }

@@ -1,5 +1,8 @@
 // Package incident tells which dumps are reports of one process's failure, such
 // as its console text, javacore and system dump.
+//
+// [Describe] reduces a dump to a [Report]. join.go gathers the reports of each process, with
+// exits.go for the deaths that left no stack, and failures.go tells one process's failures apart.
 package incident
 
 import (
@@ -17,6 +20,9 @@ const MaxDetail = 4
 // maxFiles bounds the written files that one report is joined by.
 const maxFiles = 32
 
+// formatHsErrConsole is the head of an hs_err file as HotSpot prints it to the console: another view of the same crash.
+const formatHsErrConsole native.Format = "hs_err console"
+
 // A Report is what identifies the process behind a dump.
 type Report struct {
 	Format  native.Format  `json:"format"`
@@ -30,11 +36,22 @@ type Report struct {
 	OOM   bool     `json:"oom,omitzero"`
 	// Fatal says that the failure ended the process.
 	Fatal bool `json:"fatal,omitzero"`
-	// Detail ranks, from 1, how much the report's signature can tell of a failure.
+	// Detail ranks how much the report's signature can tell of a failure: from 1, or below 0 for a death with no stack.
 	Detail int `json:"detail"`
+	// Signature is that of the failure, unless it is too thin to compare.
+	Signature string `json:"signature,omitzero"`
+	Signal    string `json:"signal,omitzero"`
+	// Fault is the place that an hs_err file and its copy on the console both name.
+	Fault string `json:"fault,omitzero"`
+	// Witnesses says who told of a death with no stack, such as "shell".
+	Witnesses []string `json:"witnesses,omitempty"`
+	// Line is where the report starts in its file, and Frames is a measure of its length.
+	Line   int `json:"line,omitzero"`
+	Frames int `json:"frames,omitzero"`
 
 	folder, name string
 	signatures   []string
+	moment       moment
 }
 
 // Describe returns nil for a dump that stands alone: a bare walk, or an exception that a process logged and outlived.
@@ -47,6 +64,10 @@ func Describe(d *native.Dump) *Report {
 		if d.Event != native.EventOOM {
 			return nil
 		}
+	case native.FormatProcessExit:
+		if d.Event == native.EventException {
+			return nil
+		}
 	case native.FormatDotnetException:
 		if d.Event == native.EventException && d.Symptom == "" {
 			return nil
@@ -54,10 +75,22 @@ func Describe(d *native.Dump) *Report {
 	}
 	r := &Report{
 		Format: d.Format, Runtime: d.Runtime, PID: d.PID, Time: d.Time, Detail: detail(d),
-		OOM: d.Event == native.EventOOM,
+		OOM: d.Event == native.EventOOM, Signal: d.Signal, Line: d.Line,
 	}
 	r.Fatal = d.Event == native.EventCrash || d.Event == native.EventAssertion ||
 		d.Runtime == native.RuntimeDotnet && d.Event == native.EventException
+	if len(d.Walks) > 0 && (r.Fatal || r.OOM) {
+		r.describeFailure(&d.Walks[d.Focus()])
+	}
+	switch d.Format {
+	case native.FormatProcessExit:
+		r.describeExit(d)
+	case native.FormatHsErr:
+		r.Fault = strings.Join(strings.Fields(d.Attrs["problematic_frame"]+" "+d.Assertion), " ")
+		if d.Attrs["copy"] == "console" {
+			r.Format, r.Detail = formatHsErrConsole, 1
+		}
+	}
 	if d.PID == 0 && d.Event == native.EventSnapshot {
 		r.Thread = OldestThread(d)
 	}
@@ -67,6 +100,19 @@ func Describe(d *native.Dump) *Report {
 	}
 	return r
 }
+
+func (r *Report) describeFailure(w *native.Walk) {
+	if w.Fingerprint != "" {
+		r.Signature = w.Signature
+	}
+	r.Frames = len(w.Frames)
+	for _, cause := range slices.Concat(w.Causes, w.Suppressed) {
+		r.Frames += len(cause.Frames)
+	}
+}
+
+// isTrace reports whether the program printed the report, as against its VM.
+func (r *Report) isTrace() bool { return r.Format == native.FormatJavaException }
 
 // OldestThread returns the ids of the thread that the OS numbered first, or "".
 // They tell a process by its thread dumps, which often state no pid.
@@ -100,9 +146,9 @@ func detail(d *native.Dump) int {
 // isLastWord reports whether the process wrote the report as it died, or ran out of memory. A debugger can print any number.
 func (r *Report) isLastWord() bool {
 	if r.OOM {
-		return r.Format == native.FormatHsErr || r.sequence() != ""
+		return r.Format == native.FormatHsErr || r.Format == formatHsErrConsole || r.sequence() != ""
 	}
-	return r.Fatal && r.Format != native.FormatJdmpview && r.Format != native.FormatSOS
+	return r.Fatal && !r.isExit() && r.Format != native.FormatJdmpview && r.Format != native.FormatSOS
 }
 
 // sequence returns the last number of a name such as javacore.DATE.TIME.PID.0002.txt, or "".
@@ -120,7 +166,7 @@ func (r *Report) sequence() string {
 // With adds where the report was read from, and the signatures of what failed in it.
 func (r Report) With(source string, signatures []string) Report {
 	r.folder, r.name = Split(source)
-	r.signatures = signatures
+	r.signatures, r.moment = signatures, parseTime(r.Time)
 	return r
 }
 

@@ -23,15 +23,31 @@ type key struct {
 	pid          int
 }
 
+// A view is one way in which a failure is told. An incident has each only once, copies aside.
+type view struct {
+	format  native.Format
+	witness string
+}
+
+func (r *Report) views() []view {
+	if len(r.Witnesses) == 0 {
+		return []view{{format: r.Format}}
+	}
+	var views []view
+	for _, witness := range r.Witnesses {
+		views = append(views, view{r.Format, witness})
+	}
+	return views
+}
+
 type joiner struct {
 	reports []Report
 	// parent is a union-find forest whose roots are each incident's first report.
 	parent []int
-	// formats holds, at a root, those of its incident.
-	formats [][]native.Format
+	// views holds, at a root, those of its incident.
+	views [][]view
 	// lastWords holds, at a root, the first report of each format that its process wrote as it died.
 	lastWords [][]int
-	moments   []moment
 	// order lists the reports by time, so that each meets its neighbours in time first.
 	order []int
 }
@@ -41,6 +57,7 @@ type joiner struct {
 func Join(reports []Report) []int {
 	j := newJoiner(reports)
 	j.link(func(r *Report) []key { return fileKeys(r.folder, r) }, j.namesTheOther)
+	j.linkExits()
 	// A container that keeps crashing has the same pid each time, so the nearest are joined first.
 	for _, window := range [...]time.Duration{5 * time.Second, sameFolderWindow} {
 		j.link(func(r *Report) []key { return pidKey(r.folder, r) }, func(a, b int) bool {
@@ -49,13 +66,15 @@ func Join(reports []Report) []int {
 	}
 	j.link(func(r *Report) []key { return []key{{folder: r.folder, name: Stem(r.name)}} }, func(a, b int) bool {
 		// In one log, only the trace of an OutOfMemoryError repeats what the VM has said.
-		return (reports[a].name != reports[b].name || reports[a].OOM && reports[b].OOM) && j.complement(a, b) && j.lacksPID(a, b)
+		x, y := &reports[a], &reports[b]
+		return (x.name != y.name || x.OOM && y.OOM && !x.isExit() && !y.isExit()) && j.complement(a, b) && j.lacksPID(a, b)
 	})
 	j.link(func(r *Report) []key { return fileKeys("", r) }, j.namesTheOther)
 	j.link(func(r *Report) []key { return pidKey("", r) }, func(a, b int) bool {
 		return j.complement(a, b) && j.closeInTime(a, b, otherFolderWindow)
 	})
 	j.linkSoleReports()
+	j.linkRunners()
 	for i := range reports {
 		j.parent[i] = j.root(i)
 	}
@@ -67,12 +86,12 @@ func newJoiner(reports []Report) *joiner {
 	for i := range reports {
 		r := &reports[i]
 		j.parent, j.order = append(j.parent, i), append(j.order, i)
-		j.formats, j.moments = append(j.formats, []native.Format{r.Format}), append(j.moments, parseTime(r.Time))
+		j.views = append(j.views, r.views())
 		if r.isLastWord() {
 			j.lastWords[i] = []int{i}
 		}
 	}
-	slices.SortStableFunc(j.order, func(a, b int) int { return j.moments[a].Compare(j.moments[b].Time) })
+	slices.SortStableFunc(j.order, func(a, b int) int { return reports[a].moment.Compare(reports[b].moment.Time) })
 	return j
 }
 
@@ -146,7 +165,15 @@ func (j *joiner) agree(a, b int) bool {
 	x, y := &j.reports[a], &j.reports[b]
 	isJava := func(r *Report) bool { return r.Runtime != native.RuntimeDotnet }
 	sameRuntime := x.Runtime == y.Runtime || isJava(x) && isJava(y) && (x.Runtime == native.RuntimeJVM || y.Runtime == native.RuntimeJVM)
-	return sameRuntime && (x.PID == y.PID || j.lacksPID(a, b))
+	if x.isExit() || y.isExit() {
+		// A shell does not know the runtime.
+		sameRuntime = x.Runtime == "" || y.Runtime == "" || sameRuntime
+		if !j.complement(a, b) || !x.tellsOf(y) && !y.tellsOf(x) {
+			return false
+		}
+	}
+	sameFault := x.Fault == y.Fault || x.Fault == "" || y.Fault == ""
+	return sameRuntime && sameFault && (x.PID == y.PID || j.lacksPID(a, b))
 }
 
 // diesTwice reports whether two incidents each have a death of their own. One death is told
@@ -155,7 +182,7 @@ func (j *joiner) diesTwice(a, b int) bool {
 	for _, m := range j.lastWords[j.root(a)] {
 		for _, n := range j.lastWords[j.root(b)] {
 			x, y := &j.reports[m], &j.reports[n]
-			isCopy := x.Time == y.Time && slices.Equal(x.signatures, y.signatures)
+			isCopy := x.Time == y.Time && slices.Equal(x.signatures, y.signatures) && !(x.Format == formatHsErrConsole && x.sameFile(y))
 			isNext := x.sequence() != "" && y.sequence() != "" && x.sequence() != y.sequence() && j.closeInTime(m, n, sameFolderWindow)
 			if x.Format == y.Format && !isCopy && !isNext {
 				return true
@@ -169,10 +196,10 @@ func (j *joiner) lacksPID(a, b int) bool { return j.reports[a].PID == 0 || j.rep
 
 func (j *joiner) lacksTime(a, b int) bool { return j.reports[a].Time == "" || j.reports[b].Time == "" }
 
-// complement reports whether two incidents so far have no format in common.
+// complement reports whether two incidents so far have no view in common.
 func (j *joiner) complement(a, b int) bool {
-	others := j.formats[j.root(b)]
-	return !slices.ContainsFunc(j.formats[j.root(a)], func(f native.Format) bool { return slices.Contains(others, f) })
+	others := j.views[j.root(b)]
+	return !slices.ContainsFunc(j.views[j.root(a)], func(v view) bool { return slices.Contains(others, v) })
 }
 
 // namesTheOther reports whether one report says that it wrote the other's file.
@@ -180,20 +207,24 @@ func (j *joiner) complement(a, b int) bool {
 func (j *joiner) namesTheOther(a, b int) bool {
 	x, y := &j.reports[a], &j.reports[b]
 	named := x.Format != y.Format && (slices.Contains(x.Files, y.name) || slices.Contains(y.Files, x.name))
-	return named && (j.complement(a, b) || x.folder == y.folder && !j.lacksPID(a, b) && !j.lacksTime(a, b))
+	sameRun := x.folder == y.folder && !j.lacksTime(a, b) || x.Fault != "" && x.Fault == y.Fault
+	return named && (j.complement(a, b) || sameRun && !j.lacksPID(a, b))
 }
 
-// closeInTime allows for a time with no zone, which is off by whole quarters of an hour.
 func (j *joiner) closeInTime(a, b int, window time.Duration) bool {
-	x, y := j.moments[a], j.moments[b]
-	if x.IsZero() || y.IsZero() {
+	return j.reports[a].moment.near(j.reports[b].moment, window)
+}
+
+// near allows for a time with no zone, which is off by whole quarters of an hour.
+func (m moment) near(other moment, window time.Duration) bool {
+	if m.IsZero() || other.IsZero() {
 		return false
 	}
-	apart := x.Sub(y.Time).Abs()
+	apart := m.Sub(other.Time).Abs()
 	if apart <= window {
 		return true
 	}
-	return x.zoned != y.zoned && apart <= 14*time.Hour+window && (apart-apart.Round(15*time.Minute)).Abs() <= min(window, otherFolderWindow)
+	return m.zoned != other.zoned && apart <= 14*time.Hour+window && (apart-apart.Round(15*time.Minute)).Abs() <= min(window, otherFolderWindow)
 }
 
 // A moment is zero if the report states none.
@@ -226,9 +257,9 @@ func (j *joiner) union(a, b int) {
 			j.lastWords[first] = append(j.lastWords[first], n)
 		}
 	}
-	for _, format := range j.formats[second] {
-		if !slices.Contains(j.formats[first], format) {
-			j.formats[first] = append(j.formats[first], format)
+	for _, v := range j.views[second] {
+		if !slices.Contains(j.views[first], v) {
+			j.views[first] = append(j.views[first], v)
 		}
 	}
 }

@@ -10,6 +10,9 @@ import (
 
 // walkKey chooses the facts by the kind of failure.
 func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
+	if d.Format == native.FormatProcessExit && len(w.Frames) == 0 {
+		return exitKey(d)
+	}
 	if StandsIn(d, w) {
 		failing := native.Walk{Failing: true}
 		if len(d.Walks) == 1 {

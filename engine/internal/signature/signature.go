@@ -4,8 +4,8 @@
 // in users' baselines, so any change to what a walk yields needs a new version
 // prefix and a migration; the golden test holds that line.
 //
-// kinds.go chooses the facts by the kind of failure, with crash.go and deadlock.go for
-// two of the kinds. frames.go picks frames, by their owner (owner.go, libraries.go and the
+// kinds.go chooses the facts by the kind of failure, with crash.go, deadlock.go and exit.go for
+// three of the kinds. frames.go picks frames, by their owner (owner.go, libraries.go and the
 // users' selection.go), and names.go takes out of a name what changes between runs.
 // explain.go says why each frame was picked, and near.go compares two signatures.
 package signature

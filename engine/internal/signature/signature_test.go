@@ -287,6 +287,20 @@ func TestNamesThatChangeBetweenRuns(t *testing.T) {
 	}
 }
 
+func TestExits(t *testing.T) {
+	for want, attrs := range map[string]map[string]string{
+		"exit 3: Gradle Test Executor @ :till2:test":  {"reported_by": "runner", "exit_code": "3", "cause": "Gradle Test Executor", "subject": ":till2:test"},
+		"exit @ java till-#.#.jar":                    {"reported_by": "shell", "subject": "java till-1.20.jar"},
+		"exit: till.c: pay: Assertion `n > #' failed": {"reported_by": "libc", "cause": "/b/77/till.c:12: pay: Assertion `n > 0' failed"},
+		"exit: gone after # s":                        nil,
+	} {
+		w := signed(failed(native.Dump{Format: native.FormatProcessExit, Event: native.EventCrash, Message: "gone after 12 s", Attrs: attrs}))
+		if w.Signature != want || w.Fingerprint == "" {
+			t.Errorf("got %q with the fingerprint %q, want %q", w.Signature, w.Fingerprint, want)
+		}
+	}
+}
+
 func TestNear(t *testing.T) {
 	for _, test := range []struct {
 		a, b string

@@ -9,11 +9,11 @@ import (
 // An alias says that a bug turned out, in one incident, to be a view of another.
 type alias struct{ view, lead *bug }
 
-// A subject is one thing that went wrong in an incident: its event, or one other walk.
+// A subject is one thing that went wrong in an incident: one of its failures, or one other walk.
 type subject struct {
 	incident int32
-	oom      bool
-	// bug is nil for the event.
+	failure  int
+	// bug is nil for a failure.
 	bug *bug
 }
 
@@ -24,13 +24,15 @@ func (t *Tally) joinIncidents() {
 	if len(t.processes) < 2 {
 		return
 	}
-	for i, first := range incident.Join(t.processes) {
+	firsts := incident.Join(t.processes)
+	failures := incident.Failures(t.processes, firsts)
+	for i, first := range firsts {
 		t.dumpOf[i].incident = t.dumpOf[first].incident
 	}
 	subjects := map[subject][]*entry{}
 	for i := t.streamed; i < len(t.entries); i++ {
 		if e := &t.entries[i]; e.dump.process >= 0 && e.role != outcome.Bystander {
-			key := t.subjectOf(e)
+			key := subjectOf(e, failures[e.dump.process])
 			subjects[key] = append(subjects[key], e)
 		}
 	}
@@ -51,10 +53,9 @@ func (t *Tally) joinIncidents() {
 	}
 }
 
-func (t *Tally) subjectOf(e *entry) subject {
-	if process := &t.processes[e.dump.process]; e.role == outcome.Event && (process.Fatal || process.OOM) {
-		// A process can run out of memory, or dump for an exception, live on, and then crash for another reason.
-		return subject{incident: e.dump.incident, oom: process.OOM}
+func subjectOf(e *entry, failure int) subject {
+	if e.role == outcome.Event && failure >= 0 {
+		return subject{incident: e.dump.incident, failure: failure}
 	}
 	return subject{incident: e.dump.incident, bug: e.bug}
 }

@@ -1,0 +1,72 @@
+package death
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var (
+	// streamPrefix is what a CI system or a container puts before all output: a time, a build step, a container or a task.
+	streamPrefix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:\d\d:\d\d:\d\d[\d.,:+Z-]*\]?(?: std(?:out|err) F)?|^#\d+ \d+\.\d+|^\S+ +\||^\s*\[[a-z]+\])$`)
+	})
+	// syslogPrefix ends in two plain words, the host and the program.
+	syslogPrefix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[A-Z][a-z]{2} +\d+ |[\d-]+T)\d\d:\d\d:\d\d\S* [a-z]\S* [a-z]\S*:$`)
+	})
+)
+
+// isPrefix reports whether the text before a notice is a log's prefix, as against the start of
+// a sentence, a quotation or a comment. For a bare notice, a logger's prefix will not do.
+func isPrefix(before string, bare bool) bool {
+	trimmed := strings.TrimRight(before, " \t")
+	switch {
+	case trimmed == "", streamPrefix().MatchString(trimmed):
+		return true
+	case bare:
+		return false
+	case strings.HasSuffix(trimmed, "..."), syslogPrefix().MatchString(trimmed):
+		// A dying process does not finish its line of progress.
+		return true
+	case trimmed == before && !strings.ContainsAny(trimmed[len(trimmed)-1:], "]|>"):
+		return false
+	}
+	return !endsInProse(strings.Fields(trimmed))
+}
+
+// endsInProse looks at the fields after the last that only a prefix would have.
+func endsInProse(fields []string) bool {
+	// One word before a separator is a logger's name.
+	allowed := 0
+	if last := fields[len(fields)-1]; last == "-" || last == ":" {
+		if len(fields) == 1 {
+			return true
+		}
+		allowed = 1
+	}
+	for _, field := range slices.Backward(fields) {
+		word := strings.TrimRight(field, ":,.")
+		switch {
+		case strings.HasSuffix(word, "]"), strings.HasSuffix(word, "|"), isLevel(word), strings.Count(field, ":") >= 2 && unicode.IsDigit(rune(field[0])):
+			return false
+		case slices.Contains([]string{"#", "//", "*", "+", "$"}, field), strings.ContainsAny(field, "\"'`="),
+			strings.HasSuffix(word, "Exception"), strings.HasSuffix(word, "Error") && strings.Contains(word, "."):
+			// An exception that carries a notice belongs to its trace.
+			return true
+		case word != "" && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }):
+			if allowed == 0 {
+				return true
+			}
+			allowed--
+		}
+	}
+	return false
+}
+
+func isLevel(word string) bool {
+	return slices.Contains([]string{"trace", "debug", "info", "warn", "warning", "error", "severe", "fatal", "err", "out", "stdout", "stderr"}, strings.ToLower(word)) &&
+		(word == strings.ToUpper(word) || strings.HasPrefix(word, "std") || word == "error")
+}
