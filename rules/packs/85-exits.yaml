@@ -1,4 +1,4 @@
-# Deaths that left no stack.
+# Deaths that left no stack. They come late, so that a group shows first what a report of the same death says.
 version: 1
 rules:
   - id: runtime-did-not-start
