@@ -36,6 +36,11 @@ type Options struct {
 	App, Skip []string
 	// Symbols holds paths of jars, wars, class folders and folders of DLLs.
 	Symbols []string
+	// Exclude holds globs of files and archive members to leave out.
+	Exclude []string
+	// Encoding is the IANA name of the encoding of text, such as Shift_JIS. If it is
+	// empty, text is UTF-8, UTF-16 or Latin-1.
+	Encoding string
 
 	// Owners is the path of a CODEOWNERS file, inside the checkout that it describes.
 	Owners string
@@ -49,6 +54,9 @@ type Options struct {
 	Jobs int
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
+	// Interrupt, once closed, ends each input that is a pipe. The run goes on with what
+	// was read, and has an error for each such input.
+	Interrupt <-chan struct{}
 	// Print receives what scripts print, in input order.
 	Print func(line string)
 }
@@ -120,5 +128,8 @@ func (o *Options) settings() judge.Settings {
 
 // reader is made anew for each run, so that its warnings are that run's.
 func (e *Engine) reader() (*read.Reader, error) {
-	return read.New(read.Options{Symbols: e.options.Symbols, Jobs: e.options.Jobs, Stdin: e.options.Stdin})
+	o := &e.options
+	return read.New(read.Options{
+		Symbols: o.Symbols, Jobs: o.Jobs, Stdin: o.Stdin, Exclude: o.Exclude, Encoding: o.Encoding, Interrupt: o.Interrupt,
+	})
 }

@@ -72,6 +72,8 @@ func parseProject(path string, text []byte) (Project, error) {
 		"skip":     func(s rules.Setting) { o.Skip = s.Texts() },
 		"disable":  func(s rules.Setting) { o.Disable = s.Texts() },
 		"mask":     func(s rules.Setting) { o.Mask = s.Texts() },
+		"exclude":  func(s rules.Setting) { o.Exclude = s.Texts() },
+		"encoding": func(s rules.Setting) { o.Encoding = s.Text() },
 		"rules":    func(s rules.Setting) { o.Rules = pathsSetting(dir, s) },
 		"symbols":  func(s rules.Setting) { o.Symbols = pathsSetting(dir, s) },
 		"owners":   func(s rules.Setting) { o.Owners = pathSetting(dir, s) },

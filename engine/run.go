@@ -166,6 +166,9 @@ func (r *run) handler(ctx context.Context, files []string, positions []int) read
 		},
 		Error: func(err *read.Error) error { return r.add(unreadable(err), position()) },
 		File: func(f read.File) error {
+			if f.UnreadStacks > 0 {
+				r.tally.Warn(f.Warning())
+			}
 			if f.Dumps > 0 || !shard.IsReport(f.Source) {
 				r.tally.AddFile(f.Dumps)
 			}
@@ -241,6 +244,9 @@ func (r *run) finish(ctx context.Context) (*Report, error) {
 func (e *Engine) shardOf(r *run, all []string) *Shard {
 	o := e.options
 	settings := fmt.Appendf(nil, "%q %q %v %q %q %d", o.Conditions, o.Disable, o.Severity, o.App, o.Skip, len(o.Symbols))
+	if o.Encoding != "" {
+		settings = fmt.Appendf(settings, " %q", o.Encoding)
+	}
 	for _, p := range e.packs {
 		for _, file := range p.Files {
 			settings = fmt.Appendf(settings, " %s", judge.Digest(file.Text))

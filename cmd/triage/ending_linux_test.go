@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -59,19 +60,24 @@ func TestFindingsStreamUntilThePipeCloses(t *testing.T) {
 	p.wantCleanEnd(t, "")
 }
 
-func TestAnInterruptLeavesNoFile(t *testing.T) {
-	for _, args := range [][]string{
-		{"run", "-o", "findings.jsonl", "-"},
-		{"run", "-o", "html=report.html", "--baseline", "known.json", "--update-baseline", "-"},
-	} {
-		p := startPipeline(t, args...)
-		// More than a pipe holds, so the run is under way when this returns.
-		if _, err := io.WriteString(p.in, strings.Repeat(corruptWalk, 20000)); err != nil {
-			t.Fatal(err)
-		}
-		if err := p.Process.Signal(os.Interrupt); err != nil {
-			t.Fatal(err)
-		}
-		p.wantCleanEnd(t, "triage: interrupted\n")
+func TestAnInterruptEndsAPipeAndTheReportFollows(t *testing.T) {
+	p := startPipeline(t, "run", "-o", "text=report.txt", "--baseline", "known.json", "--update-baseline", "-")
+	// More than a pipe holds, so the run is under way when this returns.
+	trace := "java.lang.IllegalStateException: closed\n\tat shop.Cart.close(Cart.java:1)\n"
+	if _, err := io.WriteString(p.in, strings.Repeat(trace, 20000)); err != nil {
+		t.Fatal(err)
+	}
+	if err := p.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	_ = p.Wait() // The status is checked next.
+	if p.ProcessState.ExitCode() != int(exitIncomplete) || !strings.Contains(p.stderr.String(), "interrupted") {
+		t.Errorf("%v, standard error %q", p.ProcessState, p.stderr.String())
+	}
+	if report, err := os.ReadFile(filepath.Join(p.Dir, "report.txt")); !strings.Contains(string(report), "shop.Cart.close") {
+		t.Errorf("the report is %q, %v", report, err)
+	}
+	if left, err := os.ReadDir(p.Dir); len(left) != 1 {
+		t.Errorf("a run that was cut short must leave the report alone, and no baseline: %v, %v", left, err)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strings"
@@ -38,6 +39,8 @@ func projectFlags(flags *pflag.FlagSet) *engineFlags {
 func readFlags(flags *pflag.FlagSet) *engineFlags {
 	f := projectFlags(flags)
 	flags.StringArrayVar(&f.options.Symbols, "symbols", nil, "take lines and FINALLY from the jars, class folders or DLLs at `PATH` (repeatable)")
+	flags.StringArrayVar(&f.options.Exclude, "exclude", nil, "leave out the files and archive members that match `GLOB` (repeatable)")
+	flags.StringVar(&f.options.Encoding, "encoding", "", "read text in the encoding `NAME`, such as Shift_JIS or IBM1047")
 	flags.IntVarP(&f.options.Jobs, "jobs", "j", 0, "use `N` workers (default: one a core)")
 	return f
 }
@@ -81,6 +84,7 @@ func (f *engineFlags) load(c *console) (engine.Options, error) {
 	o.App, o.Skip, o.Mask = shared.App, shared.Skip, shared.Mask
 	o.Owners = shared.Owners
 	o.Symbols = append(shared.Symbols, o.Symbols...)
+	o.Exclude, o.Encoding = append(shared.Exclude, o.Exclude...), cmp.Or(o.Encoding, shared.Encoding)
 	o.Rules = append(shared.Rules, o.Rules...)
 	o.Disable = append(shared.Disable, o.Disable...)
 	o.Severity = map[string]rules.Severity{}

@@ -37,6 +37,7 @@ func runCommand(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		ctx = f.outlastInterrupt(ctx, paths)
 		e, err := f.newEngine(c)
 		if err != nil {
 			return err

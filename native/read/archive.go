@@ -79,6 +79,9 @@ func (j *job) readMember(archive input, name string, size int64, r io.Reader) er
 		stored: func() int64 { return size },
 		depth:  archive.depth + 1,
 	}
+	if j.exclude.has(member.source) {
+		return nil
+	}
 	if size >= 0 && size <= smallMember {
 		// One byte more, to reach the end and the checksum there.
 		data, err := readUpTo(member, int(size)+1)

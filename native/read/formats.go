@@ -16,7 +16,11 @@ import (
 // textFormats lists the text readers. Where two would begin at one line, the
 // earlier is asked first.
 func (r *Reader) textFormats() []text.Format {
-	formats := []text.Format{jsonl.Format()}
+	formats := []text.Format{reportFormat()}
+	if len(r.lineFormats) > 0 {
+		formats = append(formats, text.UserFormat(r.lineFormats))
+	}
+	formats = append(formats, jsonl.Format())
 	formats = append(formats, javacore.Format(), jdmpview.Format(), console.Format())
 	formats = append(formats, hserr.Format())
 	formats = append(formats, threaddump.Formats()...)

@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -118,7 +119,9 @@ func (j *job) readInput(in input) {
 	}
 	if j.handler.File != nil && !isArchive {
 		size := in.stored()
-		j.inOrder(func() error { return j.handler.File(File{Source: in.source, Dumps: t.dumps, Bytes: size}) })
+		j.inOrder(func() error {
+			return j.handler.File(File{Source: in.source, Dumps: t.dumps, Bytes: size, UnreadStacks: t.unread, FirstUnread: t.firstUnread})
+		})
 	}
 }
 
@@ -147,15 +150,24 @@ func (j *job) unwrap(in input, t *tally) (isArchive bool, err error) {
 		return members > 0, err
 	case core.Sniff(p.head[:min(len(p.head), binaryHeadSize)]):
 		return false, j.readCore(in, p, t)
-	case text.IsUTF16(p.head):
+	case text.IsUTF16(p.head) || j.encoding != nil:
 		// The decoder holds bytes back, so the stream's pauses say nothing.
-		decoded := peek(text.Decode(p, p.head), in.live)
+		decoded := peek(j.decode(p), in.live)
 		defer decoded.release()
 		return false, j.readText(decoded, nil, t)
 	case in.live != nil && in.depth == 0:
 		return false, j.readText(p, in.live.paused, t)
 	}
 	return false, j.readText(p, nil, t)
+}
+
+// decode returns text as UTF-8. A byte order mark outweighs the encoding that the
+// user named, since a folder may have files of both kinds.
+func (j *job) decode(p *peeked) io.Reader {
+	if text.IsUTF16(p.head) {
+		return text.Decode(p, p.head)
+	}
+	return text.DecodeAs(p, j.encoding)
 }
 
 // markCut notes in d that its input broke off. It returns the cause again unless
@@ -173,7 +185,7 @@ func markCut(d *native.Dump, cause error) error {
 }
 
 func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
-	if text.IsBinary(p.head) {
+	if text.IsBinary(p.head) || isReport(p.head) {
 		return p.failed()
 	}
 	switch jsonl.Sniff(p.head) {
@@ -184,16 +196,11 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 	case jsonl.NoRecords:
 	}
 	told := false
-	err := j.formats().Scan(text.Input{Reader: p, Paused: paused}, func(f text.Found) error {
-		if f.Dump != nil {
-			if f.Cut {
-				told = markCut(f.Dump, p.failed()) == nil
-			}
-			j.found(t, f.Dump, f.Line)
+	err := j.formats().Scan(text.Input{Reader: p, Paused: paused, LogLines: j.logLines}, func(f text.Found) error {
+		if f.Dump != nil && f.Cut {
+			told = markCut(f.Dump, p.failed()) == nil
 		}
-		if f.Err != nil {
-			j.fail(t.source, f.Line, f.Err)
-		}
+		j.report(t, f)
 		return j.ctx.Err()
 	})
 	switch {
@@ -203,6 +210,22 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 		return fmt.Errorf("%w; what came before was read", err)
 	}
 	return err
+}
+
+// report queues what the text readers found.
+func (j *job) report(t *tally, f text.Found) {
+	if f.Dump != nil {
+		j.found(t, f.Dump, f.Line)
+	}
+	if f.Err != nil {
+		j.fail(t.source, f.Line, f.Err)
+	}
+	if f.Unread {
+		j.inOrder(func() error {
+			t.unread, t.firstUnread = t.unread+1, min(cmp.Or(t.firstUnread, f.Line), f.Line)
+			return nil
+		})
+	}
 }
 
 func (j *job) readRecords(chunks iter.Seq2[jsonl.Chunk, error], t *tally) error {

@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -26,8 +27,9 @@ type job struct {
 
 // A tally is a [File] in the making. Only steps touch it, so it needs no lock.
 type tally struct {
-	source string
-	dumps  int
+	source              string
+	dumps               int
+	unread, firstUnread int
 }
 
 func (j *job) inOrder(s step) { j.queue.add(0, func(emit func(step)) { emit(s) }) }
@@ -44,6 +46,9 @@ func (j *job) errorStep(source string, line int, err error) step {
 func (j *job) fail(source string, line int, err error) { j.inOrder(j.errorStep(source, line, err)) }
 
 func (j *job) readPath(path string) {
+	if j.exclude.has(path) {
+		return
+	}
 	in := input{source: path}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(j.stdin), nil }
 	if path != stdinPath {
@@ -60,7 +65,7 @@ func (j *job) readPath(path string) {
 	}
 	// A pipe may block for good, and must not hold a core that an earlier file needs.
 	j.queue.awaitTurn()
-	in.live = newLiveStream(j.ctx, open, j.queue.flush)
+	in.live = newLiveStream(j.ctx, j.interrupt, open, j.queue.flush)
 	defer in.live.close()
 	in.Reader, in.stored = in.live, func() int64 { return in.live.total }
 	j.budget = &budget{stored: in.stored}
@@ -75,7 +80,7 @@ func (j *job) readFile(path string, size int64) {
 		return
 	}
 	defer file.Close()
-	in := input{Reader: &cancellable{j.ctx, file}, source: path, at: file, stored: func() int64 { return size }}
+	in := input{Reader: &cancellable{j.ctx, &fileReader{file: file, size: size}}, source: path, at: file, stored: func() int64 { return size }}
 	j.budget = &budget{stored: in.stored}
 	j.readInput(in)
 }
@@ -91,6 +96,25 @@ func (c *cancellable) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return c.r.Read(p)
+}
+
+// A fileReader notices a file that shrinks, as a log does when it is rotated.
+type fileReader struct {
+	file *os.File
+	// size is the file's size when it was opened, and offset how much has been read.
+	size, offset int64
+}
+
+func (f *fileReader) Read(p []byte) (int, error) {
+	n, err := f.file.Read(p)
+	f.offset += int64(n)
+	if errors.Is(err, io.EOF) && f.offset < f.size {
+		// A file of the kernel's may end early, and keeps its size.
+		if info, statErr := f.file.Stat(); statErr == nil && info.Size() != f.size {
+			return n, fmt.Errorf("the file shrank from %d bytes while it was read, and ended after %d; run again on a copy", f.size, f.offset)
+		}
+	}
+	return n, err
 }
 
 // found queues a dump that a reader returned.

@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 )
@@ -9,13 +10,16 @@ import (
 // pause is how long a live stream must be silent for a trace in it to count as complete.
 const pause = time.Second
 
+var errInterrupted = errors.New("interrupted; what came before was read")
+
 // A liveStream reads a pipe or a terminal on a goroutine of its own, so that a
 // wait for it can end with the context. That goroutine outlives the stream if it
 // is blocked in a read.
 type liveStream struct {
-	ctx    context.Context
-	close  context.CancelFunc
-	pieces chan piece
+	ctx       context.Context
+	close     context.CancelFunc
+	pieces    chan piece
+	interrupt <-chan struct{}
 	// beforeWait delivers what has been found so far.
 	beforeWait func()
 	current    piece
@@ -29,8 +33,8 @@ type piece struct {
 	err  error
 }
 
-func newLiveStream(ctx context.Context, open func() (io.ReadCloser, error), beforeWait func()) *liveStream {
-	s := &liveStream{pieces: make(chan piece, 2), beforeWait: beforeWait}
+func newLiveStream(ctx context.Context, interrupt <-chan struct{}, open func() (io.ReadCloser, error), beforeWait func()) *liveStream {
+	s := &liveStream{pieces: make(chan piece, 2), beforeWait: beforeWait, interrupt: interrupt}
 	s.ctx, s.close = context.WithCancel(ctx)
 	go s.pump(open)
 	return s
@@ -52,6 +56,11 @@ func (s *liveStream) pump(open func() (io.ReadCloser, error)) {
 		}
 		var n int
 		n, err = r.Read(buffers[i])
+		select {
+		case <-s.interrupt:
+			err = errInterrupted
+		default:
+		}
 		if !send(s.ctx, s.pieces, piece{buffers[i][:n], err}) {
 			return
 		}
@@ -68,6 +77,10 @@ func (s *liveStream) await(timeout <-chan time.Time) bool {
 		case s.current = <-s.pieces:
 		case <-s.ctx.Done():
 			s.current.err = s.ctx.Err()
+		case <-s.interrupt:
+			if len(s.pieces) == 0 {
+				s.current.err = errInterrupted
+			}
 		case <-timeout:
 			// The timer may have run out while this process was not running.
 			if len(s.pieces) == 0 {

@@ -11,10 +11,15 @@ package read
 import (
 	"fmt"
 	"io"
+	"iter"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/core"
@@ -32,6 +37,27 @@ type Options struct {
 	Jobs int
 	// Stdin is what the path "-" reads; nil means [os.Stdin].
 	Stdin io.Reader
+	// Exclude holds globs of files and archive members to leave out. Each is held
+	// against every run of whole names in a path.
+	Exclude []string
+	// Encoding is the IANA name of the encoding of text, such as Shift_JIS. If it is
+	// empty, text is UTF-8, UTF-16 or Latin-1.
+	Encoding string
+	// Interrupt, once closed, ends each pipe with an error. What it had given is still read.
+	Interrupt <-chan struct{}
+	// LineFormats holds formats of the user's own, which are asked before all others.
+	LineFormats []LineFormat
+	// LogLines finds the lines of a text that are dumps by themselves. It yields the
+	// offset of each, in order, with the number of each pattern that it matches.
+	LogLines func(text string) iter.Seq2[int, int]
+}
+
+// A LineFormat reads a line that matches Start, and those directly below it that
+// match More, which may be nil.
+type LineFormat struct {
+	Start, More *regexp.Regexp
+	// Read gets the lines without their log prefixes. It may run beside other calls of itself.
+	Read func(lines []string) ([]*native.Dump, error)
 }
 
 // A Reader reads dumps. It is safe for concurrent use.
@@ -42,6 +68,12 @@ type Reader struct {
 	dotnetSymbols *dotnet.Symbols
 	coreSymbols   *core.Symbols
 	formats       func() *text.Set
+	lineFormats   []text.LineFormat
+	logLines      text.LineSearch
+	interrupt     <-chan struct{}
+	exclude       exclusions
+	// encoding is nil unless the user named one.
+	encoding encoding.Encoding
 }
 
 // A Handler receives what [Reader.Each] reads. Any member may be nil. All but
@@ -64,6 +96,21 @@ type File struct {
 	Dumps  int
 	// Bytes is the size of the file or member, before any decompression of its own.
 	Bytes int64
+	// UnreadStacks counts the places that look like a stack and gave no dump.
+	// FirstUnread is the line of the first.
+	UnreadStacks, FirstUnread int
+}
+
+// Warning says where the file has stacks that gave no dump, or returns "".
+func (f File) Warning() string {
+	if f.UnreadStacks == 0 {
+		return ""
+	}
+	warning := fmt.Sprintf("%s:%d: this looks like a stack, but gave no dump", f.Source, f.FirstUnread)
+	if f.UnreadStacks > 1 {
+		warning += fmt.Sprintf(", nor did %d more in the file", f.UnreadStacks-1)
+	}
+	return warning
 }
 
 // An Error is an input, or a part of one, that could not be read.
@@ -85,9 +132,22 @@ func (e *Error) Error() string {
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// New returns a Reader. It fails if a path in o.Symbols does not exist.
+// New returns a Reader. It fails if a path in o.Symbols does not exist, or a glob
+// or the encoding is not understood.
 func New(o Options) (*Reader, error) {
-	r := &Reader{jobs: o.Jobs, stdin: o.Stdin}
+	r := &Reader{jobs: o.Jobs, stdin: o.Stdin, logLines: o.LogLines, interrupt: o.Interrupt}
+	var err error
+	if r.exclude, err = newExclusions(o.Exclude); err != nil {
+		return nil, err
+	}
+	if o.Encoding != "" {
+		if r.encoding, err = ianaindex.IANA.Encoding(o.Encoding); err != nil || r.encoding == nil {
+			return nil, fmt.Errorf("the encoding %q is not known; give its IANA name, such as Shift_JIS, GBK, windows-1251 or IBM1047", o.Encoding)
+		}
+	}
+	for _, f := range o.LineFormats {
+		r.lineFormats = append(r.lineFormats, text.LineFormat(f))
+	}
 	if r.jobs <= 0 {
 		r.jobs = runtime.GOMAXPROCS(0)
 	}
@@ -96,7 +156,6 @@ func New(o Options) (*Reader, error) {
 	}
 	if len(o.Symbols) > 0 {
 		r.coreSymbols = core.NewSymbols(o.Symbols)
-		var err error
 		if r.jvmSymbols, err = symbols.Open(o.Symbols); err != nil {
 			return nil, err
 		}

@@ -74,7 +74,12 @@ func (j *Judge) commonPart(d *native.Dump, walk int, isFocus bool, findings []ou
 	}
 	common.Owner = j.options.Owners.Of(w, d.Runtime)
 	if common.Fingerprint == "" {
-		common.Fingerprint = signature.Once(d.Source, strconv.Itoa(d.Line), strconv.Itoa(d.PID), d.Time, d.Message,
+		// Stored fingerprints were made without the time of a log's record.
+		time := d.Time
+		if d.Log.Level != "" || d.Log.Fields != nil {
+			time = ""
+		}
+		common.Fingerprint = signature.Once(d.Source, strconv.Itoa(d.Line), strconv.Itoa(d.PID), time, d.Message,
 			d.FaultAddress, d.VMState, strconv.Itoa(walk), w.Thread, w.Reason, w.Exception.Message, w.Signature)
 	}
 	return common

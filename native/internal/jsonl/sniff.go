@@ -173,6 +173,7 @@ func newDecoder(r io.Reader) *jsontext.Decoder {
 func Format() text.Format {
 	return text.Format{
 		Name:    native.FormatJSONL,
+		JSON:    true,
 		Anchors: []string{`"frames":`, `"walks":`},
 		Begins: func(line string) int {
 			const enough = 4096

@@ -1,9 +1,6 @@
 package text
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // A block is a run of clean lines. Blocks form a list from the oldest that a
 // reader may look back to, to the newest that one has looked ahead to.
@@ -17,8 +14,14 @@ type block struct {
 	buffer *[blockSize]byte
 	// number is that of the first line.
 	number int
-	// continued lists the lines that keep the number of the one before.
-	continued []int
+	// origins has an entry for each line, unless they are the input's own.
+	origins []origin
+	// isBare says that a layer found nothing to take off, so that no other will.
+	isBare bool
+	// asides holds the dumps that wait for the scan to reach their lines.
+	asides []aside
+	// suspects holds the lines that look like frames, and began no dump.
+	suspects []cursor
 	// marks has an entry for each line, from the first claim on.
 	marks      []mark
 	claimed    int
@@ -56,9 +59,13 @@ func (c cursor) line() string { return c.text[c.start:c.end] }
 // withNewline returns the line after its leading newline, as anchors match it.
 func (c cursor) withNewline() string { return c.text[c.start-1 : c.end] }
 
-func (c cursor) lineNumber() int {
-	uncounted, _ := slices.BinarySearch(c.continued, c.index+1)
-	return c.number + c.index - uncounted
+func (c cursor) lineNumber() int { return c.origin().number }
+
+func (c cursor) origin() origin {
+	if c.origins == nil {
+		return origin{number: c.number + c.index}
+	}
+	return c.origins[c.index]
 }
 
 func (c cursor) mark() mark {
@@ -86,6 +93,13 @@ func (c *cursor) forward() bool {
 	c.index, c.start = c.index+1, c.end+1
 	c.end = c.start + strings.IndexByte(c.text[c.start:], '\n')
 	return true
+}
+
+// moveTo moves down to the line that holds text[at], or that starts after it if it is a newline.
+func (c *cursor) moveTo(at int) {
+	c.start = c.end + lastNewline(c.text[c.end:at+1]) + 1
+	c.index += strings.Count(c.text[c.end:c.start], "\n")
+	c.end = c.start + strings.IndexByte(c.text[c.start:], '\n')
 }
 
 // backward moves to the previous line, if it is still held.

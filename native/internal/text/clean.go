@@ -9,7 +9,7 @@ import (
 const escape = 0x1b
 
 // softBreak stands, while a block is cleaned, for a line end that editors do
-// not count: one inside a JSON string, or a progress bar's carriage return.
+// not count: a progress bar's carriage return.
 const softBreak = '\r'
 
 // clean turns raw, which is whole lines after one newline, into a block. Each
@@ -19,20 +19,13 @@ func (s *source) clean(raw []byte) *block {
 	raw = dropZeros(raw)
 	raw = s.unifyLineEnds(raw)
 	raw = Repair(raw)
-	raw = s.set.unfold(raw)
 	raw = dropEscapes(raw)
 	raw = dropInvisibles(raw)
 
-	b := &block{}
-	for at, index := 0, -1; ; {
-		i := bytes.IndexByte(raw[at:], softBreak)
-		if i < 0 {
-			break
-		}
-		index += bytes.Count(raw[at:at+i], newline) + 1
-		b.continued = append(b.continued, index)
-		raw[at+i] = '\n'
-		at += i + 1
+	b := &block{number: s.number, lines: bytes.Count(raw, newline) - 1}
+	s.number += b.lines
+	if bytes.IndexByte(raw, softBreak) >= 0 {
+		b.splitAtSoftBreaks(raw)
 	}
 	if &raw[0] == &s.pooled[0] && len(raw) > blockSize/2 {
 		// Nothing writes to the buffer again until recycle. With a copy, a large log takes
@@ -42,8 +35,22 @@ func (s *source) clean(raw []byte) *block {
 	} else {
 		b.text = string(raw)
 	}
-	b.lines = strings.Count(b.text, "\n") - 1
 	return b
+}
+
+func (b *block) splitAtSoftBreaks(raw []byte) {
+	number := b.number
+	for i := 1; i < len(raw); i++ {
+		if raw[i] == '\n' || raw[i] == softBreak {
+			b.origins = append(b.origins, origin{number: number})
+		}
+		if raw[i] == '\n' {
+			number++
+		} else if raw[i] == softBreak {
+			raw[i] = '\n'
+		}
+	}
+	b.lines = len(b.origins)
 }
 
 var newline = []byte{'\n'}

@@ -5,8 +5,11 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 )
 
 // sniffBytes is how much of an input's start decides its encoding.
@@ -50,6 +53,18 @@ func Decode(r io.Reader, head []byte) io.Reader {
 		return unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(r)
 	}
 	return r
+}
+
+// DecodeAs returns r as UTF-8, given its encoding.
+func DecodeAs(r io.Reader, e encoding.Encoding) io.Reader {
+	// EBCDIC's line end decodes as U+0085.
+	lineEnds := runes.Map(func(c rune) rune {
+		if c == '\u0085' {
+			return '\n'
+		}
+		return c
+	})
+	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(e.NewDecoder()), lineEnds))
 }
 
 // IsBinary reports whether head, the start of an input after [Decode], is too

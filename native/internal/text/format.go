@@ -6,16 +6,20 @@
 //
 //   - [Decode] turns UTF-16 into UTF-8.
 //   - A source cuts it into blocks of whole lines, and cleans each block at once.
+//   - Layers put the text of JSON log records in their place (unfold.go, entry.go).
 //   - [Set.Scan] searches each block for all formats' anchors in one pass, so
 //     lines that belong to no dump are never looked at singly.
 //   - [Lines] takes a reader on from a line that its format accepted, removing the
 //     log's prefix and hiding what other threads wrote in between.
+//   - Each dump gets the log record that it belongs to (context.go), and stacks that
+//     gave no dump are reported (unread.go).
 package text
 
 import (
 	"bytes"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/triage/triage/native"
 )
@@ -43,6 +47,10 @@ type Format struct {
 	// Burst says that the runtime writes the dump in one go, so that a pause in a
 	// live stream ends it.
 	Burst bool
+	// JSON says that the format reads a JSON document, which is then no log record.
+	JSON bool
+	// EveryLine offers Begins all lines, at a great cost. It is for a user's pattern with no literal.
+	EveryLine bool
 }
 
 // A formatMask has a bit for each of a Set's formats.
@@ -55,15 +63,30 @@ func (m formatMask) first() int { return bits.TrailingZeros32(uint32(m)) }
 type Set struct {
 	formats []Format
 	anchors *matcher
+	// documentAnchors has those of the JSON formats alone.
+	documentAnchors *matcher
+	everyLine       formatMask
 }
 
-// NewSet returns the set of up to 32 formats. Where two would begin at one
+// NewSet returns the set of up to 31 formats. Where two would begin at one
 // line, the earlier is asked first.
 func NewSet(formats ...Format) *Set {
+	formats = append(slices.Clip(formats), frameHints)
 	if len(formats) > 32 {
 		panic(fmt.Sprintf("text: %d formats do not fit a formatMask", len(formats)))
 	}
-	return &Set{formats: formats, anchors: newMatcher(formats)}
+	set := &Set{formats: formats, anchors: newMatcher(formats)}
+	documents := make([]Format, len(formats))
+	for i, f := range formats {
+		if f.JSON {
+			documents[i] = f
+		}
+		if f.EveryLine {
+			set.everyLine |= 1 << i
+		}
+	}
+	set.documentAnchors = newMatcher(documents)
+	return set
 }
 
 // ReadAll reads every dump in data. It is for readers' tests and fuzzers.

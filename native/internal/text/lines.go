@@ -3,6 +3,8 @@ package text
 import (
 	"io"
 	"strings"
+
+	"github.com/triage/triage/native"
 )
 
 // The size of the largest dump. A larger one is refused.
@@ -42,6 +44,9 @@ type Lines struct {
 	tooLong        bool
 	// leftover is the text that Reread was given.
 	leftover string
+
+	also    []*native.Dump
+	ignored bool
 }
 
 // A line is one line as a reader sees it.
@@ -116,7 +121,7 @@ func (in *Lines) Next() bool {
 		}
 		// Nobody needs a block of a huge dump again once all of it is claimed, so
 		// the dump is not held twice. The first block stays for the lines above.
-		if b := in.at.block; b != c.block && b != in.first.block && b.claimed == b.lines && in.bytes > lookBackBytes {
+		if b := in.at.block; b != c.block && b != in.first.block && b.claimed == b.lines && len(b.asides) == 0 && in.bytes > lookBackBytes {
 			b.text, b.marks = "", nil
 		}
 		in.at = l
@@ -189,6 +194,20 @@ func (in *Lines) release() {
 	}
 }
 
+// Also adds a dump to what Read returns, for a reading that gives several.
+func (in *Lines) Also(d *native.Dump) { in.also = append(in.also, d) }
+
+// Ignore keeps the claimed lines from other formats, even if they give no dump.
+func (in *Lines) Ignore() { in.ignored = true }
+
+// ReadText returns what is in a text that the dump held, such as a decoded string.
+func (in *Lines) ReadText(text string) []Found {
+	if in.scanner.nesting >= maxNesting {
+		return nil
+	}
+	return in.scanner.readText(text)
+}
+
 // Back makes the next Next yield the current line again.
 func (in *Lines) Back() { in.back = !in.eof }
 
@@ -240,18 +259,20 @@ func (in *Lines) soonBegins(f *Format) bool {
 }
 
 // Intern returns a copy of s that may be kept. Equal strings often share one.
-func (in *Lines) Intern(s string) string {
+func (in *Lines) Intern(s string) string { return in.scanner.intern(s) }
+
+func (m *memo) intern(s string) string {
 	const longest = 256
 	if len(s) > longest || s == "" {
 		return strings.Clone(s)
 	}
-	kept, ok := in.scanner.interned[s]
+	kept, ok := m.interned[s]
 	if !ok {
-		if n := len(in.scanner.interned); n == 0 || n == maxInterned {
-			in.scanner.interned = map[string]string{}
+		if n := len(m.interned); n == 0 || n == maxInterned {
+			m.interned = map[string]string{}
 		}
 		kept = strings.Clone(s)
-		in.scanner.interned[kept] = kept
+		m.interned[kept] = kept
 	}
 	return kept
 }

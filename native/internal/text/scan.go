@@ -1,11 +1,13 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/logrecord"
 )
 
 // How much text above the line in hand is kept for [Lines.Before].
@@ -20,34 +22,74 @@ type Input struct {
 	// Paused is set for a live stream. It waits briefly for more to read, and
 	// reports whether none came.
 	Paused func() bool
+	// LogLines, if set, finds the lines that are dumps by themselves.
+	LogLines LineSearch
 }
 
-// Found is a dump, an error, or both.
+// Found is a dump, an error, both, or an unread stack.
 type Found struct {
 	Dump *native.Dump
 	Line int
 	Err  error
 	// Cut says that the input broke off, with an error, inside Dump.
 	Cut bool
+	// Unread says that the text at Line looks like a stack, and gave no dump.
+	Unread bool
 }
 
 // A scanner is the state of one Scan.
 type scanner struct {
 	*source
+	*memo
+	set      *Set
 	found    func(Found) error
+	layers   [maxLayers]layer
+	splitter logrecord.Splitter
 	readings uint32
+	// nesting counts the containers around the text.
+	nesting int
+	// lastUnread is the last line of a stack that gave no dump.
+	lastUnread int
+}
+
+// A memo is what the scans of one input, and of the texts inside it, remember.
+type memo struct {
 	interned map[string]string
 }
 
 // Scan calls found for each dump in the input, in order. It returns the error
 // of found, or the one that ended the input early.
 func (set *Set) Scan(in Input, found func(Found) error) error {
-	s := &scanner{source: newSource(in, set), found: found}
+	return (&scanner{source: newSource(in), memo: new(memo), set: set, found: found}).scan()
+}
+
+// ReadText returns what is in a text that a container held.
+func (set *Set) ReadText(text string) []Found {
+	return (&scanner{memo: new(memo), set: set}).readText(text)
+}
+
+func (s *scanner) readText(text string) (all []Found) {
+	inner := scanner{source: newSource(Input{Reader: strings.NewReader(text)}), memo: s.memo, set: s.set, nesting: s.nesting + 1}
+	inner.found = func(f Found) error {
+		all = append(all, f)
+		return nil
+	}
+	_ = inner.scan() // Neither the reader nor the callback can fail.
+	return all
+}
+
+func (s *scanner) scan() error {
 	defer s.close()
-	b := s.read()
+	for i := range s.layers {
+		s.layers[i].scanner = s
+	}
+	b := s.nextBlock()
 	oldest, lines, size := b, 0, 0
 	for ; b != nil; b = s.after(b) {
 		for oldest != b && (lines-oldest.lines >= lookBackLines || size-len(oldest.text) >= lookBackBytes) {
+			if err := s.reportUnread(oldest); err != nil {
+				return err
+			}
 			lines, size = lines-oldest.lines, size-len(oldest.text)
 			oldest.recycle()
 			oldest = oldest.next
@@ -58,10 +100,51 @@ func (set *Set) Scan(in Input, found func(Found) error) error {
 		}
 		lines, size = lines+b.lines, size+len(b.text)
 	}
+	for ; oldest != nil; oldest = oldest.next {
+		if err := s.reportUnread(oldest); err != nil {
+			return err
+		}
+	}
 	if err := s.reportLongLines(s.number); err != nil {
 		return err
 	}
 	return s.failed()
+}
+
+// after returns the block that follows b, or nil at the end of the input.
+func (s *scanner) after(b *block) *block {
+	if b.next == nil {
+		b.next = s.nextBlock()
+		if b.next != nil {
+			b.next.prev = b
+		}
+	}
+	return b.next
+}
+
+func (s *scanner) nextBlock() *block {
+	b := s.unfolded(len(s.layers))
+	if b != nil {
+		s.setAside(b)
+	}
+	return b
+}
+
+// unfolded returns the next block that has passed that many layers, or nil at the end.
+func (s *scanner) unfolded(layers int) *block {
+	if layers == 0 {
+		return s.read()
+	}
+	l := &s.layers[layers-1]
+	for {
+		in := s.unfolded(layers - 1)
+		if in != nil && in.isBare && l.held == nil {
+			return in
+		}
+		if out := l.unfold(in); out != nil || in == nil {
+			return out
+		}
+	}
 }
 
 // reportLongLines reports those up to the given line.
@@ -83,21 +166,44 @@ func (s *scanner) search(b *block) error {
 		for b.marks != nil && c.index+1 < b.lines && b.marks[c.index+1].owner != 0 {
 			c.forward()
 		}
-		at, formats := s.set.anchors.next(b.text, c.end)
-		if formats == 0 {
+		formats, ok := s.nextCandidate(&c)
+		if !ok {
 			break
 		}
-		c.start = c.end + lastNewline(b.text[c.end:at+1]) + 1
-		c.index += strings.Count(b.text[c.end:c.start], "\n")
-		c.end = c.start + strings.IndexByte(b.text[c.start:], '\n')
-		if m := c.mark(); m.owner == 0 {
-			formats |= s.set.anchors.all(b.text[:c.end], at+1)
-			if err := s.offer(c, formats&^m.refused); err != nil {
-				return err
-			}
+		if c.mark().owner != 0 {
+			continue
+		}
+		if err := s.deliverAsides(b, c.index); err != nil {
+			return err
+		}
+		if err := s.offer(c, formats&^c.mark().refused); err != nil {
+			return err
+		}
+		if b.text != "" && c.mark().owner == 0 && countFrames(c.line()) > 0 {
+			b.suspects = append(b.suspects, c)
 		}
 	}
-	return nil
+	return s.deliverAsides(b, b.lines)
+}
+
+// nextCandidate moves c to the next line that some formats want to see.
+func (s *scanner) nextCandidate(c *cursor) (formatMask, bool) {
+	anchors := s.set.anchors
+	if s.set.everyLine != 0 {
+		if !c.forward() {
+			return 0, false
+		}
+		return s.set.everyLine | anchors.all(c.withNewline(), 0), true
+	}
+	at, formats := anchors.next(c.text, c.end)
+	if formats == 0 {
+		return 0, false
+	}
+	c.moveTo(at)
+	if c.mark().owner == 0 {
+		formats |= anchors.all(c.text[:c.end], at+1)
+	}
+	return formats, true
 }
 
 func (s *scanner) offer(c cursor, formats formatMask) error {
@@ -112,23 +218,34 @@ func (s *scanner) offer(c cursor, formats formatMask) error {
 		switch {
 		case in.tooLong:
 			dump, err = nil, fmt.Errorf("the %s dump is longer than %d lines or %d MiB, the limit", format.Name, MaxDumpLines, MaxDumpBytes>>20)
-		case dump == nil && err == nil:
+		case dump == nil && err == nil && len(in.also) == 0 && !in.ignored:
 			in.release()
 			continue
 		}
-		f := Found{Dump: dump, Line: in.top.lineNumber(), Err: err, Cut: in.eof && s.failed() != nil}
-		if dump != nil {
-			if dump.Line == 0 {
-				dump.Line = f.Line
-			}
-			if dump.Format == "" {
-				dump.Format = format.Name
-			}
-		}
-		if err := s.found(f); err != nil {
+		if err := s.deliver(in, dump, err); err != nil {
 			return err
 		}
 		return s.reread(in)
 	}
 	return nil
+}
+
+// deliver completes and passes on what a reading gave.
+func (s *scanner) deliver(in *Lines, dump *native.Dump, err error) error {
+	f := Found{Dump: dump, Line: in.top.lineNumber(), Err: err, Cut: in.eof && s.failed() != nil}
+	for i := 0; ; i++ {
+		if d := f.Dump; d != nil {
+			d.Line, d.Format = cmp.Or(d.Line, f.Line), cmp.Or(d.Format, in.format.Name)
+			s.addContext(d, in.top, &in.prefix)
+		}
+		if f.Dump != nil || f.Err != nil {
+			if err := s.found(f); err != nil {
+				return err
+			}
+		}
+		if i == len(in.also) || in.tooLong {
+			return nil
+		}
+		f.Dump, f.Err = in.also[i], nil
+	}
 }

@@ -22,7 +22,6 @@ var readBuffers = sync.Pool{New: func() any { return new([blockSize]byte) }}
 // A source cuts an input into blocks.
 type source struct {
 	Input
-	set    *Set
 	pooled *[blockSize]byte
 	// buffer holds a newline, then what has been read of the lines to come.
 	buffer []byte
@@ -35,8 +34,8 @@ type source struct {
 	longLines []int
 }
 
-func newSource(in Input, set *Set) *source {
-	s := &source{Input: in, set: set, number: 1, pooled: readBuffers.Get().(*[blockSize]byte)}
+func newSource(in Input) *source {
+	s := &source{Input: in, number: 1, pooled: readBuffers.Get().(*[blockSize]byte)}
 	s.buffer = append(s.pooled[:0], '\n')
 	return s
 }
@@ -48,27 +47,17 @@ func (s *source) paused() bool {
 	return s.Paused != nil && s.err == nil && len(s.buffer) == 1 && s.Paused()
 }
 
-// after returns the block that follows b, or nil at the end of the input.
-func (s *source) after(b *block) *block {
-	if b.next == nil {
-		b.next = s.read()
-		if b.next != nil {
-			b.next.prev = b
-		}
-	}
-	return b.next
-}
-
 // read returns a block as soon as the input has given one whole line.
 func (s *source) read() *block {
+	if s.err != nil && len(s.buffer) == 1 {
+		return nil
+	}
 	end := s.fill()
 	if end <= 1 {
 		return nil
 	}
 	s.hasLineFeeds = s.hasLineFeeds || bytes.IndexByte(s.buffer[1:end], '\n') >= 0
 	b := s.clean(s.buffer[:end:end])
-	b.number = s.number
-	s.number += b.lines - len(b.continued)
 
 	rest := s.buffer[end:]
 	if len(rest) < blockSize/2 {

@@ -1,175 +1,280 @@
 package text
 
 import (
-	"bytes"
+	"errors"
+	"io"
+	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/triage/triage/native/internal/logrecord"
 )
 
-// maxUnfoldings allows for an application's JSON log inside a container's.
-const maxUnfoldings = 2
+const (
+	// maxLayers allows for an application's JSON log inside a container's, inside a shipper's.
+	// JSON in a value other than the message may nest up to maxNesting.
+	maxLayers  = 4
+	maxNesting = 8
+	// maxSpread is the size of the largest record over several lines. Larger JSON is
+	// taken for a list of records, which are then read one by one.
+	maxSpread = 1 << 20
+	// dockerChunk is the size at which Docker cuts a line into several records.
+	dockerChunk = 16 << 10
+)
 
-// unfold restores the lines of dumps that a logger squeezed into one line: in
-// the strings of a JSON record, or with escapes in place of line ends.
-func (set *Set) unfold(b []byte) []byte {
-	for range maxUnfoldings {
-		var changed bool
-		if b, changed = replaceLines(b, `\n`, set.unfoldEscaped); !changed {
+// A record is a JSON log record that was replaced by its text.
+type record struct {
+	json  string
+	outer *record
+	// found holds the dumps in values other than the message, as in "stack_trace".
+	// Such a record is complete in itself, and its lines are kept from the readers.
+	found []Found
+}
+
+// A layer takes one container off the lines of a block: it puts the text of each
+// JSON record in its place, and restores line ends that were written as escapes.
+// Records that hold a line each thereby join up into the text that was logged.
+type layer struct {
+	scanner *scanner
+	// held is the end of the last block, where a record was not yet complete.
+	held *block
+	// skipIndent is 1 + the indent of a document that a format reads itself, while inside it.
+	skipIndent int
+}
+
+// An unfolding is the work of a layer on one block.
+type unfolding struct {
+	*layer
+	in  *block
+	out blockBuilder
+	// kept is the last line that out has taken care of.
+	kept cursor
+	last bool
+	// allowance bounds the bytes that are parsed in vain, as each line of broken JSON may open more.
+	allowance int
+}
+
+// unfold returns the block, a new one, or nil if all is held back. At the end of
+// the input b is nil.
+func (l *layer) unfold(b *block) *block {
+	u := unfolding{layer: l, in: join(l.held, b), last: b == nil}
+	l.held = nil
+	if b = u.in; b == nil {
+		return nil
+	}
+	if !u.last && len(b.text) < maxSpread && isDockerChunk(b.text[lastNewline(b.text[:len(b.text)-1])+1:]) {
+		l.held = b
+		return nil
+	}
+	u.kept, u.allowance = b.beforeFirst(), 8*len(b.text)
+	triggers := [...]finder{{text: "{"}, {text: `\n`}, {text: "#012"}}
+	for c := b.beforeFirst(); l.skipDocument(&c); {
+		at := len(b.text)
+		for i := range triggers {
+			at = min(at, triggers[i].next(b.text, c.end))
+		}
+		if at == len(b.text) {
 			break
 		}
+		c.moveTo(at)
+		if c.origin().isRead() {
+			continue
+		}
+		if !u.line(&c) {
+			u.keepAbove(c)
+			l.held = b.from(c)
+			return u.out.block()
+		}
 	}
-	b, _ = replaceLines(b, "#012", unfoldSyslog)
-	return b
+	if u.kept.index < 0 {
+		b.isBare = true
+		return b
+	}
+	u.out.addLines(u.kept, b.lines)
+	return u.out.block()
 }
 
-// replaceLines calls unfold for each line that holds the marker. It appends the
-// line's replacement to dst, or returns false to keep the line.
-func replaceLines(b []byte, marker string, unfold func(dst, line []byte) ([]byte, bool)) (out []byte, changed bool) {
-	kept, lineFeed := 0, 0
-	for at := 0; ; {
-		i := bytes.Index(b[at:], []byte(marker))
-		if i < 0 {
+// A finder remembers where a text next occurs.
+type finder struct {
+	text string
+	at   int
+}
+
+func (f *finder) next(s string, from int) int {
+	if f.at <= from {
+		f.at = len(s)
+		if i := strings.Index(s[from:], f.text); i >= 0 {
+			f.at = from + i
+		}
+	}
+	return f.at
+}
+
+// skipDocument moves c past a format's own document, and reports whether that ends in the block.
+func (l *layer) skipDocument(c *cursor) bool {
+	for l.skipIndent > 0 {
+		if !c.forward() {
+			return false
+		}
+		if line := c.line(); skipBlanks(line, 0) < min(l.skipIndent, len(line)) {
+			l.skipIndent = 0
+		}
+	}
+	return true
+}
+
+func (u *unfolding) keepAbove(c cursor) { u.out.addLines(u.kept, c.index) }
+
+// line unfolds what starts on c's line, and moves c to where that ends. It reports
+// false if it must see more of the input first.
+func (u *unfolding) line(c *cursor) bool {
+	const attempts = 4
+	line := c.line()
+	for from, tried := 0, 0; tried < attempts && u.allowance > 0; tried++ {
+		open := jsonStart(line, from)
+		if open < 0 {
 			break
 		}
-		i += at
-		// Where every line has the marker, it is enough to look forward, which is far quicker.
-		start := at + 1
-		if i == at || b[at] != '\n' || bytes.IndexByte(b[start:i], '\n') >= 0 || bytes.IndexByte(b[start:i], softBreak) >= 0 {
-			start += bytes.LastIndexAny(b[at:i], "\n\r")
+		text := line[open:]
+		if !strings.HasSuffix(strings.TrimRight(text, " \t,]"), "}") {
+			text = c.text[c.start+open : min(len(c.text), c.start+open+maxSpread)]
 		}
-		if lineFeed < i {
-			lineFeed = i + bytes.IndexByte(b[i:], '\n')
-		}
-		at = lineFeed
-		if soft := bytes.IndexByte(b[i:lineFeed], softBreak); soft >= 0 {
-			at = i + soft
-		}
-		if out == nil {
-			out = make([]byte, 0, len(b))
-		}
-		out, kept = append(out, b[kept:start]...), start
-		if unfolded, ok := unfold(out, b[start:at]); ok {
-			out, kept, changed = unfolded, at, true
-		}
-	}
-	if !changed {
-		return b, false
-	}
-	return append(out, b[kept:]...), true
-}
-
-func (set *Set) unfoldEscaped(dst, line []byte) ([]byte, bool) {
-	if unfolded, ok := appendContainerLine(dst, line); ok {
-		return unfolded, true
-	}
-	if open := bytes.Index(line, []byte(`{"`)); open >= 0 && bytes.HasSuffix(bytes.TrimRight(line, " ,]"), []byte("}")) {
-		if set.isDocument(line, open) {
-			return dst, false
-		}
-		return appendMultilineStrings(dst, line[open:])
-	}
-	if !bytes.Contains(line, []byte(`\n\tat `)) && !bytes.Contains(line, []byte(`\n   at `)) {
-		return dst, false
-	}
-	for _, pair := range [][2]string{{`\r\n`, `\n`}, {`\n`, string(softBreak)}, {`\t`, "\t"}, {`\"`, `"`}} {
-		line = bytes.ReplaceAll(line, []byte(pair[0]), []byte(pair[1]))
-	}
-	return append(dst, line...), true
-}
-
-// appendContainerLine is a short cut for the usual record of Docker's log: one
-// line, with only the simplest escapes.
-func appendContainerLine(dst, record []byte) ([]byte, bool) {
-	rest, ok := bytes.CutPrefix(record, []byte(`{"log":"`))
-	if !ok || record[len(record)-1] != '}' {
-		return dst, false
-	}
-	for out := dst; ; rest = rest[2:] {
-		i := bytes.IndexByte(rest, '\\')
-		if i < 0 || bytes.IndexByte(rest[:i], '"') >= 0 {
-			return dst, false
-		}
-		out, rest = append(out, rest[:i]...), rest[i:]
-		switch rest[1] {
-		case '"', '\\', '/':
-			out = append(out, rest[1])
-		case 't':
-			out = append(out, '\t')
-		case 'n':
-			return out, bytes.HasPrefix(rest, []byte(`\n","stream":`)) && bytes.IndexByte(rest[2:], '\\') < 0
-		default:
-			return dst, false
-		}
-	}
-}
-
-// isDocument reports whether a format reads the JSON at line[open:] itself.
-func (set *Set) isDocument(line []byte, open int) bool {
-	text := string(line)
-	for m := set.anchors.all(text, open); m != 0; m &= m - 1 {
-		if at := set.formats[m.first()].Begins(text); at >= 0 && at <= open {
+		if u.isDocument(*c, len(text) > len(line)-open) {
 			return true
+		}
+		entries, size, err := u.scanner.splitter.Split(text)
+		if err == nil {
+			u.replace(c, open, size, entries)
+			return true
+		}
+		if errors.Is(err, io.ErrUnexpectedEOF) && c.start+open+len(text) == len(c.text) && len(text) < maxSpread && !u.last {
+			return false
+		}
+		u.allowance -= size
+		from = open + max(1, min(size, len(line)-open))
+	}
+	if lines, ok := unescape(line); ok {
+		u.keepAbove(*c)
+		u.out.add(lines, c.origin())
+		u.kept = *c
+	}
+	return true
+}
+
+// jsonStart returns where an object starts in the line, or the list that it is the first item of, or -1.
+func jsonStart(line string, from int) int {
+	for at := from; ; at++ {
+		i := strings.IndexByte(line[at:], '{')
+		if i < 0 {
+			return -1
+		}
+		at += i
+		if next := skipBlanks(line, at+1); next < len(line) && line[next] != '"' {
+			continue
+		}
+		before := strings.TrimRight(line[from:at], " ")
+		if strings.HasSuffix(before, "[") && strings.HasSuffix(strings.TrimRight(line, " \t,"), "]") {
+			return from + len(before) - 1
+		}
+		return at
+	}
+}
+
+// isDocument reports whether a format reads the JSON at c itself. If that goes on
+// over further lines, the first few tell, and the rest are passed over.
+func (u *unfolding) isDocument(c cursor, spread bool) bool {
+	const tellingLines = 16
+	set, indent := u.scanner.set, skipBlanks(c.line(), 0)
+	for n := range tellingLines {
+		line := c.line()
+		for m := set.documentAnchors.all(c.withNewline(), 0); m != 0; m &= m - 1 {
+			if at := set.formats[m.first()].Begins(line); at >= 0 && (n > 0 || at <= strings.IndexByte(line, '{')+1) {
+				if spread {
+					u.skipIndent = indent + 1
+				}
+				return true
+			}
+		}
+		if !spread || !c.forward() || skipBlanks(c.line(), 0) <= indent {
+			break
 		}
 	}
 	return false
 }
 
-// appendMultilineStrings appends those strings of a JSON record that hold line ends.
-func appendMultilineStrings(dst, record []byte) ([]byte, bool) {
-	start := len(dst)
-	for {
-		var literal []byte
-		if literal, record = nextString(record); literal == nil {
-			return dst, len(dst) > start
+// replace puts the text of the entries in the place of their JSON, which starts at
+// c.line()[open]. JSON that holds no text of a log stays as it is.
+func (u *unfolding) replace(c *cursor, open, size int, entries []logrecord.Entry) {
+	first, start := *c, c.start+open
+	if start+size > c.end {
+		c.moveTo(start + size - 1)
+	}
+	if isAboveFrames(*c) {
+		return
+	}
+	records, isLog := make([]record, len(entries)), false
+	for i, e := range entries {
+		records[i] = record{json: e.JSON, outer: first.origin().record, found: u.scanner.readEntry(e)}
+		isLog = isLog || e.HasMessage || records[i].isRead()
+	}
+	if !isLog {
+		return
+	}
+	u.keepAbove(first)
+	u.kept, u.in.buffer = *c, nil // The records keep parts of the text.
+	prefix, suffix := first.line()[:open], c.text[start+size:c.end]
+	if strings.Trim(prefix, " \t,[]}") == "" || strings.HasPrefix(strings.TrimSpace(prefix), `"`) {
+		prefix = ""
+	}
+	at := first
+	for i, e := range entries {
+		if start+e.Offset > at.end {
+			at.moveTo(start + e.Offset)
 		}
-		if !bytes.Contains(literal, []byte(`\n`)) {
-			continue
+		from := origin{at.lineNumber(), &records[i]}
+		switch {
+		case records[i].isRead():
+			u.out.add(prefix+e.Message, from)
+			for _, text := range e.Texts {
+				u.out.add(text, from)
+			}
+		case e.HasMessage:
+			u.out.add(prefix+e.Message, from)
+			u.out.joinNext = isDockerChunk(e.JSON)
+		default:
+			u.out.add(e.JSON, origin{from.number, first.origin().record})
 		}
-		before := len(dst)
-		if before > start {
-			dst = append(dst, softBreak)
-		}
-		from := len(dst)
-		// What is malformed comes back as far as it could be read.
-		dst, _ = jsontext.AppendUnquote(dst, literal)
-		if bytes.IndexByte(dst[from:], '\n') < 0 {
-			dst = dst[:before] // A Windows path, such as "C:\\new".
-			continue
-		}
-		lines := rewrite(dst[from:], '\r', func([]byte) (int, string) { return 1, "" })
-		lines = rewrite(bytes.TrimSuffix(lines, newline), '\n', func([]byte) (int, string) { return 1, string(softBreak) })
-		dst = dst[:from+len(lines)]
-		if len(dst) == start {
-			return dst, true // A container's record of a blank line.
-		}
+	}
+	if strings.Trim(suffix, " \t,]") != "" {
+		u.out.add(strings.TrimLeft(suffix, " \t,"), c.origin())
 	}
 }
 
-// nextString returns the first string literal in b, or nil, and what follows it.
-func nextString(b []byte) (literal, rest []byte) {
-	open := bytes.IndexByte(b, '"')
-	for end := open + 1; open >= 0; end++ {
-		i := bytes.IndexByte(b[end:], '"')
-		if i < 0 {
-			break
-		}
-		end += i
-		backslashes := 0
-		for b[end-1-backslashes] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return b[open : end+1], b[end+1:]
+// isAboveFrames reports whether JSON that ends on c's line is part of an exception's message.
+func isAboveFrames(c cursor) bool {
+	for c.forward() {
+		if line := c.line(); line != "" {
+			return line[0] != '{' && (strings.Contains(line, "\tat ") || strings.Contains(line, "   at ")) && !strings.Contains(line, `{"`)
 		}
 	}
-	return nil, nil
+	return false
 }
 
-// unfoldSyslog undoes the octal escapes that syslog puts for control codes.
-func unfoldSyslog(dst, line []byte) ([]byte, bool) {
-	if !bytes.Contains(line, []byte("#012#011")) && !bytes.Contains(line, []byte("#012   ")) {
-		return dst, false
+func isDockerChunk(line string) bool {
+	return len(line) > dockerChunk && strings.HasPrefix(line, `{"log":"`) &&
+		strings.Contains(line, `","stream":`) && !strings.Contains(line, `\n","stream":`)
+}
+
+var (
+	backslashEscapes = strings.NewReplacer(`\r\n`, "\n", `\n`, "\n", `\t`, "\t", `\"`, `"`)
+	syslogEscapes    = strings.NewReplacer("#015#012", "\n", "#012", "\n", "#011", "\t")
+)
+
+// unescape restores a trace whose line ends a logger or syslog wrote as escapes.
+func unescape(line string) (string, bool) {
+	switch {
+	case strings.Contains(line, `\n\tat `) || strings.Contains(line, `\n   at `):
+		return backslashEscapes.Replace(line), true
+	case strings.Contains(line, "#012#011") || strings.Contains(line, "#012   "):
+		return syslogEscapes.Replace(line), true
 	}
-	line = bytes.ReplaceAll(line, []byte("#012"), []byte{softBreak})
-	return append(dst, bytes.ReplaceAll(line, []byte("#011"), []byte("\t"))...), true
+	return "", false
 }

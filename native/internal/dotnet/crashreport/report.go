@@ -32,6 +32,7 @@ func Format(index *symbols.Index) text.Format {
 		Name:    native.FormatDotnetCrashReport,
 		Anchors: []string{payloadKey},
 		Begins:  begins,
+		JSON:    true,
 		Read: func(in *text.Lines) (*native.Dump, error) {
 			r := reader{scanner: scanner{in: in, rest: in.Text()}, index: index, stack: stacks.Get().(*stack)}
 			defer stacks.Put(r.stack)

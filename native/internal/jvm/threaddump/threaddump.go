@@ -30,7 +30,7 @@ const (
 // Formats returns the readers of thread dumps in JSON and in text.
 func Formats() []text.Format {
 	return []text.Format{
-		{Name: native.FormatJstack, Anchors: []string{jcmdKey, actuatorKey}, Begins: beginsJSON, Read: readJSON},
+		{Name: native.FormatJstack, Anchors: []string{jcmdKey, actuatorKey}, Begins: beginsJSON, Read: readJSON, JSON: true},
 		{
 			Name: native.FormatJstack,
 			Anchors: []string{
