@@ -110,6 +110,7 @@ func openFlate(r io.Reader) (io.ReadCloser, error) {
 }
 
 func openZstd(r io.Reader) (io.ReadCloser, error) {
+	r = spellZeros(r)
 	if d, ok := zstdDecoders.Get().(*zstd.Decoder); ok {
 		return pooledDecoder{d, &zstdDecoders}, d.Reset(r)
 	}

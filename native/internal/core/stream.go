@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,13 +49,15 @@ func (rs Readers) ReadStream(ctx context.Context, r io.Reader) (*native.Dump, er
 // unpack copies a stream to a file. StreamErr is the stream's own failure,
 // which leaves the file usable.
 func (rs Readers) unpack(ctx context.Context, file *spool.File, r io.Reader) (streamErr, err error) {
-	chunk := make([]byte, chunkSize)
+	out := file.Behind(chunkSize)
+	defer func() { err = cmp.Or(err, out.Close()) }()
 	// The headers are looked at early, so as not to unpack gigabytes only to refuse them.
 	end, nextLook := int64(maxStreamBytes), int64(chunkSize)
 	for streamErr == nil && file.Size() < end {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		chunk := out.Buffer()
 		var n int
 		n, streamErr = fill(chunk, r)
 		if file.Size() == 0 {
@@ -62,12 +65,13 @@ func (rs Readers) unpack(ctx context.Context, file *spool.File, r io.Reader) (st
 				return nil, err
 			}
 		}
-		if _, err := file.Write(chunk[:n]); err != nil {
+		if err := out.Append(chunk[:n]); err != nil {
 			return nil, err
 		}
 		if file.Size() != nextLook {
 			continue
 		}
+		out.Wait()
 		switch c, err := Open(file, file.Size()); {
 		case err != nil && nextLook > maxNoteBytes:
 			return nil, err

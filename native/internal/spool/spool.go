@@ -38,15 +38,22 @@ func failure(err error) error {
 
 // Write appends to the file. Only whole pages of p, counted from its start, are left as holes.
 func (f *File) Write(p []byte) (int, error) {
-	for at := 0; at < len(p); {
-		start := at + run(p[at:], true)
-		at = start + run(p[start:], false)
-		if _, err := f.file.WriteAt(p[start:at], f.size+int64(start)); err != nil {
-			return 0, failure(err)
-		}
+	if err := f.writeAt(p, f.size); err != nil {
+		return 0, err
 	}
 	f.size += int64(len(p))
 	return len(p), nil
+}
+
+func (f *File) writeAt(p []byte, offset int64) error {
+	for at := 0; at < len(p); {
+		start := at + run(p[at:], true)
+		at = start + run(p[start:], false)
+		if _, err := f.file.WriteAt(p[start:at], offset+int64(start)); err != nil {
+			return failure(err)
+		}
+	}
+	return nil
 }
 
 var zeros [pageSize]byte

@@ -77,3 +77,31 @@ func TestFullDisk(t *testing.T) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
+
+func TestAppender(t *testing.T) {
+	f, err := New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	out := f.Behind(2 * pageSize)
+	var want []byte
+	for i := range 5 * buffersBehind {
+		piece := out.Buffer()[:2*pageSize-i]
+		clear(piece)
+		piece[100*i] = byte(i % 3)
+		want = append(want, piece...)
+		if err := out.Append(piece); err != nil {
+			t.Fatal(err)
+		}
+	}
+	out.Wait()
+	if got, err := io.ReadAll(io.NewSectionReader(f, 0, f.Size())); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("read %d of %d bytes, with %v", len(got), len(want), err)
+	}
+
+	f.Close()
+	_ = out.Append(append(out.Buffer()[:0], 1))
+	if out.Close() == nil {
+		t.Error("a failed write is not reported")
+	}
+}
