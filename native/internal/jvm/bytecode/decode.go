@@ -3,6 +3,8 @@
 //
 // decode.go turns bytes into instructions, method.go indexes their jumps and
 // variables, and finally.go recognises what compilers make of a finally block.
+// resources.go tells try-with-resources from that, and coroutine.go first undoes
+// what Kotlin does to a suspend function.
 package bytecode
 
 import "encoding/binary"
@@ -45,10 +47,12 @@ const (
 	opIastore         opcode = 79
 	opSastore         opcode = 86
 	opPop             opcode = 87
+	opDup             opcode = 89
 	opIdiv            opcode = 108
 	opLrem            opcode = 113
 	opIinc            opcode = 132
 	opIfeq            opcode = 153
+	opIfAcmpeq        opcode = 165
 	opIfAcmpne        opcode = 166
 	opGoto            opcode = 167
 	opJsr             opcode = 168
@@ -58,6 +62,7 @@ const (
 	opIreturn         opcode = 172
 	opReturn          opcode = 177
 	opGetStatic       opcode = 178
+	opPutField        opcode = 181
 	opInvokeVirtual   opcode = 182
 	opInvokeStatic    opcode = 184
 	opInvokeInterface opcode = 185

@@ -35,8 +35,12 @@ func FinallyRanges(code []byte, handlers []Handler, dialect Dialect) Ranges {
 	}
 	f := finder{method: newMethod(code, handlers, dialect)}
 	f.steps = stepsPerInstruction * len(f.code)
-	for _, handler := range slices.Sorted(maps.Keys(f.protects)) {
-		f.markHandler(handler)
+	f.handlers = slices.Sorted(maps.Keys(f.protects))
+	resources := f.findEclipseResources()
+	for _, handler := range f.handlers {
+		if !resources[handler] {
+			f.markHandler(handler)
+		}
 	}
 	for _, in := range f.code {
 		if in.op == opJsr {
@@ -51,6 +55,8 @@ func FinallyRanges(code []byte, handlers []Handler, dialect Dialect) Ranges {
 type finder struct {
 	*method
 	steps int
+	// handlers lists the catch-all ones, in order.
+	handlers []int
 	// found is in offsets.
 	found []span
 }
@@ -74,9 +80,6 @@ func (f *finder) markHandler(handler int) {
 	}
 	end, protected := f.nextUse[handler], newRanges(f.protects[handler])
 	switch {
-	case end > 0 && f.opsAt(end, opAload, opThrow, opAstore, opAload, opIfNonNull) && f.nextUse[end] == end+3:
-		// ecj's try-with-resources: the next handler adds to this one's exception.
-		return
 	case end > 0 && f.opsAt(end, opAload, opThrow):
 		f.mark(handler, end+2)
 	case end > 0 && f.opsAt(end, opAload):
@@ -110,32 +113,6 @@ func (f *finder) markSubroutine(entry int) {
 // unlocks recognises the way out of a synchronized block.
 func (f *finder) unlocks(start int) bool { return f.opsAt(start, opAload, opMonitorExit) }
 
-// closesResource recognises try-with-resources as javac 7 to 10 wrote it: a
-// catch that notes the exception and throws it on, then a finally block that
-// tests the note before it closes. Later versions use no catch-all handler.
-func (f *finder) closesResource(handler int) bool {
-	if !f.opsAt(handler-5, opAstore, opAload, opAstore, opAload, opThrow) {
-		return false
-	}
-	at := handler + 1
-	note := f.code[handler-3].local
-	if f.opsAt(at, opAload, opIfNull) && f.code[at].local != note {
-		at += 2 // The resource may be null.
-	}
-	return (f.opsAt(at, opAload, opIfNull, opAload) || f.opsAt(at, opAload, opAload, opInvokeStatic)) &&
-		f.code[at].local == note && f.closesTwice(at)
-}
-
-// closesTwice tells the compiler's two ways to close, with and without an
-// exception in flight, from a block that merely reads the note.
-func (f *finder) closesTwice(at int) bool {
-	if f.opsAt(at, opAload, opAload, opInvokeStatic, opAload, opThrow) {
-		return true // javac 9 and 10 moved both into $closeResource.
-	}
-	const first, second = 3, 11
-	return at+second < len(f.code) && f.code[at+first].IsCall() && alike(&f.code[at+first], &f.code[at+second])
-}
-
 // flowEnd finds the end of a block that never reaches its closing brace: the
 // first place that is reached from before the block, or not at all. The
 // instructions from sharedFrom on may jump to its start.
@@ -157,8 +134,16 @@ func (f *finder) markCopies(body span, protected Ranges) {
 	if !f.spend(body.end - body.start) {
 		return
 	}
+	// ecj puts a loop's test at its end. If the block starts with a loop, a copy is entered that far in.
+	entry, lead := body.start, 0
+	for f.opsAt(entry, opGoto) && f.code[entry].targets[0] > entry && f.code[entry].targets[0] < body.end {
+		entry = f.code[entry].targets[0]
+	}
 	var pattern []*Instruction
 	for i := body.start; i < body.end; i++ {
+		if i == entry {
+			lead = len(pattern)
+		}
 		if f.code[i].op != opGoto {
 			pattern = append(pattern, &f.code[i])
 		}
@@ -182,12 +167,30 @@ func (f *finder) markCopies(body span, protected Ranges) {
 		}
 		for _, target := range in.targets {
 			if target >= body.end && !protected.Contains(target) {
-				if end := f.match(target, pattern); end > 0 {
-					f.mark(target, end)
+				f.markCopyAt(target, pattern)
+				if start := f.back(target, lead); start >= body.end && lead > 0 {
+					f.markCopyAt(start, pattern)
 				}
 			}
 		}
 	}
+}
+
+func (f *finder) markCopyAt(start int, pattern []*Instruction) {
+	if end := f.match(start, pattern); end > 0 {
+		f.mark(start, end)
+	}
+}
+
+// back returns the place that is n instructions before another, not counting gotos.
+func (f *finder) back(at, n int) int {
+	for n > 0 && at > 0 && f.spend(1) {
+		at--
+		if f.code[at].op != opGoto {
+			n--
+		}
+	}
+	return at
 }
 
 // match returns the end of a copy of pattern that begins at start, or 0. It

@@ -22,6 +22,19 @@ var shapes = []struct {
 	{"a catch of everything", ClassFile, "b80001 b1 4c 2b b80002 b1", [][3]int{{0, 3, 4}}, "[]"},
 	{"ends in return", ClassFile, "990010 b80001 b80002 b1 4c b80002 b1 00 b80002 b1", [][3]int{{3, 6, 10}}, "[{6 16}]"},
 	{"the copy after the handler", ClassFile, "b80001 a70009 4c b80002 2b bf b80002 b80002 b1", [][3]int{{0, 6, 6}}, "[{6 15}]"},
+	{"a copy that is entered at its loop's test", ClassFile, "b80001 a70015 4c a70006 b80002 b80003 9afffa 2b bf b80002 b80003 9afffa b1", [][3]int{{0, 6, 6}}, "[{6 30}]"},
+	{
+		"ecj's two resources", ClassFile,
+		// The try block and close; the first handler; one that adds its exception to that one's, and closes.
+		"b80001 2d b60005 b1 4c 2d b60005 2b bf 4d 2b c70008 2c 4c a7000d 2b 2c a50008 2b 2c b60006 2d b60005 2b bf", [][3]int{{0, 3, 8}, {0, 15, 15}}, "[]",
+	},
+	{
+		"a block that suspends", ClassFile,
+		"1a aa0000 00000064 00000000 00000002 0000001b 0000002e 00000049" + // the switch, to 28, 47 and 74
+			"b80001 2d 2d 04 b50007 b80002 59 2a a60008 2a b0 b80009 57 b1" +
+			"4c 2d 2d 2b b50008 2d 05 b50007 b80002 59 2a a6000d 2a b0 2d b40008 4c b80009 57 2b bf",
+		[][3]int{{28, 31, 52}}, "[{31 51} {52 85}]",
+	},
 	{"one shared copy", ClassFile, "b80001 a70004 57 b80002 b1 b80001", [][3]int{{0, 6, 6}}, "[{6 11}]"},
 	{"subroutine", ClassFile, "b80001 a8000a b1 4c a80005 2b bf 4d b80002 a902 b80001", [][3]int{{0, 6, 7}}, "[{13 19}]"},
 	{"subroutine of synchronized", ClassFile, "b80001 a80004 b1 4d 2b c3 a902", nil, "[]"},

@@ -2,7 +2,6 @@ package bytecode
 
 const (
 	opGetField opcode = 180
-	opPutField opcode = 181
 	opAload0   opcode = 42
 )
 

@@ -57,6 +57,7 @@ const noSource = math.MaxInt
 func newMethod(code []byte, handlers []Handler, dialect Dialect) *method {
 	m := &method{protects: map[int][]span{}}
 	m.code, m.size = Decode(code, dialect)
+	m.code = m.withoutSuspensions()
 	m.nextUse = make([]int, len(m.code))
 	m.firstSource = slices.Repeat([]int{noSource}, len(m.code)+1)
 
