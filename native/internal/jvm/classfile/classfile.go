@@ -19,6 +19,7 @@ type Class struct {
 	// Name is written with slashes.
 	Name       string
 	SourceFile string
+	SourceMap  SourceMap
 	Methods    []Method
 	pool       []constant
 }
@@ -95,8 +96,11 @@ func Parse(data []byte) (*Class, error) {
 	})
 	p.repeat(p.method)
 	p.attributes(func(name string) {
-		if name == "SourceFile" {
+		switch name {
+		case "SourceFile":
 			c.SourceFile = p.text(p.u16())
+		case "SourceDebugExtension":
+			c.SourceMap = parseSourceMap(text.ModifiedUTF8(p.take(p.end - p.at)))
 		}
 	})
 	if p.err != nil {

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/native/internal/jvm/classfile"
 )
@@ -159,7 +159,11 @@ func (c *catalog) addArchive(source string, data io.ReaderAt, size int64, depth 
 		return fmt.Errorf("not used: %w", err)
 	}
 	c.members += len(reader.File)
+	multiRelease := sync.OnceValue(func() bool { return isMultiRelease(reader) })
 	for _, member := range reader.File {
+		if release, versioned := releaseOf(member.Name); versioned && (release == 0 || !multiRelease()) {
+			continue
+		}
 		if strings.HasSuffix(member.Name, ".class") {
 			c.addClass(path.Base(member.Name), entry{path: source, member: member})
 		} else if isArchiveName(member.Name) {
@@ -237,12 +241,8 @@ func (e entry) origin() origin {
 	if e.member == nil {
 		return origin{source: e.path}
 	}
-	o := origin{source: e.path + "!" + e.member.Name, archive: e.path}
-	if rest, ok := strings.CutPrefix(e.member.Name, "META-INF/versions/"); ok {
-		number, _, _ := strings.Cut(rest, "/")
-		o.release, _ = strconv.Atoi(number)
-	}
-	return o
+	release, _ := releaseOf(e.member.Name)
+	return origin{source: e.path + "!" + e.member.Name, archive: e.path, release: release}
 }
 
 func (e entry) open() (io.ReadCloser, error) {

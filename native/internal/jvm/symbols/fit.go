@@ -3,7 +3,6 @@ package symbols
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -65,6 +64,8 @@ type placement struct {
 	finally, native bool
 	// unsure says that the search for the method's finally blocks gave up.
 	unsure bool
+	// mapped says that file and line come from the source map, and replace the frame's.
+	mapped bool
 }
 
 // agreed keeps what both say.
@@ -76,12 +77,15 @@ func (p placement) agreed(other placement) placement {
 		p.line = 0
 	}
 	p.finally, p.native = p.finally && other.finally, p.native && other.native
-	p.unsure = p.unsure || other.unsure
+	p.unsure, p.mapped = p.unsure || other.unsure, p.mapped && other.mapped && p.file != "" && p.line != 0
 	return p
 }
 
 func (p placement) applyTo(f *native.Frame) {
 	f.File, f.Line = cmp.Or(f.File, p.file), cmp.Or(f.Line, p.line)
+	if p.mapped {
+		f.File, f.Line = p.file, p.line
+	}
 	if p.finally {
 		f.Type = native.FrameFinally
 	} else if p.native {
@@ -93,6 +97,10 @@ func (p placement) applyTo(f *native.Frame) {
 // that the site does not tell apart give what they agree on.
 func (c *class) place(s site) (placement, error) {
 	if s.file != "" && c.file.SourceFile != "" && platform.BaseName(s.file) != platform.BaseName(c.file.SourceFile) {
+		// A frame that has been through here before can name an inline function's file.
+		if c.file.SourceMap.Names(s.file) {
+			return placement{}, nil
+		}
 		return placement{}, fmt.Errorf("it was compiled from %s, not from %s", c.file.SourceFile, s.file)
 	}
 	var result placement
@@ -111,6 +119,10 @@ func (c *class) place(s site) (placement, error) {
 	switch {
 	case found:
 		result.file = c.file.SourceFile
+		own := cmp.Or(result.line, s.line)
+		if file, line, found := c.file.SourceMap.Written(own); found && (line != own || file != result.file) {
+			result.file, result.line, result.mapped = file, line, true
+		}
 		return result, nil
 	case !named:
 		return result, fmt.Errorf("it has no method %s%s", s.method, s.descriptor)
@@ -173,16 +185,4 @@ func (u *classFrames) placeAll(c *class) (map[site]placement, error) {
 		placements[s] = p
 	}
 	return placements, least
-}
-
-// loadable leaves out the builds in a multi-release jar that the given release of Java would not load.
-func loadable(builds []*class, release int) []*class {
-	if release == 0 {
-		return builds
-	}
-	return slices.DeleteFunc(slices.Clone(builds), func(c *class) bool {
-		return c.release > release || slices.ContainsFunc(builds, func(other *class) bool {
-			return other.archive == c.archive && other.archive != "" && other.release > c.release && other.release <= release
-		})
-	})
 }

@@ -65,7 +65,9 @@ func (m *method) place(s site, file *classfile.Class) (placement, bool) {
 	b := m.body()
 	if s.pc >= 0 {
 		line := b.lineAt(s.pc)
-		return placement{line: line, finally: b.finally.Contains(s.pc), unsure: b.finally.Partial}, b.hasInstructionAt(s.pc) && (s.line == 0 || s.line == line)
+		_, written, _ := file.SourceMap.Written(line)
+		fits := b.hasInstructionAt(s.pc) && (s.line == 0 || s.line == line || s.line == written)
+		return placement{line: line, finally: b.finally.Contains(s.pc), unsure: b.finally.Partial}, fits
 	}
 	onLine, ok := b.onLine[s.line]
 	if !ok || b.finally.Empty() {

@@ -1,7 +1,8 @@
 // Package symbols adds what only class files know to Java frames that were read
 // from text: FINALLY, and the line and file where only an offset was printed.
 //
-// catalog.go finds class files by name, in the archives that storage.go reads;
+// catalog.go finds class files by name, in the archives that storage.go reads, and
+// release.go chooses among those of a multi-release jar;
 // fit.go decides whether one is the class that a frame ran, and method.go
 // places the frame in its code.
 package symbols

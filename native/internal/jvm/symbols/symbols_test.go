@@ -174,6 +174,7 @@ func TestSeveralBuilds(t *testing.T) {
 	}
 
 	jar := files{"a/Till.class": till(0), "META-INF/versions/11/a/Till.class": till(100), "META-INF/versions/21/a/Till.class": till(200)}
+	jar["META-INF/MANIFEST.MF"] = []byte("Multi-Release: true\n")
 	x = files{"till.jar": jar.zip(t, zip.Deflate)}.open(t, "")
 	for version, line := range map[string]int{"1.8.0_392": 11, "17.0.2+8": 111, "25": 211, "": 0} {
 		if got := last(x, version, stack(t, "a.Till.open(Bytecode PC:8)")); got != fmt.Sprintf("Till.java:%d FINALLY", line) {
@@ -246,4 +247,40 @@ func FuzzArchive(f *testing.F) {
 			t.Errorf("what the dump said became %s", got)
 		}
 	})
+}
+
+func TestVersionsCountOnlyInAMultiReleaseJar(t *testing.T) {
+	for manifest, line := range map[string]int{
+		"Manifest-Version: 1.0\r\nmulti-release: TRUE\r\n": 111,
+		"Manifest-Version: 1.0\n":                          11,
+		"Multi-Release: false\n":                           11,
+		"A: b\n\nName: a/\nMulti-Release: true\n":          11,
+		"": 11,
+	} {
+		jar := files{"a/Till.class": till(0), "META-INF/versions/11/a/Till.class": till(100), "META-INF/versions/old/a/Till.class": till(200)}
+		if manifest != "" {
+			jar["META-INF/MANIFEST.MF"] = []byte(manifest)
+		}
+		x := files{"till.jar": jar.zip(t, zip.Deflate)}.open(t, "")
+		if got := last(x, "17", stack(t, "a.Till.open(Bytecode PC:8)")); got != fmt.Sprintf("Till.java:%d FINALLY", line) {
+			t.Errorf("%q: %s", manifest, got)
+		}
+	}
+}
+
+func TestInlinedKotlinLines(t *testing.T) {
+	b := classfiletest.New("a/TillKt", "Till.kt")
+	b.SourceMap = "SMAP\nTill.kt\nKotlin\n*S Kotlin\n*F\n1 Till.kt\n2 Money.kt\n*L\n1#1,9:1\n70#2,2:10\n*S KotlinDebug\n*F\n1 Till.kt\n*L\n4#1:10\n*E\n"
+	work := b.Call("work")
+	b.Add(classfiletest.Method{Name: "open", Descriptor: "()V", Code: slices.Concat(work, work, work), Lines: [][2]int{{0, 4}, {3, 10}, {6, 11}}})
+	x := files{"a/TillKt.class": b.Bytes()}.open(t, "")
+	for place, want := range map[string]string{"Till.kt:4": "Till.kt:4", "Till.kt:10": "Till.kt:4", "Bytecode PC:3": "Till.kt:4", "Till.kt:11": "Money.kt:71"} {
+		frames := stack(t, "a.TillKt.open("+place+")")
+		// The second time, the frames are as they come back from JSON lines.
+		for range 2 {
+			if got := last(x, "", frames); got != want+" UNRECOGNIZED" || len(x.Warnings()) > 0 {
+				t.Errorf("%s: %s, %v", place, got, x.Warnings())
+			}
+		}
+	}
 }

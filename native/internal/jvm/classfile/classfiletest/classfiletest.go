@@ -5,6 +5,9 @@ import "encoding/binary"
 
 // A Builder collects a class's constants and methods.
 type Builder struct {
+	// SourceMap is the text of the attribute SourceDebugExtension.
+	SourceMap string
+
 	name, sourceFile string
 	pool, methods    []byte
 	constants, count int
@@ -79,7 +82,8 @@ func (b *Builder) Bytes() []byte {
 	// The flags, this class, no superclass, no interfaces, and one field.
 	body := words(nil, 0x21, b.constant(7, b.text(b.name)), 0, 0, 1, 0x8, b.text("n"), b.text("I"), 0, b.count)
 	body = append(body, b.methods...)
-	body = sized(words(body, 1, b.text("SourceFile")), words(nil, b.text(b.sourceFile)))
+	body = sized(words(body, 2, b.text("SourceFile")), words(nil, b.text(b.sourceFile)))
+	body = sized(words(body, b.text("SourceDebugExtension")), []byte(b.SourceMap))
 	head := words(nil, 0xCAFE, 0xBABE, 0, 61, b.constants+1)
 	return append(append(head, b.pool...), body...)
 }
