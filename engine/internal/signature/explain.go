@@ -13,6 +13,9 @@ type Choice struct {
 // drawn from: the root cause's frames, and any of a wrapper's that were kept.
 func (s *Signer) Explain(d *native.Dump, w *native.Walk) []Choice {
 	p := picker{Signer: s, kept: map[*native.Frame]bool{}}
+	if !StandsIn(d, w) {
+		w = asRecorded(d, w)
+	}
 	if w.Deadlocked && !hasFailed(w) && !StandsIn(d, w) {
 		p.stack(w.Frames, deadlockDepth)
 	} else {

@@ -13,7 +13,9 @@ func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
 	if d.Format == native.FormatProcessExit && len(w.Frames) == 0 {
 		return exitKey(d)
 	}
-	if StandsIn(d, w) {
+	standsIn := StandsIn(d, w)
+	w = asRecorded(d, w)
+	if standsIn {
 		failing := native.Walk{Failing: true}
 		if len(d.Walks) == 1 {
 			failing.Frames = w.Frames

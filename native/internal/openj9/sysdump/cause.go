@@ -17,6 +17,11 @@ type cause struct {
 	vm     *j9vm.VM
 	event  openj9.Event
 	dumper threads.Dumper
+	// crashed says that the VM's crash handler ran, and crashText is what it noted.
+	crashed   bool
+	crashText string
+	// signalled says that the core's notes are of the signal itself.
+	signalled bool
 }
 
 // readCause sets the dump's event from the best evidence that there is: the
@@ -46,7 +51,17 @@ func readCause(vm *j9vm.VM, d *native.Dump) *cause {
 	default:
 		vm.Problem("the event that caused the dump is not known: the dumping thread's native stack is missing from the dump, or holds no record of it")
 	}
+	c.dumper.Stopped = c.signalled || d.Event == native.EventCrash && !savesState(d)
 	return c
+}
+
+// savesState reports whether a thread that crashed in the middle of Java code had
+// saved its state. The crash handler does that for a compiled method, and a thread
+// does before it walks a stack; the interpreter and the JIT's helpers keep it in registers.
+func savesState(d *native.Dump) bool {
+	symbol := strings.ToLower(d.Attrs["symbol"])
+	return d.CompiledMethod != "" && d.CompiledMethod != "unknown" ||
+		strings.Contains(symbol, "walk") && strings.Contains(symbol, "frame")
 }
 
 func (c *cause) readCrash(d *native.Dump, crash j9vm.Address) {
@@ -60,7 +75,8 @@ func (c *cause) readCrash(d *native.Dump, crash j9vm.Address) {
 	if !vm.Failed() {
 		c.dumper = failing
 	}
-	for line := range strings.Lines(vm.Text(vm.Follow(crash, info.Optional("gpInfo")))) {
+	c.crashed, c.crashText = true, vm.Text(vm.Follow(crash, info.Optional("gpInfo")))
+	for line := range strings.Lines(c.crashText) {
 		openj9.ReadCrashFacts(d, line)
 	}
 	vm.Report("the crash's description")
@@ -79,7 +95,7 @@ func (c *cause) readSignal(d *native.Dump) {
 		openj9.SetCrashFact(d, "Module", path)
 		openj9.SetCrashFact(d, "PC", t.PC.String())
 	}
-	c.dumper = threads.Dumper{OSID: t.ID, Stopped: true}
+	c.dumper, c.signalled = threads.Dumper{OSID: t.ID}, true
 }
 
 // blame marks the failing walk, and reads what only its thread can tell.

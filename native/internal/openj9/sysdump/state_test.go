@@ -169,3 +169,38 @@ func TestEvents(t *testing.T) {
 		})
 	}
 }
+
+func TestAFaultInTheVMLeavesStaleState(t *testing.T) {
+	for _, c := range []struct {
+		facts    string
+		inNative uint64
+		want     native.StackWalkResult
+	}{
+		{"Module=/j/libj9vm29.so\nSymbol=bytecodeLoopCompressed", 0, native.ResultFrameNotFound},
+		{"Module=/j/libj9jit29.so", 0, native.ResultFrameNotFound},
+		{"Compiled_method=unknown (In JIT code segment but no method found)", 0, native.ResultFrameNotFound},
+		{"Compiled_method=p/C.serve()V", 0, native.ResultStackCorrupt},
+		{"Module=/j/libj9vm29.so\nSymbol=walkStackFrames", 0, native.ResultStackCorrupt},
+		{"Module=/srv/libtill.so", 1, native.ResultStackCorrupt},
+	} {
+		d := dumptest.New(dumptest.Options{})
+		clerk := d.Thread("clerk", stackOf(d, "serve"))
+		clerk.Set("inNative", c.inNative).Set("arg0EA", 0x10)
+		clerk.Crash(c.facts)
+		if w := read(t, d.Bytes()).Walks[0]; w.Result != c.want {
+			t.Errorf("%q: %v: %s", c.facts, w.Result, w.Reason)
+		}
+	}
+}
+
+func TestJava8Strings(t *testing.T) {
+	onEveryPlatform(t, func(t *testing.T, o dumptest.Options) {
+		for _, o.Strings = range []dumptest.Strings{dumptest.Java8, dumptest.Java8Compact} {
+			for _, message := range []string{"Größe 3", "注文 🛒", ""} {
+				d := dumptest.New(o)
+				d.Thread("main", stackOf(d, "main")).Throw("p/Declined", message)
+				equal(t, "message", read(t, d.Bytes()).Walks[0].Exception.Message, message)
+			}
+		}
+	})
+}

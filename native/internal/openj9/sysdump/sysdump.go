@@ -7,7 +7,7 @@
 //   - stack walks one stack, and threads lists them all with their states and locks.
 //   - dumptest builds small dumps for tests.
 //
-// This package adds what the process was and why it was dumped.
+// This package adds what the process was, why it was dumped, and its C frames.
 package sysdump
 
 import (
@@ -92,6 +92,7 @@ func readVM(ctx context.Context, c *core.Core, d *native.Dump) error {
 	}
 	d.Walks = list.Walks
 	cause.blame(d, list, table)
+	cause.addCFrames(d)
 	return nil
 }
 

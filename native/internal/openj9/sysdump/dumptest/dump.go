@@ -22,12 +22,25 @@ type Options struct {
 	ExtendedCount bool
 	// BuriedRAS puts J9RAS past the first page of its segment.
 	BuriedRAS bool
+	Strings   Strings
 }
+
+// Strings is a layout of java.lang.String.
+type Strings uint8
+
+// The layouts. Java 8 has a count in place of a coder.
+const (
+	Java11 Strings = iota
+	Java8
+	Java8Compact
+)
 
 // A Dump is a process being built.
 type Dump struct {
 	// Files are the paths that the process has mapped.
 	Files []string
+	// Libraries are mapped too, with their contents.
+	Libraries []*coretest.Library
 
 	options Options
 	order   interface {
@@ -67,9 +80,12 @@ func (d *Dump) Bytes(hooks ...func()) []byte {
 		hook()
 	}
 	o := d.options
-	c := coretest.Core{BigEndian: o.BigEndian, Narrow: o.Narrow, ExtendedCount: o.ExtendedCount, Segments: d.segments, Threads: []coretest.Thread{d.signalled}}
+	c := coretest.Core{BigEndian: o.BigEndian, Narrow: o.Narrow, ExtendedCount: o.ExtendedCount, Segments: slices.Clip(d.segments), Threads: []coretest.Thread{d.signalled}}
 	for i, path := range d.Files {
 		c.Files = append(c.Files, coretest.File{Start: FileAddress(i), End: FileAddress(i + 1), Path: path})
+	}
+	for _, library := range d.Libraries {
+		library.MapInto(&c)
 	}
 	return c.Bytes()
 }

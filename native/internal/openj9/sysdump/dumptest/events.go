@@ -64,3 +64,6 @@ func (t *Thread) Assert(file string, line int, text string) {
 func (d *Dump) Kill(osID int, signal, pc, faultAddress uint64) {
 	d.signalled = coretest.Thread{ID: osID, PC: pc, Signal: int(signal), SignalCode: 1, FaultAddress: faultAddress}
 }
+
+// StopAt sets the registers of the one thread in the core's notes.
+func (d *Dump) StopAt(pc, sp uint64) { d.signalled.PC, d.signalled.SP = pc, sp }

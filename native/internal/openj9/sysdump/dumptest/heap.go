@@ -15,9 +15,12 @@ const (
 
 func (d *Dump) addHeap() {
 	d.vm.Set("contiguousIndexableHeaderSize", arrayHeader).Set("compressedPointersShift", referenceShift)
-	for name := range strings.FieldsSeq(javaFields) {
+	for _, name := range d.javaFields() {
 		item := d.vm.Addr("jclConstantPool") + d.constant("J9VMCONSTANTPOOL_"+name)*d.structures["J9RAMConstantPoolItem"].size
 		d.Put(item, d.fieldOffset(name)-d.reference)
+	}
+	if d.options.Strings == Java8Compact {
+		d.vm.Set("strCompEnabled", 1)
 	}
 	d.continuations = d.alloc("MM_ContinuationObjectList")
 	empty := d.alloc("MM_ContinuationObjectList").Set("_nextList", d.continuations.At)
@@ -75,17 +78,30 @@ func (d *Dump) setReference(slot, to uint64) {
 
 func (d *Dump) javaString(s string) uint64 {
 	units, width := utf16.Encode([]rune(s)), uint64(1)
-	if slices.ContainsFunc(units, func(u uint16) bool { return u > 0xFF }) {
+	if d.options.Strings == Java8 || slices.ContainsFunc(units, func(u uint16) bool { return u > 0xFF }) {
 		width = 2
 	}
-	array := d.heap.Reserve(arrayHeader+width*uint64(len(units)), 8)
-	d.write(array+d.reference, d.encode(4, width*uint64(len(units))))
+	count := uint64(len(units))
+	size, length := width*count, width*count
+	if d.options.Strings != Java11 {
+		// The array is of char, with some to spare.
+		size, length = size+8, size/2+4
+	}
+	array := d.heap.Reserve(arrayHeader+size, 8)
+	if d.options.Strings == Java8Compact && width == 2 {
+		count |= 1 << 31
+	}
+	d.write(array+d.reference, d.encode(4, length))
 	for i, unit := range units {
 		d.write(array+arrayHeader+width*uint64(i), d.encode(width, uint64(unit)))
 	}
 	object := d.Object("java/lang/String")
 	d.setReference(object+d.fieldOffset("JAVALANGSTRING_VALUE"), array)
-	d.setField(object, "JAVALANGSTRING_CODER", 1, width-1)
+	if d.options.Strings == Java11 {
+		d.setField(object, "JAVALANGSTRING_CODER", 1, width-1)
+	} else {
+		d.setField(object, "JAVALANGSTRING_COUNT", 4, count)
+	}
 	return object
 }
 

@@ -120,6 +120,9 @@ type structure struct {
 func (d *Dump) layOut() {
 	for line := range strings.Lines(strings.TrimSpace(structures)) {
 		words := strings.Fields(line)
+		if words[0] == "J9JavaVM" && d.options.Strings != Java11 {
+			words = append(words, "strCompEnabled")
+		}
 		s := structure{align: 1}
 		for _, word := range words[1:] {
 			name, cType, _ := strings.Cut(word, "=")
@@ -136,7 +139,7 @@ func (d *Dump) layOut() {
 		name, digits, _ := strings.Cut(word, "=")
 		d.constants[name], _ = strconv.ParseUint(digits, 0, 64)
 	}
-	for i, name := range strings.Fields(javaFields) {
+	for i, name := range d.javaFields() {
 		d.constants["J9VMCONSTANTPOOL_"+name] = uint64(i)
 	}
 }
@@ -203,3 +206,10 @@ func (d *Dump) blob() []byte {
 }
 
 func roundUp(n, unit uint64) uint64 { return (n + unit - 1) / unit * unit }
+
+func (d *Dump) javaFields() []string {
+	if d.options.Strings != Java11 {
+		return strings.Fields(strings.Replace(javaFields, "STRING_CODER", "STRING_COUNT", 1))
+	}
+	return strings.Fields(javaFields)
+}

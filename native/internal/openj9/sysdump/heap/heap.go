@@ -29,7 +29,9 @@ type Heap struct {
 	arrayHeader   j9vm.Address
 
 	knownFields, knownFieldSize j9vm.Address
-	value, coder, classOfMirror Field
+	value, coder, count         Field
+	classOfMirror               Field
+	compactStrings              bool
 
 	depth, superclasses, lockOffset, arrayClass, arity, leaf blob.Field
 	depthMask                                                uint64
@@ -59,6 +61,9 @@ func New(vm *j9vm.VM, thread j9vm.Address) (*Heap, error) {
 	}
 	h.arrayHeader = max(vm.Follow(vm.JavaVM, javaVM.Optional("contiguousIndexableHeaderSize")), j9vm.Address(2*h.referenceSize))
 	h.value, h.coder, h.classOfMirror = h.Field("JAVALANGSTRING_VALUE"), h.Field("JAVALANGSTRING_CODER"), h.Field("JAVALANGCLASS_VMREF")
+	if h.coder == 0 {
+		h.count, h.compactStrings = h.Field("JAVALANGSTRING_COUNT"), vm.Get(vm.JavaVM, javaVM.Optional("strCompEnabled")) != 0
+	}
 	return h, vm.Check(l)
 }
 
@@ -118,10 +123,21 @@ func (h *Heap) String(object j9vm.Address) string {
 		return ""
 	}
 	size := h.vm.Uint(array+j9vm.Address(h.referenceSize), 4)
-	// Before Java 9 a string has no coder, and holds an array of char.
 	wide := h.coder == 0 || h.Uint(object, h.coder, 1) != 0
+	// In Java 8 the array is of char, and may be a builder's, with room to spare.
 	if h.coder == 0 {
 		size *= 2
+	}
+	if h.count != 0 {
+		// With -XX:+CompactStrings, the count's sign marks a string that takes two bytes a character.
+		// An array that is too short for two shows that option, should the blob not describe it.
+		const sign = 1 << 31
+		count := h.Uint(object, h.count, 4)
+		used := count &^ sign
+		if wide = count&sign != 0 || !h.compactStrings && 2*used <= size; wide {
+			used *= 2
+		}
+		size = min(size, used)
 	}
 	data := h.vm.Bytes(array+h.arrayHeader, int(min(size, MaxStringBytes)))
 	units := make([]uint16, 0, len(data))
