@@ -49,13 +49,13 @@ const (
 
 func refuseKind(head []byte) error {
 	if kind := otherKind(head); kind != "" {
-		return fmt.Errorf("this is %s, and triage reads only OpenJ9's Linux (ELF) system dumps. %s", kind, GiveForAny)
+		return fmt.Errorf("this is %s, and triage reads only Linux (ELF) cores. %s", kind, GiveForAny)
 	}
 	return nil
 }
 
 // ErrForeign is a [Reader]'s word that its runtime is not in a core.
-var ErrForeign = errors.New("no OpenJ9 VM is in it")
+var ErrForeign = errors.New("no JVM or .NET runtime is in it")
 
 // refuseProgram is the error for a core with no sign of any runtime.
 func refuseProgram(c *Core) error {
@@ -66,5 +66,5 @@ func refuseProgram(c *Core) error {
 	if c.Truncated() {
 		return fmt.Errorf("%s is cut short, at %d of its %d bytes, and %w so far. %s", what, c.Size, c.FullSize, ErrForeign, GiveForAny)
 	}
-	return fmt.Errorf("%s is not an OpenJ9 system dump: %w. %s", what, ErrForeign, GiveForAny)
+	return fmt.Errorf("%s cannot be read: %w. %s", what, ErrForeign, GiveForAny)
 }

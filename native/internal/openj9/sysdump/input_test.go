@@ -33,18 +33,18 @@ func TestRefusals(t *testing.T) {
 	badBlob := dumptest.New(dumptest.Options{})
 	badBlob.RAS().Set("ddrData", badBlob.RAS().At)
 	for want, file := range map[string][]byte{
-		"Windows minidump":                      header("MDMP\x93\xa7\x61\xa0"),
-		"macOS (Mach-O) core":                   header("\xcf\xfa\xed\xfe\x0c\x00\x00\x01\x00\x00\x00\x00\x04"),
-		"AIX core":                              header("\x0b\xf7\x00\x00\x0f\xee\xdd\xb2"),
-		"z/OS dump":                             header("\xc4\xd9\xf2\x40"),
-		`"nginx" is not an OpenJ9 system dump`:  coreOf("/sbin/nginx").Bytes(),
-		"this core is not an OpenJ9":            coreOf().Bytes(),
-		"no OpenJ9 VM is in it so far":          coreOf("/sbin/nginx").Bytes()[:5000],
-		"J9RAS structure":                       coreOf("/lib/libj9vm29.so").Bytes(),
-		"j9ddr.dat":                             noBlob.Bytes(),
-		"structure blob at":                     badBlob.Bytes(),
-		"the VM lists no thread":                dumptest.New(dumptest.Options{}).Bytes(),
-		"before the end of its program headers": coreOf().Bytes()[:100],
+		"Windows minidump":                       header("MDMP\x93\xa7\x61\xa0"),
+		"macOS (Mach-O) core":                    header("\xcf\xfa\xed\xfe\x0c\x00\x00\x01\x00\x00\x00\x00\x04"),
+		"AIX core":                               header("\x0b\xf7\x00\x00\x0f\xee\xdd\xb2"),
+		"z/OS dump":                              header("\xc4\xd9\xf2\x40"),
+		`"nginx" cannot be read: no JVM or .NET`: coreOf("/sbin/nginx").Bytes(),
+		"this core cannot be read":               coreOf().Bytes(),
+		"runtime is in it so far":                coreOf("/sbin/nginx").Bytes()[:5000],
+		"J9RAS structure":                        coreOf("/lib/libj9vm29.so").Bytes(),
+		"j9ddr.dat":                              noBlob.Bytes(),
+		"structure blob at":                      badBlob.Bytes(),
+		"the VM lists no thread":                 dumptest.New(dumptest.Options{}).Bytes(),
+		"before the end of its program headers":  coreOf().Bytes()[:100],
 	} {
 		t.Run(want, func(t *testing.T) {
 			if !core.Sniff(file) {
