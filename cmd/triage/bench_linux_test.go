@@ -23,6 +23,8 @@ func BenchmarkSystemDumps(b *testing.B) {
 	for _, name := range []string{"jit-snapshot", "crowd"} {
 		s.shell("zstd -qd $SHARED/corpus/openj9/" + name + "/core.dmp.zst -o $SCRATCH/" + name)
 		s.race(name, []string{withExamples + name, "md5sum " + name}, against)
+		packed := "$SHARED/corpus/openj9/" + name + "/core.dmp.zst"
+		s.race(name+"-compressed", []string{withExamples + packed, "zstd -qt " + packed}, against)
 	}
 	s.shell("cat $SCRATCH/jit-snapshot > $SCRATCH/sparse")
 	if err := addSparseHeap(filepath.Join(s.scratch, "sparse"), 20<<30); err != nil {

@@ -21,12 +21,15 @@ import (
 // These limits are for a whole core, as a damaged one can give all its threads one endless stack.
 const (
 	maxSteps  = 1 << 23
-	maxFrames = 1 << 18
+	maxFrames = 1 << 20
 	maxSites  = 1 << 15
 )
 
-// foldAfter is how many frames a walk lists before it folds recursion. A stack overflow has 100,000 and more.
-const foldAfter = 1024
+// A walk lists foldAfter frames before it folds recursion, and maxInRow in all. A stack overflow has 100,000 and more.
+const (
+	foldAfter = 1024
+	maxInRow  = 1 << 18
+)
 
 // An Unwinder walks the stacks of one core. It is not safe for concurrent use.
 type Unwinder struct {
@@ -208,8 +211,8 @@ func (u *Unwinder) Walk(frames []native.Frame, c *Cursor) ([]native.Frame, Stop)
 		case len(frames)-first >= foldAfter && frames[len(frames)-1].Address == c.PC():
 			last := &frames[len(frames)-1]
 			last.Repeat = max(last.Repeat, 1) + 1
-		case u.frames >= maxFrames:
-			return frames, Stop{Missing, fmt.Sprintf("the dump has more than %d C frames, the limit", maxFrames)}
+		case u.frames >= maxFrames || len(frames)-first >= maxInRow:
+			return frames, Stop{Missing, fmt.Sprintf("the C frames are past the limit of %d in a row, and %d in a dump", maxInRow, maxFrames)}
 		default:
 			frames = append(frames, u.Frame(c))
 			u.frames++

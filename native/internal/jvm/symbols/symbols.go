@@ -86,7 +86,9 @@ func (x *Index) lookup(name string) []*class {
 // A class is used only if it fits all of its frames in the dump: one frame that
 // does not fit shows that it is another build, which the others may fit by chance.
 func (x *Index) Apply(d *native.Dump) {
-	if x == nil || len(x.paths) == 0 || d.Runtime == native.RuntimeDotnet || d.Format == native.FormatJ9Core {
+	// A core has the code that ran.
+	isCore := d.Format == native.FormatJ9Core || d.Format == native.FormatHotSpotCore
+	if x == nil || len(x.paths) == 0 || d.Runtime == native.RuntimeDotnet || isCore {
 		return
 	}
 	uses := map[string]*classFrames{}

@@ -142,6 +142,18 @@ func compareWithJavacore(t *testing.T, d *native.Dump, name string) {
 		equal(t, "exclusive access", d.Attrs["exclusive_access"], dumps[0].Attrs["exclusive_access"])
 	}
 
+	if d.Module != "" {
+		addresses := func(d *native.Dump) (all []native.Address) {
+			for _, f := range d.Walks[d.Focus()].Frames {
+				if f.Kind == native.KindNative && !f.Hidden {
+					all = append(all, f.Address)
+				}
+			}
+			return all
+		}
+		equal(t, "C frames", fmt.Sprint(addresses(d)), fmt.Sprint(addresses(dumps[0])))
+	}
+
 	describe := func(f native.Frame) string { return fmt.Sprintln(f.Function, f.File, f.Line, f.Compiled) }
 	for _, want := range dumps[0].Walks {
 		// The javacore is written a moment later, when these two of the VM's threads have moved on.
