@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/judge"
@@ -70,6 +71,8 @@ type Engine struct {
 	owners  *source.Owners
 	// packs has the users' rules and then, unless they are off, the bundled ones.
 	packs []*judge.Pack
+	// logRules holds the rules with a log pattern that are not turned off.
+	logRules []*rules.Rule
 }
 
 // New loads the rules and scripts. Its error lists every mistake, one a line.
@@ -104,6 +107,13 @@ func New(o Options) (*Engine, error) {
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
+	for _, p := range e.packs {
+		for _, rule := range p.Rules.Rules() {
+			if rule.Log != "" && !slices.Contains(o.Disable, rule.ID) {
+				e.logRules = append(e.logRules, rule)
+			}
+		}
+	}
 	return e, nil
 }
 
@@ -131,5 +141,6 @@ func (e *Engine) reader() (*read.Reader, error) {
 	o := &e.options
 	return read.New(read.Options{
 		Symbols: o.Symbols, Jobs: o.Jobs, Stdin: o.Stdin, Exclude: o.Exclude, Encoding: o.Encoding, Interrupt: o.Interrupt,
+		LogLines: rules.LogLines(e.logRules),
 	})
 }

@@ -106,11 +106,19 @@ func (t *tester) rule(ctx context.Context, rule *rules.Rule) {
 
 func (t *tester) input(ctx context.Context, rule *rules.Rule, test rules.Test) ([]*native.Dump, error) {
 	if test.File != "" {
-		return t.read(ctx, rule.File, test.File, test.Symbols)
+		dumps, err := t.read(ctx, rule.File, test.File, test.Symbols)
+		if rule.Log != "" && errors.Is(err, errNoDump) {
+			// Only a line that matches would have been one.
+			return nil, nil
+		}
+		return dumps, err
 	}
 	d, err := read.DecodeJSON(test.JSON)
 	if err != nil {
 		return nil, fmt.Errorf("the test's input cannot be read: %w", err)
+	}
+	if rule.Log != "" && d.Format == native.FormatJSONL {
+		d.Format = native.FormatLogLine
 	}
 	t.signer.Sign(d)
 	return []*native.Dump{d}, nil
@@ -126,9 +134,11 @@ func besideFile(file, written string) string {
 
 func isGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }
 
+var errNoDump = errors.New("holds no dump")
+
 // read returns the signed dumps at a path that a test in the file from wrote.
 func (t *tester) read(ctx context.Context, from, written string, symbols []string) ([]*native.Dump, error) {
-	reading := Engine{signer: t.signer, options: Options{Jobs: 1, Symbols: slices.Clone(t.options.Symbols)}}
+	reading := Engine{signer: t.signer, logRules: t.pack.Rules.Rules(), options: Options{Jobs: 1, Symbols: slices.Clone(t.options.Symbols)}}
 	for _, s := range symbols {
 		reading.options.Symbols = append(reading.options.Symbols, besideFile(from, s))
 	}
@@ -139,7 +149,7 @@ func (t *tester) read(ctx context.Context, from, written string, symbols []strin
 		return nil, fmt.Errorf("%w; write the path relative to %s", err, filepath.Base(from))
 	case err == nil && len(dumps) == 0:
 		// Otherwise a no_match would pass on any file at all.
-		return nil, fmt.Errorf("%s holds no dump", target)
+		return nil, fmt.Errorf("%s %w", target, errNoDump)
 	}
 	return dumps, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/triage/triage/rules/internal/cond"
+	"github.com/triage/triage/rules/internal/literal"
 	"github.com/triage/triage/rules/internal/yamldoc"
 )
 
@@ -11,20 +12,30 @@ import (
 // needlessly slow, in the order of the rules.
 func (s *Set) Check() []Problem {
 	type meaning struct {
-		dumpScope bool
-		condition string
+		dumpScope      bool
+		log, condition string
 	}
 	var warnings []Problem
 	firsts := map[meaning]*Rule{}
 	for _, r := range s.rules {
-		notes := r.condition.Warnings()
-		m := meaning{r.DumpScope, r.condition.Key()}
+		var notes []cond.Note
+		source := r.when
+		if source.Value == "" {
+			source = r.logSource
+		} else {
+			notes = r.condition.Warnings()
+		}
+		if r.log != nil && literal.OfRegexp(r.Log) == nil {
+			slow := cond.Note{Message: "the pattern requires no literal text, so it runs on every line of every log; add some of the words to look for"}
+			warnings = r.appendWarnings(warnings, r.logSource, []cond.Note{slow})
+		}
+		m := meaning{r.DumpScope, r.Log, r.condition.Key()}
 		if first := firsts[m]; first != nil {
 			notes = append(notes, cond.Note{Message: fmt.Sprintf("the condition is the same as that of %s at %s:%d; keep one, or tell them apart", first.ID, first.File, first.Line)})
 		} else {
 			firsts[m] = r
 		}
-		warnings = r.appendWarnings(warnings, r.when, notes)
+		warnings = r.appendWarnings(warnings, source, notes)
 		for _, t := range [...]template{r.message, r.advice, r.group} {
 			warnings = r.appendWarnings(warnings, t.source, t.Warnings())
 		}

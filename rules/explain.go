@@ -44,6 +44,9 @@ func (r *Rule) Explain(d *native.Dump, thread string) *Explanation {
 	if walks == nil {
 		return nil
 	}
+	if !r.isAbout(d) {
+		return &Explanation{Walk: walks[0], Parts: []Part{{Text: "a log line matches " + r.Log, Value: "false", IsTest: true, Failed: true}}}
+	}
 	m := r.set.start(d)
 	defer r.set.finish(m)
 	// Among walks that are as near, the one that the dump is about is the most likely to be meant.
@@ -67,6 +70,12 @@ func (r *Rule) Explain(d *native.Dump, thread string) *Explanation {
 		}
 	}
 	m.env.SetWalk(&d.Walks[x.Walk])
+	if r.log != nil {
+		x.Parts, x.Nearness = []Part{{Text: "a log line matches " + r.Log, Value: "true", IsTest: true}}, (1+x.Nearness)/2
+		if r.when.Value == "" {
+			return x
+		}
+	}
 	for _, part := range explainer.Parts() {
 		x.Parts = append(x.Parts, Part(part))
 	}

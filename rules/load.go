@@ -127,7 +127,7 @@ func conditionsIn(list *yaml.Node) []string {
 }
 
 func ruleKeys() []string {
-	return []string{"id", "severity", "when", "message", "advice", "scope", "issue", "fixed_in", "group", "owner", "tags", "fallback", "tests"}
+	return []string{"id", "severity", "when", "log", "message", "advice", "scope", "issue", "fixed_in", "group", "owner", "tags", "fallback", "tests"}
 }
 
 func (l *loader) rule(n *yaml.Node) {
@@ -152,7 +152,12 @@ func (l *loader) rule(n *yaml.Node) {
 		}
 		return yamldoc.Pair{}, slices.Contains(misspelt, key)
 	}
-	for _, required := range [...][2]string{{"id", "cart-closed-twice"}, {"severity", "error"}, {"when", "result == STACK_CORRUPT"}} {
+	needed := [][2]string{{"id", "cart-closed-twice"}, {"severity", "error"}, {"when", "result == STACK_CORRUPT"}}
+	if _, isAboutLog := find("log"); isAboutLog {
+		needed = needed[:2]
+		l.completeLogRule(r)
+	}
+	for _, required := range needed {
 		if _, ok := find(required[0]); !ok {
 			doc.Fail(n, "the rule has no %s; add a line such as \"%[1]s: %s\"", required[0], required[1])
 		}
@@ -185,6 +190,8 @@ func (l *loader) ruleKey(r *Rule, p yamldoc.Pair) bool {
 		r.Severity = Severity(1 + l.oneOf(p, severityNames[Info:]...))
 	case "scope":
 		r.DumpScope = l.oneOf(p, "walk", "dump") == 1
+	case "log":
+		l.log(r, p)
 	case "when":
 		l.when(r, p)
 	case "message":

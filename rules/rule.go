@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/triage/triage/rules/internal/cond"
@@ -20,6 +21,9 @@ type Rule struct {
 	// Owner is who should look at the rule's findings.
 	Owner string
 	Tags  Tags
+	// Log is a regular expression. If it is set, the rule is only about the lines of
+	// logs that match it, each of which is a dump of format log-line.
+	Log string
 	// Fallback marks a rule whose finding counts only where no other explains the walk.
 	Fallback bool
 	// UsesFinally says that the condition names FINALLY, which text inputs show only with symbols.
@@ -35,6 +39,8 @@ type Rule struct {
 	set                    *Set
 	index                  int
 	file                   *file
+	log                    *regexp.Regexp
+	logSource              yamldoc.Scalar
 	when                   yamldoc.Scalar
 }
 

@@ -134,6 +134,7 @@ func rulesSchema(lib *builtins.Library) object {
 		"id":       described("The rule's name in reports and settings.", object{"type": written, "pattern": "^[A-Za-z0-9_./:][A-Za-z0-9_./:-]*$", "maxLength": maxIDLength}),
 		"severity": described("How much a finding matters.", object{"enum": severityNames[Info:]}),
 		"when":     described("An expr condition. Write it as a block, after `when: |`.", object{"type": []string{"string", "boolean"}}),
+		"log":      text("A regular expression. Each line of a log that matches is a dump, and `when` is optional."),
 		"message":  text("What the finding says. Each {{ expression }} is filled in."),
 		"advice":   text("What to do next. Each {{ expression }} is filled in."),
 		"group":    text("Text that replaces the walk's signature. Each {{ expression }} is filled in."),
@@ -144,7 +145,8 @@ func rulesSchema(lib *builtins.Library) object {
 		"tags":     described("Words that label the findings.", object{"type": []string{"array", "string"}, "items": object{"type": written}}),
 		"fallback": described("Report the finding only if no other of at least its severity is on the same walk.", object{"type": "boolean"}),
 		"tests":    described("What `triage test` runs.", object{"type": []string{"array", "null"}, "items": ref("test")}),
-	}, "id", "severity", "when")
+	}, "id", "severity")
+	rule["anyOf"] = []object{{"required": []string{"when"}}, {"required": []string{"log"}}}
 	rule["dependentRequired"] = object{"fixed_in": []string{"issue"}}
 	defs["test"], defs["rule"] = test, rule
 	schema := closedObject(object{

@@ -17,17 +17,20 @@ type Set struct {
 	rules []*Rule
 	// An index is nil if no rule has its scope.
 	dumpIndex, walkIndex *cond.Index
+	logIndex             *logIndex
 	matchers             sync.Pool
 }
 
 func newSet(compiler *cond.Compiler, rules []*Rule) *Set {
 	ofDump, ofWalk := make([]*cond.Condition, len(rules)), make([]*cond.Condition, len(rules))
-	s := &Set{rules: rules}
+	s := &Set{rules: rules, logIndex: newLogIndex(rules)}
 	for i, r := range rules {
 		r.set, r.index = s, i
-		if r.DumpScope {
+		switch {
+		case r.log != nil:
+		case r.DumpScope:
 			ofDump[i] = r.condition
-		} else {
+		default:
 			ofWalk[i] = r.condition
 		}
 		if r.message.Template == nil {
@@ -72,6 +75,9 @@ func (s *Set) Match(d *native.Dump, timing Timing) []Hit {
 		m.ofWalk = s.dumpIndex.ForDump(m.env, m.ofWalk)
 		s.dumpIndex.ForWalk(m.env, m.ofWalk)
 		hits = s.tryEach(hits, m, s.dumpIndex, -1, timing)
+	}
+	if s.logIndex != nil && d.Format == native.FormatLogLine {
+		hits = s.logIndex.matchLine(hits, m, d, timing)
 	}
 	if s.walkIndex != nil {
 		m.ofDump = s.walkIndex.ForDump(m.env, m.ofDump)
@@ -172,6 +178,9 @@ func (r *Rule) report(hits []Hit, env *cond.Env, walk int) []Hit {
 
 // Match applies this rule alone to a dump, as [Set.Match] would.
 func (r *Rule) Match(d *native.Dump) []Hit {
+	if !r.isAbout(d) {
+		return nil
+	}
 	m := r.set.start(d)
 	defer r.set.finish(m)
 	if r.DumpScope {

@@ -42,6 +42,7 @@ func reportFormat() text.Format {
 	return text.Format{
 		Anchors: []string{" sighting", "\nGroups", "did not move (", "but not seen (", `{"rule":"`},
 		JSON:    true,
+		Quotes:  true,
 		Burst:   true,
 		Begins: func(line string) int {
 			if match := reportLine().FindStringIndex(line); match != nil {

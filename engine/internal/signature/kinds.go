@@ -10,6 +10,9 @@ import (
 
 // walkKey chooses the facts by the kind of failure.
 func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
+	if d.Format == native.FormatLogLine {
+		return logLineKey(d)
+	}
 	if d.Format == native.FormatProcessExit && len(w.Frames) == 0 {
 		return exitKey(d)
 	}

@@ -1,6 +1,10 @@
 package logrecord
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
 
 // maxHead is how far into a line its time, level, thread and logger are looked for.
 const maxHead = 512
@@ -27,12 +31,19 @@ func FromLine(line string) (Record, bool) {
 	return h.Record, true
 }
 
+var syslogHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d \S+ [^\s:]+: `)
+})
+
 // HeadSize returns the length of the times, level and names that a log has put at
 // the start of a line, with the blank after them.
 func HeadSize(line string) int {
 	h := head{rest: line}
 	if h.findLevel() {
 		return len(strings.TrimRight(line, " \t")) - len(h.Message)
+	}
+	if header := syslogHeader().FindString(line[:min(len(line), maxHead)]); header != "" {
+		return len(header)
 	}
 	h = head{rest: line}
 	size := 0

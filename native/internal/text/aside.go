@@ -19,8 +19,13 @@ type aside struct {
 	Found
 }
 
-// preclaimed is the owner of the lines of a record that has been read.
-const preclaimed = ^uint32(0)
+// The owners of lines that are not those of one reading.
+const (
+	// preclaimed is for the lines of a record that has been read.
+	preclaimed = ^uint32(0) - iota
+	// quoted is for those of a format that Quotes.
+	quoted
+)
 
 // setAside finds a new block's asides.
 func (s *scanner) setAside(b *block) {
@@ -75,10 +80,13 @@ func logLine(c cursor, line string) aside {
 	return aside{c, Found{Dump: &native.Dump{Format: native.FormatLogLine, Message: line}}}
 }
 
-// deliverAsides delivers those of the block up to the line with that index.
+// deliverAsides delivers those of the block above the line with that index.
 func (s *scanner) deliverAsides(b *block, index int) error {
-	for ; len(b.asides) > 0 && b.asides[0].at.index <= index; b.asides = b.asides[1:] {
+	for ; len(b.asides) > 0 && b.asides[0].at.index < index; b.asides = b.asides[1:] {
 		a := b.asides[0]
+		if a.at.mark().owner == quoted {
+			continue
+		}
 		a.Line = a.at.lineNumber()
 		if a.Dump != nil {
 			a.Dump.Line = a.Line

@@ -35,6 +35,9 @@ func (s *scanner) addContext(d *native.Dump, top cursor, p *prefix) {
 	if container != nil {
 		r, start = s.withContainer(r, d, top, start)
 	}
+	if d.Format == native.FormatLogLine && r.Message == "" {
+		r.Message = strings.TrimSpace(d.Message[logrecord.HeadSize(d.Message):])
+	}
 	if r.Time == "" && r.Clock != "" {
 		r.Fill(logrecord.Record{LogRecord: native.LogRecord{Fields: map[string]string{"time": strings.Clone(r.Clock)}}})
 	}

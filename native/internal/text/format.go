@@ -49,6 +49,8 @@ type Format struct {
 	Burst bool
 	// JSON says that the format reads a JSON document, which is then no log record.
 	JSON bool
+	// Quotes says that the format's lines only repeat what was logged, so that no log pattern is to match them.
+	Quotes bool
 	// EveryLine offers Begins all lines, at a great cost. It is for a user's pattern with no literal.
 	EveryLine bool
 }

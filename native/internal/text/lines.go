@@ -60,6 +60,9 @@ func (s *scanner) newLines(bit formatMask, c cursor, prefixLen int) *Lines {
 	s.readings++
 	format := &s.set.formats[bit.first()]
 	in := &Lines{scanner: s, format: format, formatBit: bit, serial: s.readings, first: c, top: c, lookedAt: c, gap: defaultGap}
+	if format.Quotes {
+		in.serial = quoted
+	}
 	in.prefix = learnPrefix(c.line()[:prefixLen], format.Heads != nil)
 	in.at = in.view(c)
 	in.at.content = c.line()[in.prefix.width:]

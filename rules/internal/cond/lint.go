@@ -13,6 +13,9 @@ func (c *Condition) Warnings() []Note {
 		if search := unguardedSearch(c.root); search != nil && c.needs() == nil {
 			l.notes = append(l.notes, note(search.src, "the rule cannot be indexed, so %s runs on every walk; require a literal, "+
 				"as in has_frame(frames, \"com.acme.*\"), or put a cheap test first, as in failing && ...", search.brief()))
+		} else if c.root.is(opBinary, "matches") && c.root.args[1].prepared != nil && literalsOf(c.root.args[1].prepared) == nil {
+			l.notes = append(l.notes, note(c.root.src, "the rule cannot be indexed, since its regular expression requires no literal text; "+
+				"add some of the words to look for, or put a cheap test first, as in failing && ..."))
 		}
 	}
 	slices.SortStableFunc(l.notes, func(a, b Note) int { return a.Offset - b.Offset })

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // An Op is how a literal must occur in a text.
@@ -18,6 +20,8 @@ const (
 	Prefix
 	Suffix
 	Contains
+	// ContainsFolded is Contains in any letter case. The literal has been through fold.
+	ContainsFolded
 )
 
 // A Literal is a text and how it must occur.
@@ -35,8 +39,31 @@ func (l Literal) In(text string) bool {
 		return strings.HasPrefix(text, l.Text)
 	case Suffix:
 		return strings.HasSuffix(text, l.Text)
+	case ContainsFolded:
+		text = fold(text)
 	}
 	return strings.Contains(text, l.Text)
+}
+
+// fold spells alike the letters that (?i) takes as equal.
+func fold(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return strings.Map(foldRune, text)
+		}
+	}
+	return strings.ToLower(text)
+}
+
+func foldRune(r rune) rune {
+	least := r
+	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+		least = min(least, other)
+	}
+	if least < utf8.RuneSelf {
+		return unicode.ToLower(least)
+	}
+	return least
 }
 
 // An Entry is a literal and the number to report for it.
@@ -55,6 +82,8 @@ type Set struct {
 	// A text is probed at every nth byte with the n bytes found there. A literal is
 	// filed under one run of n bytes for each offset modulo n, so some probe meets it.
 	parts []table
+	// folded holds the literals to look for in the folded text, if any.
+	folded *Set
 }
 
 var gramSizes = [...]int{8, 4, 2}
@@ -62,6 +91,17 @@ var gramSizes = [...]int{8, 4, 2}
 // NewSet builds the set of the entries.
 func NewSet(entries []Entry) *Set {
 	s := &Set{}
+	var exact, folded []Entry
+	for _, e := range entries {
+		if e.Op == ContainsFolded {
+			folded = append(folded, Entry{Literal{Contains, e.Text}, e.ID})
+		} else {
+			exact = append(exact, e)
+		}
+	}
+	if folded != nil {
+		entries, s.folded = exact, NewSet(folded)
+	}
 	if len(entries) <= few {
 		s.direct = entries
 		return s
@@ -133,6 +173,9 @@ func (s *Set) Find(text string, found []uint64) {
 	}
 	for i := range s.parts {
 		s.parts[i].findParts(text, found)
+	}
+	if s.folded != nil {
+		s.folded.Find(fold(text), found)
 	}
 }
 

@@ -18,12 +18,12 @@ func randomText(r *rand.Rand, parts []string, most int) string {
 
 func TestSetAgreesWithTryingEachLiteral(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	parts := []string{"a", "b", "ab.", "com.acme.", "é"}
+	parts := []string{"a", "b", "ab.", "com.acme.", "É"}
 	hits := 0
 	for range 300 {
 		entries := make([]Entry, r.IntN(64))
 		for i := range entries {
-			entries[i] = Entry{Literal{Op(r.IntN(4)), randomText(r, parts, 5)}, int32(i)}
+			entries[i] = Entry{Literal{Op(r.IntN(5)), randomText(r, parts, 5)}, int32(i)}
 		}
 		set := NewSet(entries)
 		for range 50 {
@@ -49,7 +49,7 @@ func TestOfRegexp(t *testing.T) {
 		`^com\.acme\..*Pool$`: {"com.acme."},
 		`gc_(heap|mark)::\w+`: {"gc_heap::", "gc_mark::"},
 		`(alpha.*|\d+beta)+`:  {"alpha", "beta"},
-		`(?i)deadlock`:        nil,
+		`(?i)DeadLock \d`:     {"deadlock "},
 		`(abc)?`:              nil,
 		`abc|\d`:              nil,
 	} {
@@ -66,6 +66,7 @@ func TestOfRegexp(t *testing.T) {
 func FuzzOfRegexp(f *testing.F) {
 	f.Add(`^a(b|cd)+e{2}`, "acdbee")
 	f.Add(`x\b|(?i:y)z`, "Yz")
+	f.Add(`(?i)ks\x{3c3}`, "\u212a\u017f\u03c2")
 	f.Add("a\uFFFD", "a\xff")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		re, err := regexp.Compile(pattern)

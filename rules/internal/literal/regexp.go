@@ -15,9 +15,17 @@ func OfRegexp(pattern string) []Literal {
 	}
 	var literals []Literal
 	for _, text := range required(re) {
-		literals = append(literals, Literal{Contains, text})
+		if ignoresCase(re) {
+			literals = append(literals, Literal{ContainsFolded, fold(text)})
+		} else {
+			literals = append(literals, Literal{Contains, text})
+		}
 	}
 	return literals
+}
+
+func ignoresCase(re *syntax.Regexp) bool {
+	return re.Op == syntax.OpLiteral && re.Flags&syntax.FoldCase != 0 || slices.ContainsFunc(re.Sub, ignoresCase)
 }
 
 // maxAlternatives bounds how many spellings of a pattern are listed.
@@ -70,7 +78,7 @@ func spellings(re *syntax.Regexp) []string {
 		return []string{""}
 	case syntax.OpLiteral:
 		// U+FFFD in a pattern also matches any invalid byte.
-		if re.Flags&syntax.FoldCase == 0 && !slices.Contains(re.Rune, utf8.RuneError) {
+		if !slices.Contains(re.Rune, utf8.RuneError) {
 			return []string{string(re.Rune)}
 		}
 	case syntax.OpCapture:

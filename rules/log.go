@@ -1,0 +1,159 @@
+package rules
+
+import (
+	"errors"
+	"iter"
+	"math/bits"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules/internal/literal"
+	"github.com/triage/triage/rules/internal/yamldoc"
+)
+
+// log reads the pattern of a rule about a line of a log.
+func (l *loader) log(r *Rule, p yamldoc.Pair) {
+	doc := l.file
+	if yamldoc.HasTag(p.Value) || p.Value.Style == 0 && p.Value.LineComment != "" {
+		doc.Fail(p.Value, "YAML drops a leading ! and all after a # here; put the pattern in single quotes")
+		return
+	}
+	if l.requiredText(p) == "" {
+		return
+	}
+	r.logSource = yamldoc.ScalarOf(yamldoc.Resolve(p.Value))
+	r.Log = strings.TrimRight(r.logSource.Value, "\n")
+	var err error
+	if r.log, err = regexp.Compile(r.Log); err != nil {
+		if mistake, ok := errors.AsType[*syntax.Error](err); ok {
+			err = errors.New(mistake.Code.String() + ": " + mistake.Expr)
+		}
+		doc.Fail(p.Value, "log is no regular expression: %v", err)
+	} else if r.log.MatchString("") && r.log.MatchString("any line") {
+		doc.Fail(p.Value, "log matches every line; write some of the words to look for")
+	}
+}
+
+// completeLogRule fills in what a rule with a log pattern may leave out.
+func (l *loader) completeLogRule(r *Rule) {
+	if r.when.Value == "" {
+		r.condition, _ = l.compiler.Condition("true")
+	}
+	if r.message.source.Value == "" {
+		r.message.source.Value = "{{ dump.message }}"
+	}
+}
+
+// isAbout reports whether the rule's log pattern, if it has one, matches the dump.
+func (r *Rule) isAbout(d *native.Dump) bool {
+	return r.log == nil || d.Format == native.FormatLogLine && r.log.MatchString(d.Message)
+}
+
+// matchLine appends the hits of the rules whose log pattern matches a log-line dump.
+func (x *logIndex) matchLine(hits []Hit, m *matcher, d *native.Dump, timing Timing) []Hit {
+	m.env.SetWalk(focus(d))
+	for r := range x.matching(d.Message, make([]uint64, len(x.always))) {
+		start, walk := time.Now(), d.Focus()
+		if r.DumpScope {
+			walk = -1
+		}
+		hits = r.try(hits, m.env, walk)
+		if timing != nil {
+			timing[r.index].Add(int64(time.Since(start)))
+		}
+	}
+	return hits
+}
+
+// A logIndex finds the rules whose log pattern a line matches, by the literals that they require.
+type logIndex struct {
+	rules    []*Rule
+	literals *literal.Set
+	// always is the set of the rules that require none.
+	always []uint64
+}
+
+// newLogIndex returns nil if no rule has a log pattern.
+func newLogIndex(all []*Rule) *logIndex {
+	rules := slices.DeleteFunc(slices.Clone(all), func(r *Rule) bool { return r.log == nil })
+	if len(rules) == 0 {
+		return nil
+	}
+	x := &logIndex{rules: rules, always: make([]uint64, (len(rules)+63)/64)}
+	var entries []literal.Entry
+	for i, r := range rules {
+		literals := literal.OfRegexp(r.Log)
+		if literals == nil {
+			x.always[i/64] |= 1 << (i % 64)
+		}
+		for _, l := range literals {
+			entries = append(entries, literal.Entry{Literal: l, ID: int32(i)})
+		}
+	}
+	x.literals = literal.NewSet(entries)
+	return x
+}
+
+// candidates sets found to the rules that may match in the text, and reports whether there are any.
+func (x *logIndex) candidates(text string, found []uint64) bool {
+	copy(found, x.always)
+	x.literals.Find(text, found)
+	return slices.ContainsFunc(found, func(word uint64) bool { return word != 0 })
+}
+
+// matching yields the rules that match a line. found is scratch space.
+func (x *logIndex) matching(line string, found []uint64) iter.Seq[*Rule] {
+	return func(yield func(*Rule) bool) {
+		x.candidates(line, found)
+		for w, word := range found {
+			for ; word != 0; word &= word - 1 {
+				if r := x.rules[w*64+bits.TrailingZeros64(word)]; r.log.MatchString(line) && !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// LogLines returns the search for the lines that the rules' log patterns match, as
+// package read takes it, or nil if no rule has one.
+func LogLines(rules []*Rule) func(text string) iter.Seq2[int, int] {
+	x := newLogIndex(rules)
+	if x == nil {
+		return nil
+	}
+	return func(text string) iter.Seq2[int, int] {
+		return func(yield func(offset, pattern int) bool) {
+			// Only a stretch that has one of the literals is taken line by line.
+			const stretch = 2 << 10
+			found := make([]uint64, len(x.always))
+			for at := 0; at < len(text); {
+				end := min(at+stretch, len(text))
+				end += strings.IndexByte(text[end:], '\n') + 1
+				if end < len(text) && text[end-1] != '\n' {
+					end = len(text)
+				}
+				if x.candidates(text[at:end], found) && !x.searchLines(text[at:end], at, found, yield) {
+					return
+				}
+				at = end
+			}
+		}
+	}
+}
+
+func (x *logIndex) searchLines(text string, offset int, found []uint64, yield func(offset, pattern int) bool) bool {
+	for line := range strings.Lines(text) {
+		for r := range x.matching(strings.TrimSuffix(line, "\n"), found) {
+			if !yield(offset, slices.Index(x.rules, r)) {
+				return false
+			}
+		}
+		offset += len(line)
+	}
+	return true
+}
