@@ -1,10 +1,9 @@
 package read
 
 import (
-	"errors"
-
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/dotnet/coredump"
 	"github.com/triage/triage/native/internal/hotspot/vmcore"
 	"github.com/triage/triage/native/internal/openj9/sysdump"
 )
@@ -16,16 +15,9 @@ func (r *Reader) coreReaders() core.Readers {
 		sysdump.Reader(),
 		vmcore.Reader(),
 		vmcore.OtherProcessors(),
-		refusal("libcoreclr.so", ".NET", core.GiveForDotnet),
+		coredump.Reader(r.dotnetSymbols),
 		sysdump.LastResort(),
 	}.WithSymbols(r.coreSymbols)
-}
-
-func refusal(library, runtime, instead string) core.Reader {
-	return core.Reader{
-		Owns:    func(c *core.Core) bool { return c.HasLibrary(library) },
-		Refusal: errors.New("this is a core of " + runtime + ", not an OpenJ9 system dump; give " + instead),
-	}
 }
 
 func (j *job) readCore(in input, p *peeked, t *tally) (err error) {

@@ -56,6 +56,9 @@ func (m *Memory) TakeError() error {
 	return err
 }
 
+// ClearError forgets a failure, of reads whose zeros already say that the fact is not there.
+func (m *Memory) ClearError() { m.err = nil }
+
 // Failed reports whether TakeError has an error to give.
 func (m *Memory) Failed() bool { return m.err != nil }
 

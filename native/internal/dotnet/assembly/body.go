@@ -2,7 +2,9 @@ package assembly
 
 import (
 	"fmt"
+	"sort"
 
+	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/metadata"
 )
 
@@ -39,6 +41,25 @@ type Clause struct {
 	Try, Handler Range
 	// Filter is empty for the other kinds.
 	Filter Range
+}
+
+// HandlerAt returns the type of the innermost filter or finally block around an offset.
+func (b *Body) HandlerAt(offset int) native.CLRDataDetailedFrameType {
+	for i := range b.Clauses {
+		c := &b.Clauses[i]
+		if c.Filter.Contains(offset) {
+			return native.FrameExceptionFilter
+		}
+		if (c.Kind == Finally || c.Kind == Fault) && c.Handler.Contains(offset) {
+			return native.FrameFinally
+		}
+	}
+	return native.FrameUnrecognized
+}
+
+// CallFrom returns the index of the first call at or after an offset.
+func (b *Body) CallFrom(offset int) int {
+	return sort.Search(len(b.Calls), func(i int) bool { return b.Calls[i].Offset >= offset })
 }
 
 // Body reads a method's IL (ECMA-335 II.25.4).

@@ -31,6 +31,9 @@ type Call struct {
 	Row int
 }
 
+// IsFailFast reports whether the call is of Environment.FailFast, as far as its name tells.
+func (c *Call) IsFailFast() bool { return c.Name == "FailFast" && c.Row == 0 }
+
 // The opcodes that are told apart (ECMA-335 III.1.2.1). Those of two bytes start with 0xfe.
 const (
 	opPop, opCall, opCalli         = 0x26, 0x28, 0x29

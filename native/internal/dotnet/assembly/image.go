@@ -1,7 +1,8 @@
 // Package assembly reads a .NET DLL: its identity, the PDB that it names or
 // embeds, and its methods' names, calls and exception handlers.
 //
-// image.go reads the PE headers, methods.go the method table, and body.go and il.go one method's IL.
+// image.go reads the PE headers, methods.go the method table, members.go the other
+// tables, and body.go and il.go one method's IL.
 package assembly
 
 import (
@@ -26,6 +27,7 @@ const (
 	debugEntrySize    = 28
 	debugDirectory    = 6
 	cliDirectory      = 14
+	mappedSizeField   = 56
 	// maxDebugEntries is far more than the five kinds that compilers write. Later entries are ignored.
 	maxDebugEntries = 64
 )
@@ -37,10 +39,24 @@ type Image struct {
 	sections    []byte
 	directories []byte
 	root        *metadata.Root
+	// mapped says that each section lies at its address, as a loader leaves it.
+	mapped     bool
+	mappedSize uint32
 }
 
 // Open reads the headers of a managed PE file.
-func Open(file *io.SectionReader) (*Image, error) {
+func Open(file *io.SectionReader) (*Image, error) { return open(file, false) }
+
+// OpenMapped is [Open] for an image in a process's memory, whose sections lie at their addresses.
+func OpenMapped(memory *io.SectionReader) (*Image, error) { return open(memory, true) }
+
+// OpenMetadata gives the names of a module that was made at run time, which has no PE file and so no IL.
+func OpenMetadata(data *io.SectionReader) (*Image, error) {
+	root, err := metadata.OpenRoot(data)
+	return &Image{file: data, root: root}, err
+}
+
+func open(file *io.SectionReader, mapped bool) (*Image, error) {
 	dos, err := metadata.ReadAt(file, 0, 64, "DOS header")
 	if err != nil {
 		return nil, err
@@ -61,10 +77,11 @@ func Open(file *io.SectionReader) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	image := &Image{file: file, sections: headers[optionalSize:]}
+	image := &Image{file: file, sections: headers[optionalSize:], mapped: mapped}
 	if image.directories, err = dataDirectories(headers[:optionalSize]); err != nil {
 		return nil, err
 	}
+	image.mappedSize = le.Uint32(headers[mappedSizeField:])
 	rva, _ := image.directory(cliDirectory)
 	if rva == 0 {
 		return nil, ErrNotManaged
@@ -106,6 +123,9 @@ func (m *Image) locate(rva uint32) (offset, room int64) {
 		into, size := int64(rva)-int64(le.Uint32(s[12:])), int64(le.Uint32(s[16:]))
 		if into >= 0 && into < size {
 			offset = int64(le.Uint32(s[20:])) + into
+			if m.mapped {
+				offset = int64(rva)
+			}
 			return offset, max(0, min(size-into, m.file.Size()-offset))
 		}
 	}
@@ -122,6 +142,9 @@ func (m *Image) read(rva uint32, size int64, what string) ([]byte, error) {
 
 // MVID returns the id that tells this build from every other, as a crash report's "guid" has it.
 func (m *Image) MVID() (string, error) { return m.root.MVID() }
+
+// MappedSize returns how much memory the image takes once it is mapped.
+func (m *Image) MappedSize() uint32 { return m.mappedSize }
 
 // Debug is what an image says about its PDB.
 type Debug struct {

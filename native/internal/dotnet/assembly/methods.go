@@ -60,16 +60,24 @@ func splitToken(token uint32) (metadata.Table, int) {
 
 // Name returns a method's name as the runtime writes it: "Space.Outer+Inner.Method".
 func (m *Methods) Name(row int) string {
-	// Each type owns the methods from its first to the next type's first.
-	owner := sort.Search(m.tables.Rows(metadata.TypeDef), func(i int) bool {
+	return m.TypeName(m.owner(row)) + "." + m.tables.Text(metadata.MethodDef, row, methodName)
+}
+
+// owner returns a method's type. Each type owns the methods from its first to the next type's first.
+func (m *Methods) owner(row int) int {
+	return sort.Search(m.tables.Rows(metadata.TypeDef), func(i int) bool {
 		return int(m.tables.Cell(metadata.TypeDef, i+1, typeMethods)) > row
 	})
-	name := m.tables.Text(metadata.TypeDef, owner, typeName) + "." + m.tables.Text(metadata.MethodDef, row, methodName)
-	for depth := 0; depth < maxTypeNesting && m.enclosing[owner] != 0; depth++ {
-		owner = m.enclosing[owner]
-		name = m.tables.Text(metadata.TypeDef, owner, typeName) + "+" + name
+}
+
+// TypeName returns the name of the type in a row: "Space.Outer+Inner".
+func (m *Methods) TypeName(row int) string {
+	name := m.tables.Text(metadata.TypeDef, row, typeName)
+	for depth := 0; depth < maxTypeNesting && m.enclosing[row] != 0; depth++ {
+		row = m.enclosing[row]
+		name = m.tables.Text(metadata.TypeDef, row, typeName) + "+" + name
 	}
-	if space := m.tables.Text(metadata.TypeDef, owner, typeNamespace); space != "" {
+	if space := m.tables.Text(metadata.TypeDef, row, typeNamespace); space != "" {
 		return space + "." + name
 	}
 	return name

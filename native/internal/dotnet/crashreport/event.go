@@ -2,15 +2,10 @@ package crashreport
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 )
-
-// firstWithFailFastFrame is the first release whose reports are sure to show Environment.FailFast.
-const firstWithFailFastFrame = 10
 
 // finish says what happened to the process, from the thread that crashed.
 func (r *reader) finish() {
@@ -36,39 +31,7 @@ func (r *reader) finish() {
 	if th.hresult != 0 {
 		clr.SetHResult(d, th.hresult)
 	}
-	d.Event = native.EventCrash
-	exception := w.Exception.Type
-	switch {
-	case exception == clr.StackOverflow:
-		d.Symptom = native.SymptomStackOverflow
-	case th.signalled || d.Signal != "":
-		d.Module = th.faultModule
-	case hasHidden(w, clr.DebugFail):
-		d.Event = native.EventAssertion
-	case th.failFast, hasHidden(w, clr.FailFast), exception == clr.ExecutionEngine && r.hidesFailFast():
-		d.Symptom = native.SymptomFailFast
-	case exception != "":
-		clr.SetEvent(d, exception)
-		if d.Event != native.EventCrash {
-			d.Symptom = native.SymptomUnhandled
-		}
-	}
-}
-
-// hasHidden reports whether function is among the machinery at the top of a walk.
-func hasHidden(w *native.Walk, function string) bool {
-	for i := 0; i < len(w.Frames) && w.Frames[i].Hidden; i++ {
-		if w.Frames[i].Function == function {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *reader) hidesFailFast() bool {
-	major, _, _ := strings.Cut(r.dump.Version, ".")
-	n, err := strconv.Atoi(major)
-	return err == nil && n < firstWithFailFastFrame
+	clr.SetFailure(d, w, clr.Ending{Signalled: th.signalled || d.Signal != "", FaultModule: th.faultModule, FailFast: th.failFast})
 }
 
 // signal decodes ExceptionType, which names none for a thread that has an exception.

@@ -3,7 +3,6 @@ package crashreport
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -66,7 +65,7 @@ func (th *thread) hideMachinery(w *native.Walk) {
 	runtime := ""
 	if at := indexFrom(frames, 0, inSystemLibrary); w.Failing && at > 0 && at < len(frames) && frames[at].Kind == native.KindNative {
 		// In a single-file application the runtime is part of the executable.
-		if launcher := launchesProcess(frames[:at]); launcher || isRuntimeLibrary(frames[at].Module) {
+		if launcher := clr.LaunchesProcess(frames[:at]); launcher || isRuntimeLibrary(frames[at].Module) {
 			runtime, th.launchedDump = frames[at].Module, launcher
 			th.hideTop(frames, indexFrom(frames, at, func(f *native.Frame) bool { return f.Kind == native.KindNative && f.Module == runtime }))
 		}
@@ -118,16 +117,6 @@ func indexFrom(frames []native.Frame, start int, passOver func(*native.Frame) bo
 }
 
 func isRuntimeLibrary(module string) bool { return strings.HasPrefix(module, "libcoreclr.") }
-
-func launchesProcess(frames []native.Frame) bool {
-	return slices.ContainsFunc(frames, func(f native.Frame) bool {
-		switch strings.TrimPrefix(strings.TrimLeft(f.Function, "_"), "libc_") {
-		case "wait4", "waitpid", "fork", "Fork", "write", "read":
-			return true
-		}
-		return false
-	})
-}
 
 // locate gives the managed frames their lines and types. Each site comes with
 // its own method's name, as printed, in Callee.Name.

@@ -45,8 +45,8 @@ func TestIndexesWidenWithTheirTables(t *testing.T) {
 	}{{2047, 2, 2, 2, 2}, {2048, 2, 2, 2, 4}, {8192, 2, 2, 4, 4}, {32768, 2, 4, 4, 4}, {65536, 4, 4, 4, 4}} {
 		l.rows[MethodDef] = c.rows
 		w := l.columns()
-		if w[TypeDef][5] != c.simple || w[MethodSpec][0] != c.tag1 || w[customAttribute][1] != c.tag3 || w[customAttribute][0] != c.tag5 {
-			t.Errorf("%d methods: %v %v %v", c.rows, w[TypeDef], w[MethodSpec], w[customAttribute])
+		if w[TypeDef][5] != c.simple || w[MethodSpec][0] != c.tag1 || w[CustomAttribute][1] != c.tag3 || w[CustomAttribute][0] != c.tag5 {
+			t.Errorf("%d methods: %v %v %v", c.rows, w[TypeDef], w[MethodSpec], w[CustomAttribute])
 		}
 	}
 }

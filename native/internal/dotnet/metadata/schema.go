@@ -8,10 +8,10 @@ type Table uint8
 // The tables of ECMA-335 II.22 and of a portable PDB, as far as any is read or has to be skipped.
 const (
 	Module Table = iota
-	typeRef
+	TypeRef
 	TypeDef
 	fieldPtr
-	field
+	Field
 	MethodPtr
 	MethodDef
 	paramPtr
@@ -19,7 +19,7 @@ const (
 	interfaceImpl
 	MemberRef
 	constant
-	customAttribute
+	CustomAttribute
 	fieldMarshal
 	declSecurity
 	classLayout
@@ -89,30 +89,30 @@ func (l *layout) tagged(tagBits int, tables ...Table) int {
 // columns returns the width of each column of each table up to the last that is read.
 func (l *layout) columns() [MethodDebugInformation + 1][]int {
 	str, guid, blob := l.heap(1), l.heap(2), l.heap(4)
-	typeDefOrRef := l.index(TypeDef, typeRef, typeSpec)
+	typeDefOrRef := l.index(TypeDef, TypeRef, typeSpec)
 	methodDefOrRef := l.index(MethodDef, MemberRef)
 	implementation := l.index(file, assemblyRef, exportedType)
-	hasCustomAttribute := l.index(MethodDef, field, typeRef, TypeDef, param, interfaceImpl, MemberRef, Module,
+	hasCustomAttribute := l.index(MethodDef, Field, TypeRef, TypeDef, param, interfaceImpl, MemberRef, Module,
 		declSecurity, property, event, standAloneSig, moduleRef, typeSpec, assembly, assemblyRef, file,
 		exportedType, manifestResource, genericParam, genericParamConstraint, MethodSpec)
 	return [...][]int{
 		Module:                 {2, str, guid, guid, guid},
-		typeRef:                {l.index(Module, moduleRef, assemblyRef, typeRef), str, str},
-		TypeDef:                {4, str, str, typeDefOrRef, l.index(field), l.index(MethodDef)},
-		fieldPtr:               {l.index(field)},
-		field:                  {2, str, blob},
+		TypeRef:                {l.index(Module, moduleRef, assemblyRef, TypeRef), str, str},
+		TypeDef:                {4, str, str, typeDefOrRef, l.index(Field), l.index(MethodDef)},
+		fieldPtr:               {l.index(Field)},
+		Field:                  {2, str, blob},
 		MethodPtr:              {l.index(MethodDef)},
 		MethodDef:              {4, 2, 2, str, blob, l.index(param)},
 		paramPtr:               {l.index(param)},
 		param:                  {2, 2, str},
 		interfaceImpl:          {l.index(TypeDef), typeDefOrRef},
-		MemberRef:              {l.index(TypeDef, typeRef, moduleRef, MethodDef, typeSpec), str, blob},
-		constant:               {2, l.index(field, param, property), blob},
-		customAttribute:        {hasCustomAttribute, l.tagged(3, MethodDef, MemberRef), blob},
-		fieldMarshal:           {l.index(field, param), blob},
+		MemberRef:              {l.index(TypeDef, TypeRef, moduleRef, MethodDef, typeSpec), str, blob},
+		constant:               {2, l.index(Field, param, property), blob},
+		CustomAttribute:        {hasCustomAttribute, l.tagged(3, MethodDef, MemberRef), blob},
+		fieldMarshal:           {l.index(Field, param), blob},
 		declSecurity:           {2, l.index(TypeDef, MethodDef, assembly), blob},
 		classLayout:            {2, 4, l.index(TypeDef)},
-		fieldLayout:            {4, l.index(field)},
+		fieldLayout:            {4, l.index(Field)},
 		standAloneSig:          {blob},
 		eventMap:               {l.index(TypeDef), l.index(event)},
 		eventPtr:               {l.index(event)},
@@ -124,8 +124,8 @@ func (l *layout) columns() [MethodDebugInformation + 1][]int {
 		methodImpl:             {l.index(TypeDef), methodDefOrRef, methodDefOrRef},
 		moduleRef:              {str},
 		typeSpec:               {blob},
-		implMap:                {2, l.index(field, MethodDef), str, l.index(moduleRef)},
-		fieldRVA:               {4, l.index(field)},
+		implMap:                {2, l.index(Field, MethodDef), str, l.index(moduleRef)},
+		fieldRVA:               {4, l.index(Field)},
 		encLog:                 {4, 4},
 		encMap:                 {4},
 		assembly:               {4, 2, 2, 2, 2, 4, blob, str, str},

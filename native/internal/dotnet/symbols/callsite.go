@@ -22,12 +22,13 @@ const (
 	maxInlineSteps = 2000
 )
 
-// A Site is a managed frame of a crash report.
+// A Site is a managed frame of a crash report or a core.
 type Site struct {
 	// Module is the DLL's file name, and MVID its id in lower-case hex.
 	Module, MVID string
 	Token        uint32
-	// Offset is that of the return address, which often lies in the statement after the call.
+	// Offset, in a crash report, is that of the return address, which often lies in the
+	// statement after the call. With no Callee it is taken as it is.
 	Offset uint32
 	Callee Callee
 	// InFinally says that the frame is the funclet of a finally block.
@@ -86,7 +87,7 @@ func (x *Index) Locate(site Site) Place {
 	s := search{build: b, method: m, Site: site}
 	switch call := s.find(); {
 	case call != nil:
-		offset, place.FailFast = call.Offset, isFailFast(call)
+		offset, place.FailFast = call.Offset, call.IsFailFast()
 	case int64(site.Offset) < int64(m.Size):
 		offset = int(site.Offset)
 	case site.Offset != Prologue:
@@ -98,8 +99,6 @@ func (x *Index) Locate(site Site) Place {
 	}
 	return place
 }
-
-func isFailFast(call *assembly.Call) bool { return call.Name == "FailFast" && call.Row == 0 }
 
 // A search looks for the call that a frame is in.
 type search struct {
@@ -155,8 +154,8 @@ func (s *search) find() *assembly.Call {
 func (s *search) near(offset int) *assembly.Call {
 	m := s.method
 	statement := m.statementAt(offset)
-	first := m.callFrom(statement.Start)
-	own := m.Calls[first:max(first, m.callFrom(statement.End))]
+	first := m.CallFrom(statement.Start)
+	own := m.Calls[first:max(first, m.CallFrom(statement.End))]
 	before := m.Calls[max(0, first-1):first]
 	// Optimised code maps the address after a statement's last call to the next statement.
 	adjacent := len(before) > 0 && before[0].End <= offset && offset <= before[0].Resume
@@ -182,7 +181,7 @@ func (s *search) near(offset int) *assembly.Call {
 	// A filter starts with a hidden statement that runs into the condition.
 	if at := m.pointAt(offset); at >= 0 && m.points[at].Line == 0 && len(own) == 0 {
 		next := m.statementAt(statement.End)
-		call, _ := s.last(m.Calls[first:max(first, m.callFrom(next.End))], s.isCallee)
+		call, _ := s.last(m.Calls[first:max(first, m.CallFrom(next.End))], s.isCallee)
 		return call
 	}
 	return nil
@@ -202,7 +201,7 @@ func (s *search) last(calls []assembly.Call, matches callMatcher) (found *assemb
 func (s *search) isCallee(call *assembly.Call) bool {
 	switch s.Callee.Kind {
 	case CalleeRuntime:
-		return call.Kind == assembly.Throw || isFailFast(call)
+		return call.Kind == assembly.Throw || call.IsFailFast()
 	case CalleeNative:
 		return call.Kind == assembly.Indirect || s.build.methods.IsPInvoke(call.Row)
 	}

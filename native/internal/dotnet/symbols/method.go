@@ -21,11 +21,6 @@ func (m *method) pointAt(offset int) int {
 	return sort.Search(len(m.points), func(i int) bool { return m.points[i].Offset > offset }) - 1
 }
 
-// callFrom returns the index of the first call at or after an offset.
-func (m *method) callFrom(offset int) int {
-	return sort.Search(len(m.Calls), func(i int) bool { return m.Calls[i].Offset >= offset })
-}
-
 // sourceAt returns the point whose line stands for an offset. Code that the compiler
 // added takes the line before it, as in the runtime's own traces, or else the first after it.
 func (m *method) sourceAt(offset int) (pdb.Point, bool) {
@@ -45,14 +40,8 @@ func (m *method) sourceAt(offset int) (pdb.Point, bool) {
 
 // typeAt returns the type of the innermost filter or finally block around an offset.
 func (m *method) typeAt(offset int) native.CLRDataDetailedFrameType {
-	for i := range m.Clauses {
-		c := &m.Clauses[i]
-		if c.Filter.Contains(offset) {
-			return native.FrameExceptionFilter
-		}
-		if (c.Kind == assembly.Finally || c.Kind == assembly.Fault) && c.Handler.Contains(offset) {
-			return native.FrameFinally
-		}
+	if frameType := m.HandlerAt(offset); frameType != native.FrameUnrecognized {
+		return frameType
 	}
 	if m.isFinally {
 		return native.FrameFinally
@@ -66,7 +55,7 @@ func (m *method) statementAt(offset int) assembly.Range {
 	statement := assembly.Range{Start: offset, End: m.Size}
 	at := m.pointAt(offset)
 	if at < 0 {
-		if next := m.callFrom(offset); next < len(m.Calls) {
+		if next := m.CallFrom(offset); next < len(m.Calls) {
 			statement.End = m.Calls[next].End
 		}
 		return statement
