@@ -2,7 +2,6 @@ package judge
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/triage/triage/engine/internal/outcome"
@@ -28,7 +27,7 @@ func (j *Judge) Summarize(ctx context.Context, batch *outcome.Batch) []*outcome.
 		j.addFromScript(r, origin, findings, err)
 		records = append(records, r)
 		for _, f := range r.Findings {
-			j.settleOfBatch(&f, batch.Unmoved)
+			j.settleOfBatch(&f, batch)
 			records = append(records, &outcome.Record{Source: f.Source, Line: f.Line, Findings: []outcome.Finding{f}})
 		}
 		r.Findings = nil
@@ -37,14 +36,11 @@ func (j *Judge) Summarize(ctx context.Context, batch *outcome.Batch) []*outcome.
 }
 
 // settleOfBatch groups a finding of summarize by its group, or the stack of the
-// unmoved thread that it names, or else by its id.
-func (j *Judge) settleOfBatch(f *outcome.Finding, unmoved []snapshot.Unmoved) {
+// followed thread that it names, or else by its id.
+func (j *Judge) settleOfBatch(f *outcome.Finding, batch *outcome.Batch) {
 	f.Severity, f.KnownAs, f.Signature = j.severity(&f.Statement), f.Issue, "batch: "+f.Rule
-	at := slices.IndexFunc(unmoved, func(u snapshot.Unmoved) bool {
-		return u.Source == f.Source && u.Line == f.Line && u.Walk.Thread == f.Thread
-	})
-	if at >= 0 {
-		f.Example = &native.Dump{Schema: native.SchemaVersion, Source: f.Source, Line: f.Line, Event: native.EventSnapshot, Walks: []native.Walk{unmoved[at].Walk}}
+	if w := followedWalk(batch, f); w != nil {
+		f.Example = &native.Dump{Schema: native.SchemaVersion, Source: f.Source, Line: f.Line, Event: native.EventSnapshot, Walks: []native.Walk{*w}}
 		j.signer.Sign(f.Example)
 		f.Signature = f.Example.Walks[0].Signature
 	}
@@ -52,4 +48,21 @@ func (j *Judge) settleOfBatch(f *outcome.Finding, unmoved []snapshot.Unmoved) {
 	if f.Group != "" {
 		regroup(f, f.Group)
 	}
+}
+
+// followedWalk returns what the snapshots show of the thread that a finding names, or nil.
+func followedWalk(batch *outcome.Batch, f *outcome.Finding) *native.Walk {
+	for i := range batch.Unmoved {
+		if u := &batch.Unmoved[i]; u.Source == f.Source && u.Line == f.Line && u.Walk.Thread == f.Thread {
+			return &u.Walk
+		}
+	}
+	for _, streaks := range [...][]snapshot.Streak{batch.Crowds, batch.Busy} {
+		for i := range streaks {
+			if s := &streaks[i]; s.Source == f.Source && s.Line == f.Line && s.Walk.Thread == f.Thread {
+				return &s.Walk
+			}
+		}
+	}
+	return nil
 }

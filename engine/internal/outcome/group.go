@@ -13,6 +13,8 @@ type Batch struct {
 	Findings []Finding          `json:"findings"`
 	Groups   []Group            `json:"groups"`
 	Unmoved  []snapshot.Unmoved `json:"unmoved"`
+	Busy     []snapshot.Streak  `json:"busy"`
+	Crowds   []snapshot.Streak  `json:"crowds"`
 }
 
 // Totals counts what a run read.

@@ -35,6 +35,8 @@ func (k *kind) wrap(value any, d *native.Dump) *record {
 	switch value := value.(type) {
 	case *native.Dump:
 		d = value
+	case *snapshot.Streak:
+		d = &native.Dump{Source: value.Source, Line: value.Line, Walks: []native.Walk{value.Walk}}
 	case *snapshot.Unmoved:
 		d = &native.Dump{Source: value.Source, Line: value.Line, Walks: []native.Walk{value.Walk}}
 	}

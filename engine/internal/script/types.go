@@ -26,6 +26,7 @@ func Types() []*builtins.Type {
 		f = *outcome.Finding
 		g = *outcome.Group
 		u = *snapshot.Unmoved
+		s = *snapshot.Streak
 	)
 	severities := []string{rules.Info.String(), rules.Warning.String(), rules.Error.String()}
 	statuses := []string{string(outcome.New), string(outcome.Known), string(outcome.Regression)}
@@ -53,6 +54,8 @@ func Types() []*builtins.Type {
 			field("findings", func(b b) []outcome.Finding { return b.Findings }, "What rules and hooks found, in input order."),
 			field("groups", func(b b) []outcome.Group { return b.Groups }, "The findings by fingerprint."),
 			field("unmoved", func(b b) []snapshot.Unmoved { return b.Unmoved }, "The threads whose frames were the same in every snapshot of their process."),
+			field("busy", func(b b) []snapshot.Streak { return b.Busy }, "The threads that used processor time between snapshots, whether or not they moved."),
+			field("crowds", func(b b) []snapshot.Streak { return b.Crowds }, "The locks and functions at which two threads or more waited in every snapshot of their process."),
 		),
 		recordType[f]("batch_finding", "One finding of the run.",
 			field("rule", func(f f) string { return f.Rule }, "The id of the rule or finding."),
@@ -82,6 +85,15 @@ func Types() []*builtins.Type {
 			field("snapshots", func(u u) int { return u.Snapshots }, "In how many snapshots it was the same."),
 			field("cpu_growth_ms", func(u u) float64 { return u.CPUGrowthMillis }, "The processor time that it used between them."),
 			field("walk", func(u u) *native.Walk { return &u.Walk }, "Its walk. That walk's `dump` has only `source`, `line` and `walks`."),
+		),
+		recordType[s]("streak", "Work or waiting that went on through the snapshots of a process.",
+			field("source", func(s s) string { return s.Source }, "The input with the process's first snapshot."),
+			field("line", func(s s) int { return s.Line }, "The line where that dump starts."),
+			field("snapshots", func(s s) int { return s.Snapshots }, "In how many snapshots it was seen."),
+			field("seconds", func(s s) float64 { return s.Seconds }, "The time from the earliest of them to the latest; 0 if they state none."),
+			field("cpu_growth_ms", func(s s) float64 { return s.CPUGrowthMillis }, "The processor time that a busy thread used between them."),
+			field("threads", func(s s) int { return s.Threads }, "The fewest threads that a crowd had."),
+			field("walk", func(s s) *native.Walk { return &s.Walk }, "One of a crowd's threads; or a busy thread, with the frames that it had every time."),
 		),
 	}
 }

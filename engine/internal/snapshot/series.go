@@ -44,7 +44,11 @@ type process struct {
 	line   int
 	times  []string
 	// still holds the threads that have not moved so far, as first seen.
-	still []stillThread
+	still    []stillThread
+	span     span
+	workers  []*worker
+	workerOf map[threadIdentity]*worker
+	crowds   []crowd
 }
 
 type stillThread struct {
@@ -115,31 +119,43 @@ func (s *Series) Add(source string, line int, shot *Snapshot) {
 	if shot == nil {
 		return
 	}
-	p := s.processes[shot.Process]
-	if p == nil {
-		p = &process{source: source, line: line, times: []string{shot.Time}}
-		for _, th := range shot.Threads {
-			p.still = append(p.still, stillThread{thread: th, leastCPU: th.CPUMillis, mostCPU: th.CPUMillis})
-		}
-		if s.processes == nil {
-			s.processes = map[string]*process{}
-		}
-		s.processes[shot.Process], s.order = p, append(s.order, p)
-		return
-	}
-	if shot.Time != "" && p.times[len(p.times)-1] == shot.Time && !p.usedCPU(shot) {
+	p, at := s.processes[shot.Process], spanOf(shot.Time)
+	switch {
+	case p == nil:
+		p = s.addProcess(source, line, shot, at)
+	case shot.Time != "" && p.times[len(p.times)-1] == shot.Time && !p.usedCPU(shot):
 		// A copy shows nothing.
 		return
+	default:
+		s.followStill(p, shot)
 	}
 	p.times = append(p.times, shot.Time)
+	p.span.add(at)
+	s.followWorkers(p, shot, at)
+	s.followCrowds(p, shot)
+}
+
+func (s *Series) addProcess(source string, line int, shot *Snapshot, at span) *process {
+	p := &process{source: source, line: line, span: at, workerOf: map[threadIdentity]*worker{}}
+	for _, th := range shot.Threads {
+		p.still = append(p.still, stillThread{thread: th, leastCPU: th.CPUMillis, mostCPU: th.CPUMillis})
+	}
+	if s.processes == nil {
+		s.processes = map[string]*process{}
+	}
+	s.processes[shot.Process], s.order = p, append(s.order, p)
+	return p
+}
+
+func (s *Series) followStill(p *process, shot *Snapshot) {
 	now := byIdentity(shot)
 	kept := p.still[:0]
 	for _, th := range p.still {
 		if later, found := now[th.identity()]; found {
 			th.leastCPU, th.mostCPU = min(th.leastCPU, later.CPUMillis), max(th.mostCPU, later.CPUMillis)
 			th.shifted |= s.shifts(th.thread, later)
-			if later.BlockedBy != th.BlockedBy || later.State != th.State {
-				th.Lock, th.BlockedBy = "", ""
+			if later.BlockedBy != th.BlockedBy || later.BlockedByID != th.BlockedByID || later.State != th.State {
+				th.Lock, th.BlockedBy, th.BlockedByID = "", "", ""
 			}
 			if later.State != th.State {
 				th.State = ""
@@ -178,12 +194,11 @@ func (s *Series) Unmoved() []Unmoved {
 			continue
 		}
 		for _, th := range p.still {
+			walk := th.asWalk(s.steadyFrames(th))
+			walk.CPUMillis = th.mostCPU
 			all = append(all, Unmoved{
 				Source: p.source, Line: p.line, Snapshots: len(p.times), CPUGrowthMillis: th.mostCPU - th.leastCPU,
-				Walk: native.Walk{
-					Thread: th.Name, ID: th.ID, State: th.State, Lock: th.Lock, BlockedBy: th.BlockedBy,
-					CPUMillis: th.mostCPU, Frames: s.steadyFrames(th),
-				},
+				Walk: walk,
 			})
 		}
 	}

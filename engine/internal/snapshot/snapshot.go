@@ -1,5 +1,6 @@
 // Package snapshot compares the thread dumps of a process over time. [Of] reduces
-// one dump, on any worker, and a [Series] takes the results in input order.
+// one dump, on any worker, and a [Series] takes the results in input order. It finds the
+// threads that do not move (series.go), and those that work or wait throughout (streaks.go).
 package snapshot
 
 import (
@@ -24,17 +25,25 @@ type Snapshot struct {
 }
 
 type thread struct {
-	Name      string  `json:"name,omitzero"`
-	ID        string  `json:"id,omitzero"`
-	State     string  `json:"state,omitzero"`
-	Lock      string  `json:"lock,omitzero"`
-	BlockedBy string  `json:"blocked_by,omitzero"`
-	CPUMillis float64 `json:"cpu_ms,omitzero"`
+	Name        string  `json:"name,omitzero"`
+	ID          string  `json:"id,omitzero"`
+	State       string  `json:"state,omitzero"`
+	Lock        string  `json:"lock,omitzero"`
+	BlockedBy   string  `json:"blocked_by,omitzero"`
+	BlockedByID string  `json:"blocked_by_id,omitzero"`
+	CPUMillis   float64 `json:"cpu_ms,omitzero"`
 	// Stack is a hash of the methods and depth, and Top the key of its frames, lines included.
 	Stack uint64 `json:"stack,string"`
 	Top   uint64 `json:"top,string"`
 
 	walk int
+}
+
+func (th thread) asWalk(frames []native.Frame) native.Walk {
+	return native.Walk{
+		Thread: th.Name, ID: th.ID, State: th.State, Lock: th.Lock, BlockedBy: th.BlockedBy, BlockedByID: th.BlockedByID,
+		CPUMillis: th.CPUMillis, Frames: frames,
+	}
 }
 
 // Of returns nil for a dump that is no snapshot.
@@ -64,7 +73,7 @@ func Of(d *native.Dump) *Snapshot {
 			stack := binary.BigEndian.Uint64(sum[:])
 			s.Threads = append(s.Threads, thread{
 				Name: w.Thread, ID: w.ID, State: w.State,
-				Lock: w.Lock, BlockedBy: w.BlockedBy,
+				Lock: w.Lock, BlockedBy: w.BlockedBy, BlockedByID: w.BlockedByID,
 				CPUMillis: w.CPUMillis, Stack: stack, Top: stack ^ top, walk: i,
 			})
 		}

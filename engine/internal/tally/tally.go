@@ -190,7 +190,7 @@ func (t *Tally) setStatuses() {
 func (t *Tally) EndInput() *outcome.Batch {
 	t.holdsBack = true
 	t.joinIncidents()
-	batch := &outcome.Batch{Totals: t.totals, Unmoved: t.snapshots.Unmoved()}
+	batch := &outcome.Batch{Totals: t.totals, Unmoved: t.snapshots.Unmoved(), Busy: t.snapshots.Busy(), Crowds: t.snapshots.Crowds()}
 	if !t.options.IsShard && slices.ContainsFunc(t.options.Origins, outcome.Origin.NeedsFindings) {
 		t.setStatuses()
 		_, findings := t.Findings()
