@@ -76,7 +76,8 @@ func (p picker) vmFrames(w *native.Walk) []string {
 	names := p.natives(frames, vmDepth, isNotPlumbing)
 	if len(names) == 1 && !slices.ContainsFunc(w.Frames, func(f native.Frame) bool { return f.Kind == native.KindManaged }) {
 		// Many bugs end in one function of the VM. Callers without symbols are better than none.
-		if names = p.nativesOrPlaces(frames, vmDepth, true, isNotPlumbing); len(names) == 1 {
+		names = p.nativesOrPlaces(frames, vmDepth, true, isNotPlumbing)
+		if len(names) == 1 {
 			return nil
 		}
 	}

@@ -43,7 +43,8 @@ func firstFrames(frames string, n int) string {
 	rest := frames
 	for range n {
 		var found bool
-		if _, rest, found = strings.Cut(rest, frameSeparator); !found {
+		_, rest, found = strings.Cut(rest, frameSeparator)
+		if !found {
 			return frames
 		}
 	}

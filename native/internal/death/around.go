@@ -61,6 +61,12 @@ func (r *reader) heapDump() bool {
 	return false
 }
 
+// failedCommit reads what goes to standard error before the report of insufficient memory, which may be elsewhere.
+func (r *reader) failedCommit() bool {
+	r.outlived = true
+	return true
+}
+
 // failedHandler reads a thread's death that could not be printed, most often for lack of memory.
 func (r *reader) failedHandler() bool {
 	d, w := r.dump, &r.dump.Walks[0]

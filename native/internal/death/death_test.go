@@ -38,6 +38,8 @@ var deaths = []struct{ input, want string }{
 		"runtime|crash|JVMJ9VM015W Initialization error for library j9gc29(2): no heap"},
 	{"Error: Could not find or load main class a.Main\nCaused by: java.lang.ClassNotFoundException: a.Main", "runtime|crash|Error: Could not find or load main class a.Main"},
 	{"FATAL ERROR in native method: Bad global ref", "runtime|crash SIGABRT|FATAL ERROR in native method: Bad global ref"},
+	{"OpenJDK 64-Bit Server VM warning: INFO: os::commit_memory(0x7f00, 65536, 1) failed; error='Not enough space' (errno=12)", "runtime|oom|os::commit_memory"},
+	{"till-1 exited with code 139", "build|crash SIGSEGV 139|exited|till-1"},
 	{"Out of memory.", "runtime|oom SIGABRT|Out of memory."},
 	{"GC heap initialization failed with error 0x8007000E\nFailed to create CoreCLR, HRESULT: 0x8007000E", "runtime|crash 0x8007000E|GC heap initialization failed"},
 	{"You must install or update .NET to run this application.", "runtime|crash|You must install or update .NET to run this application."},
@@ -107,6 +109,8 @@ INFO alert on "Terminating due to java.lang.OutOfMemoryError: Java heap space"
 PASS reports Segmentation fault
 10:00:00 INFO [main] Killed
 3 Aborted
+    Aborted
+till-1 exited with code 137
 Aborted by admin
 Killed 12 mutants
 [1] Killed mutants: 12

@@ -89,6 +89,8 @@ var notices = [...]notice{
 	{kind: jvmMemory, anchors: anyOf("due to java.lang.OutOfM"), pattern: line(`Terminating due to ` + outOfMemory), closes: true},
 	{kind: jvmMemoryAbort, anchors: anyOf("due to java.lang.OutOfM"), pattern: line(`Aborting due to ` + outOfMemory), closes: true},
 	{kind: jvmMemory, anchors: anyOf("Dumping heap to "), pattern: line(`Dumping heap to .*?(?:java_pid(?P<pid>\d+)\S*)? \.\.\.`), around: (*reader).heapDump},
+	{kind: jvmMemory, anchors: anyOf("os::commit_memory"), around: (*reader).failedCommit,
+		pattern: line(`(?:(?:OpenJDK|Java HotSpot\(TM\)) .*VM warning: )?INFO: (?P<cause>os::commit_memory)\(.*\) failed; error='.*' \((?:DOS error/)?errno=\d+\)`)},
 	{kind: jvmThread, anchors: anyOf("the UncaughtExceptionHandler"),
 		pattern: line(`Exception: (?P<cause>(?P<type>\S+) thrown from the UncaughtExceptionHandler) in thread ".*"`), around: (*reader).failedHandler},
 	{kind: jvmStart, anchors: anyOf("during initialization of "), pattern: line(`Error occurred during initialization of (?:VM|boot layer)`), around: (*reader).reasonBelow},
@@ -160,6 +162,8 @@ var notices = [...]notice{
 	// CI systems, service managers and the kernel.
 	{kind: job, anchors: anyOf("exit code 13", "exit code -107", "exited with code '"), crashOnly: true,
 		pattern: line(`(?:##\[error\]|Error: |ERROR: )?(?P<cause>Process completed|Job failed|Bash exited)(?: with|:) (?:exit )?code '?(?P<code>-?\d+)'?\.?`)},
+	// Compose itself kills a container that is slow to stop, which gives 137.
+	{kind: build, anchors: anyOf("exited with code 13"), crashOnly: true, pattern: line(`(?P<command>\S+) (?P<cause>exited) with code (?P<code>13[2-69])`)},
 	{kind: system, anchors: anyOf("code=killed", "code=dumped"), crashOnly: true,
 		pattern: line(`(?P<command>\S+): (?P<cause>Main process exited), code=(?:killed|dumped), status=\d+/(?P<signal>[A-Z]+)`)},
 	{kind: systemKill, anchors: anyOf("Killed process "),

@@ -24,7 +24,10 @@ var (
 func isPrefix(before string, bare bool) bool {
 	trimmed := strings.TrimRight(before, " \t")
 	switch {
-	case trimmed == "", streamPrefix().MatchString(trimmed):
+	case trimmed == "":
+		// An indented word is an item of a list.
+		return before == "" || !bare
+	case streamPrefix().MatchString(trimmed):
 		return true
 	case bare:
 		return false

@@ -27,10 +27,12 @@ const (
 // cutKey cuts a line around a key and its colon. The same text can be a value, such as a method's name.
 func cutKey(line, key string) (before, after string, found bool) {
 	for rest := line; ; {
-		if _, rest, found = strings.Cut(rest, key); !found {
+		_, rest, found = strings.Cut(rest, key)
+		if !found {
 			return line, "", false
 		}
-		if after, found = strings.CutPrefix(strings.TrimLeft(rest, " "), ":"); found {
+		after, found = strings.CutPrefix(strings.TrimLeft(rest, " "), ":")
+		if found {
 			return line[:len(line)-len(rest)-len(key)], after, true
 		}
 	}
@@ -39,7 +41,8 @@ func cutKey(line, key string) (before, after string, found bool) {
 func beginsJSON(line string) int {
 	before, _, found := cutKey(line, jcmdKey)
 	if !found {
-		if before, _, found = cutKey(line, actuatorKey); !found {
+		before, _, found = cutKey(line, actuatorKey)
+		if !found {
 			return -1
 		}
 	}
@@ -231,7 +234,8 @@ func actuatorStart(in *text.Lines) (string, bool) {
 	lines := []string{line}
 	for n := 1; n <= reach; n++ {
 		above, ok := in.Before(n)
-		if above = strings.TrimSpace(above); !ok {
+		above = strings.TrimSpace(above)
+		if !ok {
 			break
 		}
 		if strings.HasSuffix(above, "{") {

@@ -46,7 +46,8 @@ func (r *reader) readAgent(kind head, line string) {
 		a.jitDump = a.jitDump || strings.Contains(message, "jitdump")
 	case "JVMDUMP013I", "JVMDUMP056I":
 		// The same process may well run out of memory again.
-		if a.pending--; d.Event != native.EventOOM && (a.pending <= 0 || d.Event != native.EventSnapshot) {
+		a.pending--
+		if d.Event != native.EventOOM && (a.pending <= 0 || d.Event != native.EventSnapshot) {
 			a.closed = true
 			r.in.SetGap(excerptGap)
 		}

@@ -21,7 +21,8 @@ func (r *reader) fail(symptom native.Symptom, message string) (first bool) {
 
 // readVMAssertion reads "07:47:19.210 0x6a2400  j9vm.249  *  ** ASSERTION FAILED ** at swalk.c:1565: ((0 ))".
 func (r *reader) readVMAssertion(line string) {
-	if r.vmAssertions++; r.vmAssertions > 1 {
+	r.vmAssertions++
+	if r.vmAssertions > 1 {
 		return
 	}
 	point, assertion, _ := strings.Cut(line, vmAssertionMark)

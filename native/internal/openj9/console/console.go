@@ -2,7 +2,9 @@
 // assertions of the VM and the JIT, the stack walker's and the collector's
 // complaints, and the dump agents' messages.
 //
-// One process's failure is one dump, however many threads report it.
+// One process's failure is one dump, however many threads report it. heads.go knows the
+// lines that give a failure away, and process.go whether one belongs to the failure in hand.
+// console.go hands each to assertions.go, backtrace.go or agents.go.
 package console
 
 import (

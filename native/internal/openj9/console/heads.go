@@ -88,7 +88,8 @@ func findHead(line string) (head, int) {
 func findMessage(line string, from int) (head, int) {
 	for _, family := range [...]string{"JVMDUMP0", "JVMPORT0", "JVMCDRT00", "JVMJ9VM022"} {
 		at := strings.Index(line[from:], family)
-		if at += from; at < from || len(line) < at+len("JVMDUMP039I ") || line[at+len("JVMDUMP039I")] != ' ' {
+		at += from
+		if at < from || len(line) < at+len("JVMDUMP039I ") || line[at+len("JVMDUMP039I")] != ' ' {
 			continue
 		}
 		switch line[at : at+len("JVMDUMP039I")] {

@@ -74,7 +74,8 @@ func (r *reader) sameProcess() bool {
 	sameBuild, likely, reports := false, false, 0
 	for _, line := range r.in.Ahead(lookAhead) {
 		if _, target, ok := strings.Cut(line, "Target="); ok && r.dump.Attrs["vm_build"] != "" {
-			if sameBuild = strings.HasPrefix(target, r.dump.Attrs["vm_build"]); !sameBuild {
+			sameBuild = strings.HasPrefix(target, r.dump.Attrs["vm_build"])
+			if !sameBuild {
 				return false
 			}
 		}
@@ -82,7 +83,8 @@ func (r *reader) sameProcess() bool {
 		line = strings.TrimSpace(line[at:])
 		if kind == vmAssertionHead || kind == eventHead || kind == crashHead {
 			// Past this report's event, another report's evidence would be about that one.
-			if reports++; reports > reportsAhead || likely && kind != eventHead {
+			reports++
+			if reports > reportsAhead || likely && kind != eventHead {
 				break
 			}
 		}

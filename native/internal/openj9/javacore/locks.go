@@ -81,7 +81,8 @@ func parseThreadRef(s string) threadRef {
 	}
 	ref := threadRef{name: strings.Clone(name)}
 	for _, label := range [...]string{"J9VMThread:", "java/lang/Thread:", "("} {
-		if ref.address, _ = platform.ParseHex(field(rest, label)); ref.address != 0 {
+		ref.address, _ = platform.ParseHex(field(rest, label))
+		if ref.address != 0 {
 			break
 		}
 	}
