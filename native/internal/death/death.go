@@ -130,7 +130,7 @@ type reader struct {
 
 func read(in *text.Lines) (*native.Dump, error) {
 	m := find(in.Text())
-	if m == nil {
+	if m == nil || m.bare && in.InLoggersJSON() {
 		return nil, nil
 	}
 	d := &native.Dump{

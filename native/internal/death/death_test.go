@@ -96,6 +96,12 @@ func TestBehindALogger(t *testing.T) {
 	}
 }
 
+func TestInAContainersJSON(t *testing.T) {
+	if got := outline(t, `{"log":"Killed\n","stream":"stderr","time":"2026-03-01T10:00:00Z"}`); got != "shell|crash SIGKILL" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRemarks(t *testing.T) {
 	for line := range strings.Lines(`starting with -XX:+ExitOnOutOfMemoryError
 INFO the last run ended with: free(): invalid pointer
@@ -109,6 +115,7 @@ INFO alert on "Terminating due to java.lang.OutOfMemoryError: Java heap space"
 PASS reports Segmentation fault
 10:00:00 INFO [main] Killed
 3 Aborted
+{"level":"INFO","message":"Aborted"}
     Aborted
 till-1 exited with code 137
 Aborted by admin

@@ -50,6 +50,12 @@ func (s *scanner) addContext(d *native.Dump, top cursor, p *prefix) {
 	}
 }
 
+// InLoggersJSON reports whether the first line came out of a JSON record with a level: a logger's, and not a shipper's.
+func (in *Lines) InLoggersJSON() bool {
+	container := in.first.origin().record
+	return container != nil && in.scanner.splitter.FromJSON(container.json).Level != ""
+}
+
 // aboveTrace returns what a text says before it names the dump's exception.
 func aboveTrace(text string, d *native.Dump) string {
 	if len(d.Walks) > 0 && d.Walks[0].Exception.Type != "" {
