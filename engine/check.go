@@ -25,6 +25,7 @@ func Check(o Options) Checked {
 	if err != nil {
 		return Checked{Errors: []error{err}}
 	}
+	host := o.settings().Host(lib)
 	var c Checked
 	paths := slices.DeleteFunc(slices.Clone(o.Rules), func(path string) bool {
 		if filepath.Base(path) != projectFileName {
@@ -36,14 +37,14 @@ func Check(o Options) Checked {
 		return true
 	})
 	files, findErrs := findRuleFiles(paths)
-	p, loadErrs := judge.LoadPack(lib, files, inlineRules(o.Conditions))
+	p, loadErrs := judge.LoadPack(host, files, inlineRules(o.Conditions))
 	c.Rules, c.Scripts, c.Errors = len(p.Rules.Rules()), len(p.Scripts), slices.Concat(c.Errors, findErrs, loadErrs)
 	for _, file := range files {
 		if script.IsScript(file.Name) {
-			c.Warnings = append(c.Warnings, script.Warnings(lib, file.Name, file.Display, file.Text)...)
+			c.Warnings = append(c.Warnings, script.Warnings(host, file.Name, file.Display, file.Text)...)
 		}
 		if script.IsTest(file.Name) {
-			c.Errors = append(c.Errors, script.CheckTests(lib, file.Tree, file.Name, file.Display)...)
+			c.Errors = append(c.Errors, script.CheckTests(host, file.Tree, file.Name, file.Display)...)
 		}
 	}
 	// A broken script is reported again through each test that loads it.
@@ -53,6 +54,11 @@ func Check(o Options) Checked {
 		seen[err.Error()] = true
 		return isRepeat
 	})
+	for _, warning := range p.Warnings {
+		if !slices.Contains(c.Errors, warning) {
+			c.Warnings = append(c.Warnings, warning)
+		}
+	}
 	for _, warning := range p.Rules.Check() {
 		c.Warnings = append(c.Warnings, warning)
 	}

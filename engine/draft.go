@@ -58,7 +58,7 @@ func (e *Engine) Draft(d *native.Dump, o DraftOptions) (*Draft, error) {
 	if err != nil {
 		return fail("%v", err)
 	}
-	set, problems := rules.Load(e.lib, rules.Source{Name: "draft", Text: text})
+	set, problems := rules.Load(e.host.Lib, rules.Source{Name: "draft", Text: text})
 	if len(problems) > 0 {
 		return fail("cannot draft a rule: %s", problems[0].Message)
 	}
@@ -84,11 +84,12 @@ func (d *Draft) Save(dir string) ([]string, error) {
 			info, err := os.Stat(path)
 			return err == nil && info.IsDir()
 		}
-		files = nil
+		dir, files = filepath.Dir(path), nil
 		if i := slices.IndexFunc(project.Options.Rules, isFolder); i >= 0 {
 			folder = project.Options.Rules[i]
 		}
 	}
 	name := strings.NewReplacer("/", "-", ":", "-").Replace(strings.TrimLeft(d.ID, ".")) + ".yaml"
-	return createAll(append(files, newFile{filepath.Join(folder, name), d.Text}), "if this is another bug, give it another --id")
+	text := append(schemaLine(dir, folder, files != nil), d.Text...)
+	return createAll(append(files, newFile{filepath.Join(folder, name), text}), "if this is another bug, give it another --id")
 }

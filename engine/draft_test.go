@@ -20,7 +20,7 @@ func draftedRule(t *testing.T, e *Engine, d *native.Dump) *rules.Rule {
 		t.Errorf("%v (%s)", err, d.Walks[subjectWalk(d)].Signature)
 		return nil
 	}
-	set, problems := rules.Load(e.lib, rules.Source{Name: "draft.yaml", Text: draft.Text})
+	set, problems := rules.Load(e.host.Lib, rules.Source{Name: "draft.yaml", Text: draft.Text})
 	if len(problems) > 0 {
 		t.Fatalf("%v\n%s", problems, draft.Text)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/mask"
+	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/source"
 	"github.com/triage/triage/native/read"
@@ -31,6 +32,14 @@ type Options struct {
 	Severity map[string]rules.Severity
 	// Builtins holds functions to add to both languages.
 	Builtins []builtins.Func
+	// Params is what rules and scripts see as params.
+	Params map[string]string
+	// Libraries has the folder for each NAME of load("@NAME//file.star").
+	Libraries map[string]string
+	// InputHooks holds paths like those of Rules, for an engine that only reads. Of
+	// their files it loads just the scripts with triage_readers or triage_prepare, so
+	// that a mistake in a rule does not keep a dump from being shown.
+	InputHooks []string
 
 	// App names the users' own packages, and Skip the frames to leave out of
 	// signatures. Each is a package, class or function, or a glob with "*".
@@ -65,7 +74,7 @@ type Options struct {
 // An Engine is a loaded set of rules and scripts. It is safe for concurrent use.
 type Engine struct {
 	options Options
-	lib     *builtins.Library
+	host    script.Host
 	signer  signature.Signer
 	masker  *mask.Masker
 	owners  *source.Owners
@@ -81,7 +90,7 @@ func New(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: o, lib: lib}
+	e := &Engine{options: o, host: o.settings().Host(lib)}
 	if e.signer, err = signature.New(o.App, o.Skip); err != nil {
 		return nil, err
 	}
@@ -95,11 +104,13 @@ func New(o Options) (*Engine, error) {
 	}
 
 	files, errs := findRuleFiles(o.Rules)
-	own, loadErrs := judge.LoadPack(lib, files, inlineRules(o.Conditions))
+	files = append(findInputHooks(o.InputHooks, files), files...)
+	own, loadErrs := judge.LoadPack(e.host, files, inlineRules(o.Conditions))
 	errs = append(errs, loadErrs...)
 	e.packs = []*judge.Pack{own}
 	if !o.NoBundled {
-		bundled, loadErrs := judge.LoadPack(lib, bundledRuleFiles(), nil)
+		// An embedder's function may have the name of one that the bundled rules use.
+		bundled, loadErrs := judge.LoadPack(script.Host{Lib: builtins.Standard()}, bundledRuleFiles(), nil)
 		errs = append(errs, loadErrs...)
 		bundled.Bundled = true
 		e.packs = append(e.packs, bundled)
@@ -133,14 +144,14 @@ func loadOwners(path string) (*source.Owners, error) {
 }
 
 func (o *Options) settings() judge.Settings {
-	return judge.Settings{Disable: o.Disable, Severity: o.Severity, App: o.App, Skip: o.Skip}
+	return judge.Settings{Disable: o.Disable, Severity: o.Severity, App: o.App, Skip: o.Skip, Params: o.Params, Libraries: o.Libraries}
 }
 
 // reader is made anew for each run, so that its warnings are that run's.
-func (e *Engine) reader() (*read.Reader, error) {
+func (e *Engine) reader(formats []read.LineFormat) (*read.Reader, error) {
 	o := &e.options
 	return read.New(read.Options{
 		Symbols: o.Symbols, Jobs: o.Jobs, Stdin: o.Stdin, Exclude: o.Exclude, Encoding: o.Encoding, Interrupt: o.Interrupt,
-		LogLines: rules.LogLines(e.logRules),
+		LogLines: rules.LogLines(e.logRules), LineFormats: formats,
 	})
 }

@@ -99,8 +99,8 @@ func (s *Shards) FailOn() rules.Severity { return s.states[0].Totals.FailOn }
 
 // Merge gives the report that one run over all the shards' inputs would have.
 // It uses the shards' rules and settings and not the engine's, and their
-// baseline if o has none. Scripts that define summarize are run now, so they
-// must be where the shards found them.
+// baseline if o has none. The engine's Params win over theirs. summarize and
+// triage_render are run now, so their scripts must be where the shards found them.
 func (e *Engine) Merge(ctx context.Context, shards *Shards, o RunOptions) (*Report, error) {
 	if o.Shards != 0 {
 		return nil, errors.New("a merge cannot be split into shards")
@@ -110,11 +110,18 @@ func (e *Engine) Merge(ctx context.Context, shards *Shards, o RunOptions) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	j, err := judge.Resume(e.lib, first.Origins, judge.Options{Settings: first.Settings, Signer: signer, Timed: o.Health}, findSummarizer)
+	settings := first.Settings
+	settings.Params = map[string]string{}
+	maps.Copy(settings.Params, first.Params)
+	maps.Copy(settings.Params, e.options.Params)
+	j, err := judge.Resume(e.host.Lib, first.Origins, judge.Options{Settings: settings, Signer: signer, Timed: o.Health}, o.Render, findScript)
 	if err != nil {
 		return nil, err
 	}
-	r := e.newRun(j, o, first.Baseline)
+	r, err := e.newRun(j, o, first.Baseline)
+	if err != nil {
+		return nil, err
+	}
 	var parts []*tally.Part
 	for _, s := range shards.states {
 		parts = append(parts, &s.Part)
@@ -126,14 +133,14 @@ func (e *Engine) Merge(ctx context.Context, shards *Shards, o RunOptions) (*Repo
 	return r.finish(ctx)
 }
 
-func findSummarizer(o outcome.Origin) (judge.File, error) {
-	file := judge.File{Tree: packs.FS, Name: o.Summarizer.Name}
+func findScript(o outcome.Origin, stored *outcome.ScriptFile) (judge.File, error) {
+	file := judge.File{Tree: packs.FS, Name: stored.Name, Display: o.ID}
 	if !o.Bundled {
-		file.Tree = os.DirFS(o.Summarizer.Root)
+		file.Tree = os.DirFS(stored.Root)
 	}
 	// A later release's bundled script may finish an earlier one's shards.
-	if err := readRuleFile(&file); err != nil || !o.Bundled && judge.Digest(file.Text) != o.Summarizer.Digest {
-		return file, Problem{Source: o.ID, Message: "the shards left this script's summarize to the merge, " +
+	if err := readRuleFile(&file); err != nil || !o.Bundled && judge.Digest(file.Text) != stored.Digest {
+		return file, Problem{Source: o.ID, Message: "the shards left this script's summarize or triage_render to the merge, " +
 			"but it is missing or has changed; merge in a checkout like theirs"}
 	}
 	return file, nil

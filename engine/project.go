@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -74,6 +75,10 @@ func parseProject(path string, text []byte) (Project, error) {
 		"mask":     func(s rules.Setting) { o.Mask = s.Texts() },
 		"exclude":  func(s rules.Setting) { o.Exclude = s.Texts() },
 		"encoding": func(s rules.Setting) { o.Encoding = s.Text() },
+		"params":   func(s rules.Setting) { o.Params = textsByName(s, "{stage: prod}", rules.Setting.Text) },
+		"libraries": func(s rules.Setting) {
+			o.Libraries = textsByName(s, "{common: platform/lib}", func(s rules.Setting) string { return cmp.Or(pathSetting(dir, s), dir) })
+		},
 		"rules":    func(s rules.Setting) { o.Rules = pathsSetting(dir, s) },
 		"symbols":  func(s rules.Setting) { o.Symbols = pathsSetting(dir, s) },
 		"owners":   func(s rules.Setting) { o.Owners = pathSetting(dir, s) },
@@ -107,6 +112,14 @@ func pathSetting(dir string, s rules.Setting) string {
 		s.Fail("there can be only one path here")
 	}
 	return paths[0]
+}
+
+func textsByName(s rules.Setting, example string, read func(rules.Setting) string) map[string]string {
+	texts := map[string]string{}
+	for name, value := range s.Entries(example) {
+		texts[name] = read(value)
+	}
+	return texts
 }
 
 func severitySetting(s rules.Setting) map[string]rules.Severity {

@@ -31,6 +31,8 @@ type Report struct {
 	Health *Health `json:"health,omitzero"`
 	// Threads is set if [RunOptions].Threads was.
 	Threads *Threads `json:"-"`
+	// Rendered is the text from triage_render, if [RunOptions].Render was set and the hook did not fail.
+	Rendered *string `json:"-"`
 }
 
 // Summary counts what a run read and found.

@@ -8,10 +8,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/triage/triage/engine/internal/judge"
+	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/rules"
 	"github.com/triage/triage/rules/packs"
 )
@@ -36,7 +38,7 @@ func findRuleFiles(paths []string) ([]judge.File, []error) {
 			errs = append(errs, pathProblem(p, err))
 		}
 		for _, file := range found {
-			absolute, _ := filepath.Abs(file.Display)
+			absolute := absolutePath(file)
 			if seen[absolute] {
 				continue
 			}
@@ -49,6 +51,24 @@ func findRuleFiles(paths []string) ([]judge.File, []error) {
 		}
 	}
 	return files, errs
+}
+
+// findInputHooks returns the scripts at paths that may change what is read, but for those in loaded.
+func findInputHooks(paths []string, loaded []judge.File) []judge.File {
+	files, _ := findRuleFiles(paths) // the commands that apply rules report these errors
+	files = slices.DeleteFunc(files, func(f judge.File) bool {
+		isLoaded := slices.ContainsFunc(loaded, func(other judge.File) bool { return absolutePath(other) == absolutePath(f) })
+		return isLoaded || !script.IsScript(f.Name) || !script.MayChangeInput(f.Text)
+	})
+	for i := range files {
+		files[i].Named = false
+	}
+	return files
+}
+
+func absolutePath(f judge.File) string {
+	absolute, _ := filepath.Abs(f.Display)
+	return absolute
 }
 
 func listRuleFiles(p string) ([]judge.File, error) {

@@ -39,6 +39,8 @@ type RunOptions struct {
 
 	// Health and Threads ask for those parts of the [Report].
 	Health, Threads bool
+	// Render asks for [Report].Rendered. It takes exactly one script that defines triage_render.
+	Render bool
 	// Stream receives each finding in input order, as soon as its status is certain.
 	// Dumps from standard input are then not joined into incidents, which would hold them back.
 	Stream func(Finding) error
@@ -58,16 +60,19 @@ type run struct {
 	masker  *mask.Masker
 	print   func(line string)
 	report  *Report
+	// renderer is set if the run is to render, and rendered once it has.
+	renderer func(context.Context, *outcome.Batch) (string, *outcome.Record)
+	rendered *string
 	// shardNanoseconds is each shard's time by origin, in a merge.
 	shardNanoseconds [][]int64
 }
 
 // newRun uses the fallback baseline, if any, where o has none.
-func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baseline) *run {
+func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baseline) (*run, error) {
 	r := &run{options: o, judge: j, masker: e.masker, print: e.options.Print, report: &Report{Schema: reportVersion, Summary: Summary{FailOn: o.FailOn}}}
 	settings := tally.Options{
 		Origins: j.Origins(), Baseline: cmp.Or(o.Baseline.orNil(), fallback, &baseline.Baseline{}), Accept: o.Accept,
-		IsShard: o.Shards > 0, Health: o.Health, Threads: o.Threads, StreamOnly: o.StreamOnly, Problem: r.publishProblem,
+		IsShard: o.Shards > 0, Health: o.Health, Threads: o.Threads, StreamOnly: o.StreamOnly && !o.Render, Problem: r.publishProblem,
 		Masker: e.masker,
 	}
 	if o.Stream != nil {
@@ -75,7 +80,16 @@ func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baselin
 	}
 	r.tally = tally.New(settings)
 	r.tally.Warn(j.UnknownIDs()...)
-	return r
+	r.tally.Warn(e.hookWarnings()...)
+	var err error
+	if o.Render {
+		r.renderer, err = j.Renderer()
+	}
+	return r, err
+}
+
+func (e *Engine) hookWarnings() []string {
+	return mapped(e.packs[0].Warnings, func(warning error) string { return strings.Replace(warning.Error(), ": warning", "", 1) })
 }
 
 func (e *Engine) newJudge(timed bool) *judge.Judge {
@@ -94,7 +108,8 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 	case o.Shards > 0 && o.Accept:
 		return nil, errors.New("one shard cannot update the baseline; do that in the merge")
 	}
-	reader, err := e.reader()
+	j := e.newJudge(o.Health)
+	reader, err := e.reader(j.LineFormats(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +123,10 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 		all = slices.DeleteFunc(all, shard.IsReport)
 		files, positions = shard.Pick(all, o.Shard-1, o.Shards)
 	}
-	r := e.newRun(e.newJudge(o.Health), o, nil)
+	r, err := e.newRun(j, o, nil)
+	if err != nil {
+		return nil, err
+	}
 	for _, err := range missing {
 		if err := r.add(unreadable(err), -1); err != nil {
 			return nil, err
@@ -156,15 +174,18 @@ func (r *run) handler(ctx context.Context, files []string, positions []int) read
 	}
 	return read.Handler{
 		Dump: func(d *native.Dump) func() error {
-			record := r.judge.Dump(ctx, d)
+			judged := r.judge.Ahead(d, func() *outcome.Record { return r.judge.Dump(ctx, d) })
 			return func() error {
+				record := judged()
 				if files[done] == "-" && r.options.Stream != nil {
 					record.Process = nil
 				}
 				return r.add(record, position())
 			}
 		},
-		Error: func(err *read.Error) error { return r.add(unreadable(err), position()) },
+		Error: func(err *read.Error) error {
+			return r.add(cmp.Or(r.judge.ReaderRecord(err), unreadable(err)), position())
+		},
 		File: func(f read.File) error {
 			if f.UnreadStacks > 0 {
 				r.tally.Warn(f.Warning())
@@ -190,7 +211,10 @@ func (e *Engine) RunDumps(ctx context.Context, dumps iter.Seq[*native.Dump], o R
 	if o.Shards != 0 {
 		return nil, errors.New("only files can be split into shards")
 	}
-	r := e.newRun(e.newJudge(o.Health), o, nil)
+	r, err := e.newRun(e.newJudge(o.Health), o, nil)
+	if err != nil {
+		return nil, err
+	}
 	for d := range dumps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -199,7 +223,8 @@ func (e *Engine) RunDumps(ctx context.Context, dumps iter.Seq[*native.Dump], o R
 		if len(d.Walks) == 0 {
 			d.Walks = make([]native.Walk, 1)
 		}
-		if err := r.add(r.judge.Dump(ctx, d), 0); err != nil {
+		judged := r.judge.Ahead(d, func() *outcome.Record { return r.judge.Dump(ctx, d) })
+		if err := r.add(judged(), 0); err != nil {
 			return nil, err
 		}
 	}
@@ -212,12 +237,16 @@ func unreadable(err *read.Error) *outcome.Record {
 	return &outcome.Record{Errors: []outcome.Error{{Problem: problem, Culprit: err.Source}}}
 }
 
-func (r *run) add(record *outcome.Record, file int) error {
+func (r *run) printFrom(record *outcome.Record) {
 	for _, line := range record.Printed {
 		if r.print != nil {
 			r.print(r.masker.Text(line))
 		}
 	}
+}
+
+func (r *run) add(record *outcome.Record, file int) error {
+	r.printFrom(record)
 	record.File, record.Printed = file, nil
 	return r.tally.Add(record)
 }
@@ -227,6 +256,7 @@ func (r *run) finish(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	batch := r.tally.EndInput()
+	batch.Errors = r.errorTexts()
 	if r.options.Shards == 0 {
 		for _, record := range r.judge.Summarize(ctx, batch) {
 			if err := cmp.Or(ctx.Err(), r.add(record, 0)); err != nil {
@@ -237,7 +267,12 @@ func (r *run) finish(ctx context.Context) (*Report, error) {
 	if err := r.tally.Close(); err != nil {
 		return nil, err
 	}
-	return r.publish(batch.Totals, batch.Unmoved), nil
+	if r.renderer != nil {
+		r.render(ctx, *batch)
+	}
+	report := r.publish(batch.Totals, batch.Unmoved)
+	report.Rendered = r.rendered
+	return report, nil
 }
 
 // shardOf returns what a run over its part of all files leaves for the merge.
@@ -251,11 +286,17 @@ func (e *Engine) shardOf(r *run, all []string) *Shard {
 		for _, file := range p.Files {
 			settings = fmt.Appendf(settings, " %s", judge.Digest(file.Text))
 		}
+		for _, s := range p.Scripts {
+			settings = append(settings, s.Loaded...)
+		}
 	}
+	stored := o.settings()
+	stored.Params = mask.Value(e.masker, stored.Params)
+	settings = fmt.Appendf(settings, "%q", stored.Params)
 	return &Shard{&shard.Shard{
 		Version: shard.Version, Index: r.options.Shard, Count: r.options.Shards,
 		Inputs: judge.Digest([]byte(filepath.ToSlash(strings.Join(all, "\x00")))), Rules: judge.Digest(settings),
-		Origins: r.judge.Origins(), Settings: o.settings(), Baseline: r.options.Baseline.orNil(),
+		Origins: r.judge.Origins(), Settings: stored, Baseline: r.options.Baseline.orNil(),
 		Nanoseconds: r.judge.Nanoseconds(), Part: mask.Value(e.masker, r.tally.Part(r.options.FailOn)),
 	}}
 }

@@ -25,11 +25,11 @@ type Session struct {
 // lists are cut short, and a statement runs until its context ends.
 func (e *Engine) NewSession(dumps []*native.Dump, interactive bool, print func(line string)) *Session {
 	s := &Session{}
-	s.session = script.NewSession(e.lib, dumps, script.SessionOptions{
+	s.session = script.NewSession(e.host, dumps, script.SessionOptions{
 		Tree: os.DirFS("."), Interactive: interactive, Help: e.Reference,
 		TestOptions: script.TestOptions{
-			Prepare: e.signer.Sign,
-			Read:    func(path string) ([]*native.Dump, error) { return e.readFile(s.ctx, path) },
+			Sign: e.signer.Sign,
+			Read: func(path string) ([]*native.Dump, error) { return e.readFile(s.ctx, path) },
 			Print: func(text string) {
 				for line := range strings.SplitSeq(text, "\n") {
 					// Tabs stay, for output that goes on to cut or sort.

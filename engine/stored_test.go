@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,6 +113,22 @@ func TestProjectFile(t *testing.T) {
 	for _, want := range []string{`p:1:1: a project file has no key "apps"; did you mean app?`, "p:2:7: write a name", "list it under disable", "has no version", "p:4:11: YAML reads a leading !"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestTheProjectSchemaHasEveryKey(t *testing.T) {
+	var schema struct {
+		Properties map[string]any `json:"properties"`
+	}
+	if err := json.Unmarshal(starterFile("editors/project.schema.json"), &schema); err != nil {
+		t.Fatal(err)
+	}
+	_, err := parseProject("p", []byte("version: 1\nzzzzzzzz: 1\n"))
+	_, keys, _ := strings.Cut(err.Error(), "the keys are ")
+	for key := range strings.SplitSeq(keys, ", ") {
+		if schema.Properties[key] == nil {
+			t.Errorf("project.schema.json lacks %q", key)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/signature"
@@ -106,7 +107,7 @@ func (t *tester) rule(ctx context.Context, rule *rules.Rule) {
 
 func (t *tester) input(ctx context.Context, rule *rules.Rule, test rules.Test) ([]*native.Dump, error) {
 	if test.File != "" {
-		dumps, err := t.read(ctx, rule.File, test.File, test.Symbols)
+		dumps, err := t.read(ctx, t.pack, rule.File, test.File, test.Symbols)
 		if rule.Log != "" && errors.Is(err, errNoDump) {
 			// Only a line that matches would have been one.
 			return nil, nil
@@ -136,9 +137,12 @@ func isGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }
 
 var errNoDump = errors.New("holds no dump")
 
-// read returns the signed dumps at a path that a test in the file from wrote.
-func (t *tester) read(ctx context.Context, from, written string, symbols []string) ([]*native.Dump, error) {
-	reading := Engine{signer: t.signer, logRules: t.pack.Rules.Rules(), options: Options{Jobs: 1, Symbols: slices.Clone(t.options.Symbols)}}
+// read returns the prepared and signed dumps at a path that a test in the file from wrote.
+func (t *tester) read(ctx context.Context, hooks *judge.Pack, from, written string, symbols []string) ([]*native.Dump, error) {
+	reading := Engine{
+		signer: t.signer, packs: []*judge.Pack{hooks}, logRules: hooks.Rules.Rules(),
+		options: Options{Jobs: 1, Symbols: slices.Clone(t.options.Symbols), Print: t.options.Print},
+	}
 	for _, s := range symbols {
 		reading.options.Symbols = append(reading.options.Symbols, besideFile(from, s))
 	}
@@ -221,16 +225,38 @@ func (t *tester) scripts(ctx context.Context) {
 	}
 }
 
+// withLoadedBy returns the pack with the scripts that a file of tests loads. Their
+// readers apply to its inputs even if the tests were named alone.
+func (t *tester) withLoadedBy(tests judge.File) *judge.Pack {
+	var files []judge.File
+	for _, i := range script.Imports(tests.Text) {
+		file := tests.Sibling(i.Module)
+		isKnown := slices.ContainsFunc(slices.Concat(t.pack.Files, files), func(f judge.File) bool { return absolutePath(f) == absolutePath(file) })
+		if !isKnown && readRuleFile(&file) == nil && script.MayChangeInput(file.Text) {
+			files = append(files, file)
+		}
+	}
+	loaded, _ := judge.LoadPack(t.host, files, nil) // loading the tests reports these errors
+	wider := *t.pack
+	wider.Scripts = slices.Concat(wider.Scripts, loaded.Scripts)
+	return &wider
+}
+
 func testNameOf(script string) string {
 	ext := path.Ext(script)
 	return strings.TrimSuffix(script, ext) + "_test" + ext
 }
 
 func (t *tester) script(ctx context.Context, file judge.File) {
-	results, errs := script.RunTests(ctx, t.lib, file.Tree, file.Name, file.Display, script.TestOptions{
-		Prepare: t.signer.Sign,
-		Read:    func(written string) ([]*native.Dump, error) { return t.read(ctx, file.Display, written, nil) },
-		Print:   t.options.Print,
+	host := t.host
+	if t.pack.Bundled {
+		host = script.Host{Lib: builtins.Standard()}
+	}
+	hooks := t.withLoadedBy(file)
+	results, errs := script.RunTests(ctx, host, file.Tree, file.Name, file.Display, script.TestOptions{
+		Sign:  t.signer.Sign,
+		Read:  func(written string) ([]*native.Dump, error) { return t.read(ctx, hooks, file.Display, written, nil) },
+		Print: t.options.Print,
 	})
 	subject := path.Base(file.Name)
 	if len(errs) > 0 {

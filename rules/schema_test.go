@@ -25,6 +25,8 @@ import (
 const (
 	modelSchemaPath = "../docs/schema/model.schema.json"
 	rulesSchemaPath = "../docs/schema/rules.schema.json"
+	// The copy that "triage init" writes must lie where it can be embedded.
+	starterSchemaPath = "../engine/internal/draft/starter/editors/rules.schema.json"
 )
 
 type object = map[string]any
@@ -160,7 +162,7 @@ func rulesSchema(lib *builtins.Library) object {
 
 func TestSchemasAreCurrent(t *testing.T) {
 	lib := builtins.Standard()
-	for path, schema := range map[string]object{modelSchemaPath: modelSchema(lib), rulesSchemaPath: rulesSchema(lib)} {
+	for path, schema := range map[string]object{modelSchemaPath: modelSchema(lib), rulesSchemaPath: rulesSchema(lib), starterSchemaPath: rulesSchema(lib)} {
 		text, err := json.Marshal(schema, json.Deterministic(true), jsontext.WithIndent("  "))
 		if err != nil {
 			t.Fatal(err)

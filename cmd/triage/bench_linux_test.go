@@ -43,6 +43,11 @@ func BenchmarkText(b *testing.B) {
 	for _, name := range []string{"javacore", "log"} {
 		s.race(name, []string{"taskset -c 0 " + withExamples + name, "taskset -c 0 md5sum " + name}, against)
 	}
+	for name, start := range map[string]string{"literal": `!! worker \S+ stopped`, "short-literal": `^E\d{4} `} {
+		s.shell(fmt.Sprintf(`echo 'triage_readers = [reader(start = r"%s", read = lambda lines: None)]' > $SCRATCH/%s.star`, start, name))
+		run := "taskset -c 0 " + withExamples
+		s.race("idle-reader/"+name, []string{run + "-r " + name + ".star log", run + "log"}, against)
+	}
 }
 
 // writeLargeLog writes 1 GB of a server's log, with two exception traces in every 100 MB.
@@ -96,6 +101,8 @@ func BenchmarkRules(b *testing.B) {
 		s.race(format+"/one-core-against-two", []string{"taskset -c 0 " + thousand + "large/walks.jsonl", thousand + "large/walks.jsonl"}, against)
 		s.race(format+"/ten-times-the-walks", []string{thousand + "large/walks.jsonl", thousand + "walks.jsonl"}, against)
 	}
+	s.shell(`echo 'def triage_prepare(dump): return None' > $SCRATCH/prepare.star`)
+	s.race("idle-prepare", []string{"triage run --no-bundled -r prepare.star -r rules-10.yaml walks.jsonl", "triage run --no-bundled -r rules-10.yaml walks.jsonl"}, against)
 	s.race("bundled-too", []string{"triage run -r rules-1000.yaml walks.jsonl", "jq -c -f filter.jq walks.jsonl"}, against)
 	s.race("start-up", []string{"triage run tiny.jsonl"}, against)
 }

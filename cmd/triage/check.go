@@ -26,16 +26,20 @@ be indexed. The exit status is 2 for an error, and 0 for warnings alone.`,
 	conditions := flags.StringArrayP("expr", "e", nil, "check the condition `COND` (repeatable)")
 	f := projectFlags(flags)
 	cmd.RunE = interruptible(func(_ context.Context, args []string) error {
-		o := engine.Options{Rules: args, Conditions: *conditions}
-		if len(args)+len(*conditions) == 0 {
-			project, err := f.loadProject()
-			if err != nil {
-				return err
-			}
-			o.Rules = project.Options.Rules
-			if o.Rules == nil {
-				return usageError("needs PATH..., or a project file that lists rules")
-			}
+		project, err := f.loadProject()
+		if len(args)+len(*conditions) > 0 {
+			// A project file that is broken, or is itself being checked, must not stop this.
+			project.Options.Rules, err = args, nil
+		}
+		o := engine.Options{Rules: project.Options.Rules, Conditions: *conditions, Libraries: project.Options.Libraries}
+		if err == nil {
+			o.Params, err = f.paramsOver(project.Options.Params)
+		}
+		if err != nil {
+			return err
+		}
+		if len(o.Rules)+len(o.Conditions) == 0 {
+			return usageError("needs PATH..., or a project file that lists rules")
 		}
 		return reportChecked(c, engine.Check(o), *strict)
 	})

@@ -91,6 +91,7 @@ func statusOf(r *engine.Report) exitStatus {
 func (o *outputs) runOptions(ctx context.Context, targets []target, inputs []string) (engine.RunOptions, error) {
 	options := engine.RunOptions{FailOn: rules.Severity(o.failOn), Accept: o.update, Health: o.health}
 	options.Threads = slices.ContainsFunc(targets, func(t target) bool { return t.format == report.HTML })
+	options.Render = slices.ContainsFunc(targets, func(t target) bool { return t.format == report.Script })
 	switch {
 	case o.update && o.baseline == "":
 		return options, usageError("--update-baseline needs --baseline FILE, or a baseline in the project file")
@@ -187,6 +188,9 @@ func (d *delivery) write(path string, fill func(io.Writer) error) error {
 
 func (d *delivery) writeAll(ctx context.Context, r *engine.Report, targets []target, baseline *engine.Baseline) error {
 	for _, t := range targets {
+		if t.format == report.Script && r.Rendered == nil {
+			continue // the hook's failure is among the report's errors
+		}
 		options := report.Options{Verbose: d.verbose, Version: version(), Sources: os.DirFS(".")}
 		if t.path == "-" {
 			options.Color, options.Width = d.console.color(), terminalWidth(d.console.out)

@@ -28,7 +28,7 @@ the one at that line.`,
 	flags := cmd.Flags()
 	format := flags.StringP("format", "f", "text", "write the verdict as `FORMAT`: text or json")
 	offer(cmd, "format", report.Text, report.JSON)
-	f := readFlags(flags)
+	f := hookFlags(flags)
 	f.masked = true
 	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
 		if *format != string(report.Text) && *format != string(report.JSON) {

@@ -17,8 +17,8 @@ func docCommand(c *console) *cobra.Command {
 		Use:   "doc [NAME]",
 		Args:  takes(0, 1),
 		Short: "Print the reference for a field, enum or builtin",
-		Long: `NAME is one entry, a type such as walk, dump or frame, or one of functions, scripts
-and tests. With no NAME the whole reference is printed.`,
+		Long: `NAME is one entry, a type such as walk, dump or frame, or one of functions, scripts,
+modules and tests. With no NAME the whole reference is printed.`,
 		Example: `  triage doc has_frame
   triage doc frame
   triage doc StackWalkResult
@@ -48,7 +48,7 @@ func completeDocName(_ *cobra.Command, args []string, _ string) ([]string, cobra
 	if err != nil || len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	names := []string{"functions", "scripts", "tests"}
+	names := []string{"functions", "scripts", "modules", "tests"}
 	// An entry starts with NAME, TYPE.NAME or "def NAME", and its next line is indented.
 	for _, entry := range regexp.MustCompile(`(?m)^(?:def )?((\w+)[\w.]*).*\n `).FindAllStringSubmatch(text, -1) {
 		names = append(names, entry[1:]...)

@@ -17,6 +17,7 @@ import (
 type engineFlags struct {
 	options    engine.Options
 	severities []string
+	params     []string
 	project    string
 	noProject  bool
 	withRules  bool
@@ -31,6 +32,7 @@ func projectFlags(flags *pflag.FlagSet) *engineFlags {
 	f := &engineFlags{}
 	flags.StringVar(&f.project, "project", "", "use this project `FILE` (default: the nearest .triage.yaml)")
 	flags.BoolVar(&f.noProject, "no-project", false, "use no project file")
+	flags.StringArrayVar(&f.params, "param", nil, "give rules and scripts a parameter, as `NAME=VALUE` (repeatable)")
 	flags.BoolVar(&f.options.NoMask, "no-mask", false, "print passwords, tokens and keys as they are")
 	return f
 }
@@ -42,6 +44,13 @@ func readFlags(flags *pflag.FlagSet) *engineFlags {
 	flags.StringArrayVar(&f.options.Exclude, "exclude", nil, "leave out the files and archive members that match `GLOB` (repeatable)")
 	flags.StringVar(&f.options.Encoding, "encoding", "", "read text in the encoding `NAME`, such as Shift_JIS or IBM1047")
 	flags.IntVarP(&f.options.Jobs, "jobs", "j", 0, "use `N` workers (default: one a core)")
+	return f
+}
+
+// hookFlags declares the flags of every verb that reads dumps and applies no rule.
+func hookFlags(flags *pflag.FlagSet) *engineFlags {
+	f := readFlags(flags)
+	flags.StringArrayVarP(&f.options.Rules, "rules", "r", nil, "apply the readers and triage_prepare of the script, or folder of them, at `PATH` (repeatable)")
 	return f
 }
 
@@ -97,8 +106,26 @@ func (f *engineFlags) load(c *console) (engine.Options, error) {
 		}
 		o.Severity[id] = severity
 	}
+	o.Libraries = shared.Libraries
+	if o.Params, err = f.paramsOver(shared.Params); err != nil {
+		return engine.Options{}, err
+	}
 	o.Stdin, o.Print = c.in, c.say
 	return o, nil
+}
+
+// paramsOver returns the given parameters with those of the command line.
+func (f *engineFlags) paramsOver(given map[string]string) (map[string]string, error) {
+	params := map[string]string{}
+	maps.Copy(params, given)
+	for _, setting := range f.params {
+		name, value, found := strings.Cut(setting, "=")
+		if !found || name == "" {
+			return nil, usageError(fmt.Sprintf("--param takes NAME=VALUE, not %q", setting))
+		}
+		params[name] = value
+	}
+	return params, nil
 }
 
 func (f *engineFlags) loadProject() (engine.Project, error) {
@@ -112,14 +139,15 @@ func (f *engineFlags) loadProject() (engine.Project, error) {
 	return engine.LoadProject(path)
 }
 
-// newEngine loads rules only for a verb that has the rule flags, so that a broken one does not stop the others.
+// newEngine loads the project's rules only for a verb that has the rule flags, so that a broken one does not stop the others.
 func (f *engineFlags) newEngine(c *console) (*engine.Engine, error) {
 	o, err := f.load(c)
 	if err != nil {
 		return nil, err
 	}
 	if !f.withRules {
-		o.Rules, o.NoBundled, o.Owners = nil, true, ""
+		ofProject := o.Rules[:len(o.Rules)-len(f.options.Rules)]
+		o.InputHooks, o.Rules, o.NoBundled, o.Owners = ofProject, f.options.Rules, true, ""
 	}
 	return engine.New(o)
 }

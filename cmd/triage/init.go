@@ -18,9 +18,9 @@ func initCommand(c *console) *cobra.Command {
 		Use:   "init [DIR]",
 		Args:  takes(0, 1),
 		Short: "Write starter rules, or draft a known-issue rule from a real failure",
-		Long: `Alone, it writes .triage.yaml and, in rules/, a rule file, a script and its test. With --from it
-writes one rule, with tests, to the project's folder of rules. Write FILE:LINE for one dump of a
-log. No file is ever overwritten.`,
+		Long: `Alone, it writes .triage.yaml and, in rules/, a rule file, a script and its test, with schemas
+and stubs for editors. With --from it writes one rule, with tests, to the project's folder of rules.
+Write FILE:LINE for one dump of a log. Only --editors overwrites a file.`,
 		Example: `  triage init
   triage init --from crashes/javacore.txt --issue https://example.com/issues/42
   triage init --from app.log:120 --id cart-closed --print`,
@@ -32,15 +32,23 @@ log. No file is ever overwritten.`,
 	flags.StringVar(&o.ID, "id", "", "give the drafted rule this `ID` (default: one made from the signature)")
 	flags.StringVar(&o.Thread, "thread", "", "draft from the thread with this `NAME` (default: the one that failed)")
 	toOutput := flags.Bool("print", false, "print the drafted rule, and write no file")
-	f := readFlags(flags)
+	editors := flags.Bool("editors", false, "write only the schemas and stubs for editors, over those of an earlier release")
+	f := hookFlags(flags)
 	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
 		dir := append(args, ".")[0]
 		if *from == "" {
 			if o != (engine.DraftOptions{}) || *toOutput {
 				return usageError("--issue, --id, --thread and --print need --from DUMP")
 			}
-			written, err := engine.Init(dir)
+			create := engine.Init
+			if *editors {
+				create = engine.InitEditors
+			}
+			written, err := create(dir)
 			return reportWritten(c, dir, written, err)
+		}
+		if *editors {
+			return usageError("--editors does not go with --from")
 		}
 		if f.project == "" {
 			f.project = engine.FindProject(dir)

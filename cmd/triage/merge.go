@@ -15,8 +15,8 @@ func mergeCommand(c *console) *cobra.Command {
 		Args:  takes(1, unlimited),
 		Short: "Join the JSON reports of a run's shards into the report of the whole",
 		Long: `Each SHARD is the output of "triage run --shard I/N --format json", or a glob for several.
-A shard that is missing, doubled or of another run is an error. The shards' baseline and
---fail-on hold unless given here.
+A shard that is missing, doubled or of another run is an error. The shards' baseline,
+--fail-on and parameters hold unless given here.
 
 ` + statusHelp,
 		Example: `  triage merge shard-*.json
@@ -25,7 +25,7 @@ A shard that is missing, doubled or of another run is an error. The shards' base
 	flags := cmd.Flags()
 	out, f := outputFlags(cmd), projectFlags(flags)
 	cmd.RunE = interruptible(func(ctx context.Context, paths []string) error {
-		e, err := f.newEngine(c)
+		e, err := mergingEngine(c, f)
 		if err != nil {
 			return err
 		}
@@ -47,6 +47,19 @@ A shard that is missing, doubled or of another run is an error. The shards' base
 		})
 	})
 	return cmd
+}
+
+// mergingEngine has no rules, and not the project file's parameters: the shards have those, or what overrode them.
+func mergingEngine(c *console, f *engineFlags) (*engine.Engine, error) {
+	o, err := f.load(c)
+	if err == nil {
+		o.Params, err = f.paramsOver(nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	o.Rules, o.NoBundled, o.Owners = nil, true, ""
+	return engine.New(o)
 }
 
 // shardFiles expands the globs that a shell has not, each apart, so that a shard given twice still shows.

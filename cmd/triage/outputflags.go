@@ -34,7 +34,7 @@ type outputs struct {
 func outputFlags(cmd *cobra.Command) *outputs {
 	flags := cmd.Flags()
 	o := &outputs{failOn: gate(rules.Error)}
-	flags.StringVarP(&o.format, "format", "f", "", "write the report as `FORMAT`: text (the default), json, jsonl, sarif, junit, github, markdown or html")
+	flags.StringVarP(&o.format, "format", "f", "", "write the report as `FORMAT`: text (the default), json, jsonl, sarif, junit, github, markdown, html or script")
 	flags.StringArrayVarP(&o.files, "output", "o", nil, "write the report to `[FORMAT=]FILE`; with FORMAT=, besides the one on standard output (repeatable)")
 	flags.Var(&o.failOn, "fail-on", "exit 1 for a new finding of `LEVEL` or above: info, warning, error or never")
 	flags.StringVar(&o.baseline, "baseline", "", "call the failures listed in `FILE` known")
@@ -42,7 +42,7 @@ func outputFlags(cmd *cobra.Command) *outputs {
 	flags.BoolVar(&o.prune, "prune-baseline", false, "with --update-baseline, also drop the entries that were not seen")
 	flags.BoolVar(&o.health, "health", false, "report each rule's hits and time, and rules that look too wide or unused")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "leave nothing out of the text report")
-	offer(cmd, "format", report.Formats()...)
+	offer(cmd, "format", append(report.Formats(), report.Script)...)
 	offer(cmd, "fail-on", "info", "warning", "error", "never")
 	return o
 }

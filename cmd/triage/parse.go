@@ -18,7 +18,7 @@ func parseCommand(c *console) *cobra.Command {
 		Example: `  triage parse crashes/ > dumps.jsonl
   triage parse --symbols app.jar javacore.txt | jq '.walks[] | select(.failing)'`,
 	}
-	f := readFlags(cmd.Flags())
+	f := hookFlags(cmd.Flags())
 	f.masked = true
 	cmd.RunE = interruptible(func(ctx context.Context, paths []string) error {
 		return readDumps(ctx, c, f, paths, func(d *native.Dump) func() error {

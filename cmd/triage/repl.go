@@ -27,7 +27,7 @@ func replCommand(c *console) *cobra.Command {
 		Example: `  triage repl crashes/
   echo '[d.focus.top.function for d in dumps]' | triage repl crashes/`,
 	}
-	f := readFlags(cmd.Flags())
+	f := hookFlags(cmd.Flags())
 	// Ctrl-C is left to the prompt, where it stops only a statement.
 	cmd.RunE = func(_ *cobra.Command, paths []string) error { return repl(cmd.Context(), c, f, paths) }
 	return cmd

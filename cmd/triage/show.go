@@ -35,7 +35,7 @@ threads that did not move.
 	threads := flags.StringArrayP("thread", "t", nil, "show only threads whose name or id fits `PATTERN`, with * and ? as wildcards (repeatable)")
 	flags.BoolVar(&options.Hidden, "hidden", false, "also print the dump machinery and the frames that the VM hides")
 	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "name every thread, and print long messages whole")
-	f := readFlags(flags)
+	f := hookFlags(flags)
 	f.masked = true
 	cmd.RunE = interruptible(func(ctx context.Context, paths []string) error {
 		options.Color, options.Width = c.color(), terminalWidth(c.out)

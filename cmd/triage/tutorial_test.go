@@ -51,11 +51,15 @@ func (s step) fits(output string) bool {
 	return regexp.MustCompile("^" + pattern + "$").MatchString(output)
 }
 
-func TestTutorial(t *testing.T) {
+func TestTutorial(t *testing.T) { runAsPrinted(t, "tutorial.md") }
+
+func TestRecipes(t *testing.T) { runAsPrinted(t, "recipes.md") }
+
+func runAsPrinted(t *testing.T, page string) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("there is no sh")
 	}
-	markdown, err := os.ReadFile("../../docs/tutorial.md")
+	markdown, err := os.ReadFile("../../docs/" + page)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,6 +70,10 @@ func TestTutorial(t *testing.T) {
 	steps := tutorialSteps(string(markdown))
 	script := "mark() { echo \"@@$1\"; return $1; }\n"
 	for _, s := range steps {
+		// A file that a page shows with cat, and that nothing has made, is a sample input.
+		if path, ok := strings.CutPrefix(s.command, "cat "); ok && s.shown != nil {
+			script += "[ -e " + path + " ] || cat > " + path + " <<'END'\n" + strings.Join(s.shown, "") + "END\n"
+		}
 		script += s.command + "\nmark $?\n"
 	}
 	shell := exec.Command("sh", "-c", script)

@@ -40,18 +40,21 @@ const (
 	GitHub   Format = "github"
 	Markdown Format = "markdown"
 	HTML     Format = "html"
+	// Script is [engine.Report].Rendered, which a run must be asked for.
+	Script Format = "script"
 )
 
-// Formats returns every format.
+// Formats returns the formats in which any report can be written: all but [Script].
 func Formats() []Format { return []Format{Text, JSON, JSONL, SARIF, JUnit, GitHub, Markdown, HTML} }
 
 // ParseFormat returns the format with that name.
 func ParseFormat(name string) (Format, error) {
-	if slices.Contains(Formats(), Format(name)) {
+	all := append(Formats(), Script)
+	if slices.Contains(all, Format(name)) {
 		return Format(name), nil
 	}
 	var names []string
-	for _, f := range Formats() {
+	for _, f := range all {
 		names = append(names, string(f))
 	}
 	if near := builtins.Suggest(name, names); near != "" {
@@ -98,6 +101,8 @@ func Write(w io.Writer, format Format, r *engine.Report, o Options) error {
 		return writeMarkdown(w, r)
 	case HTML:
 		return writeHTML(w, r, o)
+	case Script:
+		return writeRendered(w, r, o)
 	}
 	_, err := ParseFormat(string(format))
 	return err

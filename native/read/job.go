@@ -43,7 +43,11 @@ func (j *job) errorStep(source string, line int, err error) step {
 	}
 }
 
-func (j *job) fail(source string, line int, err error) { j.inOrder(j.errorStep(source, line, err)) }
+// fail does not let an error wait for its batch to fill: on hearing of it, the handler may stop a reader that is slow.
+func (j *job) fail(source string, line int, err error) {
+	j.inOrder(j.errorStep(source, line, err))
+	j.queue.flush()
+}
 
 func (j *job) readPath(path string) {
 	if j.exclude.has(path) {

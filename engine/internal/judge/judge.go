@@ -3,6 +3,8 @@
 // pack.go loads the rules and scripts, and origins.go numbers them. For each dump,
 // judge.go signs it and gathers what they say, and settle.go works out what those
 // findings mean for one another. summarize.go does the same for a whole batch.
+// hooks.go and readers.go call the scripts' other hooks, and overruns.go drops a script
+// that keeps passing its limits.
 package judge
 
 import (
@@ -16,7 +18,6 @@ import (
 
 	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/engine/internal/outcome"
-	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/snapshot"
 	"github.com/triage/triage/engine/internal/source"
@@ -26,10 +27,12 @@ import (
 
 // Settings are the users' changes to rules and signatures. A shard stores them for the merge.
 type Settings struct {
-	Disable  []string                  `json:"disable,omitempty"`
-	Severity map[string]rules.Severity `json:"severity,omitempty"`
-	App      []string                  `json:"app,omitempty"`
-	Skip     []string                  `json:"skip,omitempty"`
+	Disable   []string                  `json:"disable,omitempty"`
+	Severity  map[string]rules.Severity `json:"severity,omitempty"`
+	App       []string                  `json:"app,omitempty"`
+	Skip      []string                  `json:"skip,omitempty"`
+	Params    map[string]string         `json:"params,omitempty"`
+	Libraries map[string]string         `json:"libraries,omitempty"`
 }
 
 // Options describes the run that a [Judge] serves.
@@ -51,27 +54,32 @@ type Judge struct {
 
 	origins []outcome.Origin
 	// ownIDs holds the ids of the users' rules, which take the place of bundled ones.
-	ownIDs map[string]bool
-	// summarizers and clocks are by origin. clocks is nil unless the run is timed.
-	summarizers map[int]*script.Script
-	clocks      []atomic.Int64
+	ownIDs  map[string]bool
+	scripts []runningScript
+	// readBy has the standing of the script that read a dump, until the dump is judged.
+	readBy     sync.Map
+	hasReaders bool
+	// drops counts the scripts that have been dropped.
+	drops atomic.Int32
+	// clocks is by origin, and nil unless the run is timed.
+	clocks []atomic.Int64
 
 	ownNeedFinally, bundledNeedFinally bool
 	// rivals holds each pair of rules that gave one walk different groups, the winner first.
 	rivals sync.Map
 }
 
-// Dump signs a dump and applies the rules and scripts to it.
+// Dump prepares and signs a dump, and applies the rules and scripts to it.
 func (j *Judge) Dump(ctx context.Context, d *native.Dump) *outcome.Record {
-	j.signer.Sign(d)
-	r := &outcome.Record{Source: d.Source, Line: d.Line, Dump: d}
-	origin := 0
+	r := j.Prepare(ctx, d)
+	d = r.Dump
+	origin, scripts := 0, j.scripts
 	for _, p := range j.packs {
 		j.matchRules(r, p.Rules, origin)
 		origin += len(p.Rules.Rules())
-		for _, s := range p.Scripts {
-			j.runScript(ctx, r, s.Script, origin)
-			origin++
+		for range p.Scripts {
+			j.runScript(ctx, r, scripts[0])
+			origin, scripts = origin+1, scripts[1:]
 		}
 	}
 	r.Findings = j.settle(d, r.Findings)
@@ -106,26 +114,24 @@ func (j *Judge) matchRules(r *outcome.Record, set *rules.Set, firstOrigin int) {
 	}
 }
 
-func (j *Judge) runScript(ctx context.Context, r *outcome.Record, s *script.Script, origin int) {
-	if j.clocks != nil {
-		defer j.charge(origin, time.Now())
+func (j *Judge) runScript(ctx context.Context, r *outcome.Record, s runningScript) {
+	if s.dropped.Load() {
+		return
 	}
-	findings, errs := s.Run(ctx, r.Dump, func(line string) { r.Printed = append(r.Printed, line) })
-	j.addFromScript(r, origin, findings, errs...)
+	if j.clocks != nil {
+		defer j.charge(s.origin, time.Now())
+	}
+	findings, errs := s.Run(ctx, r.Dump, printTo(r))
+	j.addFromScript(r, s, findings, errs...)
 }
 
 func (j *Judge) charge(origin int, start time.Time) { j.clocks[origin].Add(int64(time.Since(start))) }
 
-func (j *Judge) addFromScript(r *outcome.Record, origin int, findings []outcome.Finding, errs ...error) {
-	from := &j.origins[origin]
-	for _, err := range errs {
-		if err != nil {
-			r.Errors = append(r.Errors, outcome.Error{Problem: outcome.Problem{Message: err.Error()}, Culprit: from.ID})
-		}
-	}
+func (j *Judge) addFromScript(r *outcome.Record, s runningScript, findings []outcome.Finding, errs ...error) {
+	s.fail(r, errs...)
 	for _, f := range findings {
-		if !j.isOff(f.Rule, from.Bundled) {
-			f.Origin = origin
+		if !j.isOff(f.Rule, j.origins[s.origin].Bundled) {
+			f.Origin = s.origin
 			r.Findings = append(r.Findings, f)
 		}
 	}
@@ -142,19 +148,23 @@ func (j *Judge) Nanoseconds() []int64 {
 
 // DescribeWalk names a walk's source, line and thread, as far as it has them.
 func DescribeWalk(d *native.Dump, walk int) string {
-	text := d.Source
-	if d.Line > 0 {
-		text += ":" + strconv.Itoa(d.Line)
-	}
+	text := place(d.Source, d.Line)
 	if walk != outcome.WholeDump && d.Walks[walk].Thread != "" {
 		text += fmt.Sprintf(", thread %q", d.Walks[walk].Thread)
 	}
 	return text
 }
 
+func place(source string, line int) string {
+	if line > 0 {
+		return source + ":" + strconv.Itoa(line)
+	}
+	return source
+}
+
 // ShowsFinally reports whether a format can have FINALLY frames with no symbols.
 func ShowsFinally(format native.Format) bool {
-	return format == native.FormatJ9Core || format == native.FormatJSONL || format == ""
+	return format == native.FormatJ9Core || format == native.FormatJSONL || format == native.FormatScript || format == ""
 }
 
 // needsSymbols reports whether a rule that looks for FINALLY had no chance on this

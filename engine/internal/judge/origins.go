@@ -28,10 +28,14 @@ func New(packs []*Pack, o Options) *Judge {
 		}
 		for _, s := range p.Scripts {
 			origin := outcome.Origin{ID: s.File.Display, Bundled: p.Bundled}
+			file := &outcome.ScriptFile{Root: s.File.Root, Name: s.File.Name, Digest: Digest(s.File.Text), Loaded: s.Loaded}
 			if s.Summarizes() {
-				origin.Summarizer = &outcome.ScriptFile{Root: s.File.Root, Name: s.File.Name, Digest: Digest(s.File.Text)}
-				j.summarizers[len(j.origins)] = s.Script
+				origin.Summarizer = file
 			}
+			if s.Renders() {
+				origin.Renderer = file
+			}
+			j.scripts = append(j.scripts, runningScript{s, new(standing), len(j.origins)})
 			j.addOrigin(origin)
 			*needFinally = *needFinally || s.Mentions("FINALLY")
 		}
@@ -39,29 +43,42 @@ func New(packs []*Pack, o Options) *Judge {
 	return j
 }
 
-// Resume returns a judge that can only summarize, for the shards that had those
-// origins. It takes each summarizer's file from find.
-func Resume(lib *builtins.Library, origins []outcome.Origin, o Options, find func(outcome.Origin) (File, error)) (*Judge, error) {
+// Resume returns a judge for the end of the run whose shards had those origins: it
+// can summarize and, if asked to, render. It takes each script's file from find.
+func Resume(lib *builtins.Library, origins []outcome.Origin, o Options, render bool, find func(outcome.Origin, *outcome.ScriptFile) (File, error)) (*Judge, error) {
 	j := newJudge(o)
 	var errs []error
 	for i, origin := range origins {
 		j.addOrigin(origin)
-		if origin.Summarizer == nil {
+		stored := origin.Summarizer
+		if render && stored == nil {
+			stored = origin.Renderer
+		}
+		if stored == nil {
 			continue
 		}
-		file, err := find(origin)
+		file, err := find(origin, stored)
 		if err != nil {
 			errs = append(errs, err)
 			continue
 		}
-		s, loadErrs := script.Load(lib, file.Tree, file.Name, origin.ID)
-		j.summarizers[i], errs = s, append(errs, loadErrs...)
+		s, loadErrs := script.Load(o.Host(lib), file.Tree, file.Name, file.Display)
+		errs = append(errs, loadErrs...)
+		if s != nil && !origin.Bundled && stored.Loaded != "" && s.Loaded != stored.Loaded {
+			errs = append(errs, fmt.Errorf("%s: a file that the script loads or reads is not as the shards had it; merge in a checkout like theirs", origin.ID))
+		}
+		j.scripts = append(j.scripts, runningScript{Script{s, file}, new(standing), i})
 	}
 	return j, errors.Join(errs...)
 }
 
+// Host returns what rules and scripts are loaded against.
+func (s Settings) Host(lib *builtins.Library) script.Host {
+	return script.Host{Lib: lib.WithParams(s.Params), Libraries: s.Libraries}
+}
+
 func newJudge(o Options) *Judge {
-	return &Judge{options: o, signer: o.Signer, ownIDs: map[string]bool{}, summarizers: map[int]*script.Script{}}
+	return &Judge{options: o, signer: o.Signer, ownIDs: map[string]bool{}}
 }
 
 func (j *Judge) addOrigin(o outcome.Origin) {

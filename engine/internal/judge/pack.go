@@ -6,10 +6,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/script"
 	"github.com/triage/triage/rules"
 )
@@ -39,6 +40,8 @@ type Pack struct {
 	Files   []File
 	Rules   *rules.Set
 	Scripts []Script
+	// Warnings is about what looks like a hook, but is none.
+	Warnings []error
 }
 
 // A Script is a loaded script with its file.
@@ -51,18 +54,18 @@ type Script struct {
 func (s Script) Mentions(text string) bool { return bytes.Contains(s.File.Text, []byte(text)) }
 
 // LoadPack loads the rule files and the scripts among files, but not the scripts' tests.
-func LoadPack(lib *builtins.Library, files []File, inline []rules.Source) (*Pack, []error) {
+func LoadPack(h script.Host, files []File, inline []rules.Source) (*Pack, []error) {
 	p := &Pack{Files: files}
 	var errs, scriptErrs []error
 	var scripts sync.WaitGroup
-	scripts.Go(func() { p.Scripts, scriptErrs = loadScripts(lib, files) })
+	scripts.Go(func() { scriptErrs = p.loadScripts(h) })
 	var sources []rules.Source
 	for _, file := range files {
 		if !script.IsScript(file.Name) {
 			sources = append(sources, rules.Source{Name: file.Display, Text: file.Text})
 		}
 	}
-	set, problems := rules.Load(lib, slices.Concat(sources, inline)...)
+	set, problems := rules.Load(h.Lib, slices.Concat(sources, inline)...)
 	p.Rules = set
 	for _, problem := range problems {
 		if !problem.Warning {
@@ -73,17 +76,36 @@ func LoadPack(lib *builtins.Library, files []File, inline []rules.Source) (*Pack
 	return p, append(errs, scriptErrs...)
 }
 
-func loadScripts(lib *builtins.Library, files []File) (scripts []Script, errs []error) {
+func (p *Pack) loadScripts(h script.Host) (errs []error) {
+	files := slices.DeleteFunc(slices.Clone(p.Files), func(f File) bool { return !script.IsScript(f.Name) || script.IsTest(f.Name) })
+	// What one script loads from another is a helper there, even under the name of a later hook.
+	imported := map[string][]string{}
 	for _, file := range files {
-		if !script.IsScript(file.Name) || script.IsTest(file.Name) {
-			continue
-		}
-		s, loadErrs := script.Load(lib, file.Tree, file.Name, file.Display)
-		if len(loadErrs) == 0 {
-			scripts = append(scripts, Script{s, file})
-		} else if file.Named || !errors.Is(loadErrs[0], script.ErrNoHook) {
-			errs = append(errs, loadErrs...)
+		if bytes.Contains(file.Text, []byte("load(")) {
+			for _, i := range script.Imports(file.Text) {
+				target := file.Sibling(i.Module).Display
+				imported[target] = append(imported[target], i.Names...)
+			}
 		}
 	}
-	return scripts, errs
+	for _, file := range files {
+		s, loadErrs := script.Load(h, file.Tree, file.Name, file.Display, imported[filepath.Clean(file.Display)]...)
+		if s != nil {
+			p.Warnings = append(p.Warnings, s.Warnings...)
+		}
+		if len(loadErrs) == 0 {
+			p.Scripts = append(p.Scripts, Script{s, file})
+		} else if file.Named || !errors.Is(loadErrs[0], script.ErrNoHook) {
+			errs = append(errs, loadErrs...)
+			if s != nil {
+				errs = append(errs, s.Warnings...)
+			}
+		}
+	}
+	return errs
+}
+
+// Sibling returns the file, not yet read, that a load statement in f names by a relative path.
+func (f File) Sibling(module string) File {
+	return File{Tree: f.Tree, Root: f.Root, Name: path.Join(path.Dir(f.Name), module), Display: filepath.Join(filepath.Dir(f.Display), filepath.FromSlash(module))}
 }

@@ -14,17 +14,16 @@ import (
 // for what each printed and how it failed, and one for each of its findings.
 func (j *Judge) Summarize(ctx context.Context, batch *outcome.Batch) []*outcome.Record {
 	var records []*outcome.Record
-	for origin := range j.origins {
-		s := j.summarizers[origin]
-		if s == nil {
+	for _, s := range j.scripts {
+		if !s.Summarizes() || s.dropped.Load() {
 			continue
 		}
 		r, start := &outcome.Record{}, time.Now()
-		findings, err := s.Summarize(ctx, batch, func(line string) { r.Printed = append(r.Printed, line) })
+		findings, err := s.Summarize(ctx, batch, printTo(r))
 		if j.clocks != nil {
-			j.charge(origin, start)
+			j.charge(s.origin, start)
 		}
-		j.addFromScript(r, origin, findings, err)
+		j.addFromScript(r, s, findings, err)
 		records = append(records, r)
 		for _, f := range r.Findings {
 			j.settleOfBatch(&f, batch)

@@ -15,6 +15,7 @@ type Batch struct {
 	Unmoved  []snapshot.Unmoved `json:"unmoved"`
 	Busy     []snapshot.Streak  `json:"busy"`
 	Crowds   []snapshot.Streak  `json:"crowds"`
+	Errors   []string           `json:"errors"`
 }
 
 // Totals counts what a run read.
@@ -36,12 +37,12 @@ type Group struct {
 	Rules       []GroupRule    `json:"rules"`
 	Owner       string         `json:"owner"`
 	Tags        rules.Tags     `json:"tags"`
-	Issues      []string
+	Issues      []string       `json:"issues"`
 	Note        string
 	Shared      []Fact
 	Sightings   []Sighting
 	Similar     []string
-	Example     *native.Dump
+	Example     *native.Dump `json:"example"`
 	Findings    []int
 }
 

@@ -102,6 +102,8 @@ type Error struct {
 	Problem Problem `json:"problem"`
 	// Culprit is the rule, script or input that failed.
 	Culprit string `json:"culprit"`
+	// Overruns is how much it counts towards dropping a script.
+	Overruns int `json:"-"`
 }
 
 // An Origin is a rule or a script. Findings name theirs by its place in the order of loading.
@@ -114,6 +116,8 @@ type Origin struct {
 	// Summarizer is set for a script that defines summarize. That hook needs the
 	// whole batch, so a shard only notes where the script is, and the merge runs it.
 	Summarizer *ScriptFile `json:"summarizer,omitzero"`
+	// Renderer is the same for triage_render.
+	Renderer *ScriptFile `json:"renderer,omitzero"`
 }
 
 // A ScriptFile is where to find a script again, and how to know that it is the same.
@@ -121,6 +125,8 @@ type ScriptFile struct {
 	Root   string `json:"root,omitzero"`
 	Name   string `json:"name"`
 	Digest string `json:"digest"`
+	// Loaded is a digest of the files that the script loads and reads.
+	Loaded string `json:"loaded,omitzero"`
 }
 
 // NeedsFindings tells the users' summarize hooks from the bundled ones, which read only the snapshots.

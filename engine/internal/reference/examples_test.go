@@ -3,6 +3,7 @@ package reference
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -83,7 +84,7 @@ func TestScriptExamples(t *testing.T) {
 	lib := builtins.Standard()
 	for _, example := range libraryExamples(t, lib) {
 		text := fmt.Sprintf("def triage_dump(dump):\n    walk = dump.walks[0]\n    return finding('example', repr(%s))", example.Script)
-		s, errs := script.Load(lib, fstest.MapFS{"a.star": {Data: []byte(text)}}, "a.star", "a.star")
+		s, errs := script.Load(script.Host{Lib: lib}, fstest.MapFS{"a.star": {Data: []byte(text)}}, "a.star", "a.star")
 		if errs != nil {
 			t.Errorf("%s: %v", example.Script, errs)
 		} else if found, errs := s.Run(t.Context(), sample(), nil); errs != nil || found[0].Message != "True" {
@@ -94,12 +95,12 @@ func TestScriptExamples(t *testing.T) {
 
 func TestHostExamples(t *testing.T) {
 	text := ""
-	for i, name := range append(script.Names(), script.TestNames()...) {
+	for i, name := range slices.Concat(script.Names(), script.ModuleNames(), script.TestNames()) {
 		if name.Example != "" {
 			text += fmt.Sprintf("def test_%d():\n    _ = %s\n", i, name.Example)
 		}
 	}
-	results, errs := script.RunTests(t.Context(), builtins.Standard(), fstest.MapFS{"a_test.star": {Data: []byte(text)}}, "a_test.star", "a_test.star",
+	results, errs := script.RunTests(t.Context(), script.Host{Lib: builtins.Standard()}, fstest.MapFS{"a_test.star": {Data: []byte(text)}}, "a_test.star", "a_test.star",
 		script.TestOptions{Read: func(string) ([]*native.Dump, error) { return []*native.Dump{sample()}, nil }})
 	if errs != nil {
 		t.Fatal(errors.Join(errs...))

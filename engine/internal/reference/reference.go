@@ -59,7 +59,8 @@ func sections(lib *builtins.Library) []section {
 	for _, f := range lib.Funcs() {
 		functions.entries = append(functions.entries, funcEntry(lib, "", f, false))
 	}
-	all = append(all, functions, hostSection("scripts", "Hooks and functions of scripts", "Rules do not have these.", script.Names()))
+	all = append(all, functions, hostSection("scripts", "Hooks and functions of scripts", "Of these, rules have only `params`.", script.Names()))
+	all = append(all, hostSection("modules", "Modules of scripts", "Starlark's own `json`, `time` and `math`, without the machine's clock and time zone.", script.ModuleNames()))
 	for _, t := range script.Types() {
 		all = append(all, typeSection(lib, t, t.Name+" (scripts only)"))
 	}

@@ -6,6 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"go.starlark.net/lib/json"
+	"go.starlark.net/lib/math"
+	"go.starlark.net/lib/time"
+	"go.starlark.net/starlarkstruct"
+
 	"github.com/triage/triage/builtins"
 )
 
@@ -55,6 +60,16 @@ func TestLookup(t *testing.T) {
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("%q gives\n%s\nwant %s", name, got, want)
+		}
+	}
+}
+
+func TestEveryMemberOfAModuleIsListed(t *testing.T) {
+	for _, module := range []*starlarkstruct.Module{json.Module, math.Module, time.Module} {
+		for name := range module.Members {
+			if _, err := Text(builtins.Standard(), module.Name+"."+name); err != nil && name != "now" {
+				t.Error(err)
+			}
 		}
 	}
 }

@@ -41,7 +41,7 @@ func Text(lib *builtins.Library, name string) (string, error) {
 	if near := builtins.Suggest(name, known); near != "" {
 		return "", fmt.Errorf("no field, enum or builtin is named %q; did you mean %s?", name, near)
 	}
-	return "", fmt.Errorf("no field, enum or builtin is named %q; try walk, dump, frame, functions, scripts or tests, or no name for all", name)
+	return "", fmt.Errorf("no field, enum or builtin is named %q; try walk, dump, frame, functions, scripts, modules or tests, or no name for all", name)
 }
 
 func (e entry) writeText(b *strings.Builder) {

@@ -12,6 +12,11 @@ func batchItems(b *outcome.Batch) int {
 	for _, streak := range slices.Concat(b.Busy, b.Crowds) {
 		n += 1 + len(streak.Walk.Frames)
 	}
+	for i := range b.Groups {
+		if example := b.Groups[i].Example; example != nil {
+			n += dumpItems(example)
+		}
+	}
 	for i := range b.Unmoved {
 		n += 1 + len(b.Unmoved[i].Walk.Frames)
 	}
@@ -19,12 +24,17 @@ func batchItems(b *outcome.Batch) int {
 }
 
 func dumpItems(d *native.Dump) int {
-	n := len(d.Walks)
+	n := 0
 	for i := range d.Walks {
-		n += len(d.Walks[i].Frames)
-		for _, cause := range d.Walks[i].Causes {
-			n += 1 + len(cause.Frames)
-		}
+		n += walkItems(&d.Walks[i])
+	}
+	return n
+}
+
+func walkItems(w *native.Walk) int {
+	n := 1 + len(w.Frames)
+	for _, cause := range w.Causes {
+		n += 1 + len(cause.Frames)
 	}
 	return n
 }

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -23,6 +22,8 @@ import (
 type checker struct {
 	*inference
 	role role
+	// optional holds the names that the file asks hasattr about.
+	optional map[string]bool
 	// found has errors and warnings.
 	found []*Error
 }
@@ -31,24 +32,30 @@ type checker struct {
 type role uint8
 
 const (
-	// asLibrary is a file that is only loaded by another, or that holds tests.
+	// asLibrary is a file that is only loaded by another.
 	asLibrary role = iota
+	asTests
 	asScript
 	asPrompt
 )
 
-// check resolves file. A name whose value is nil is defined, but unknown.
-func check(e *env, file *syntax.File, names starlark.StringDict, role role) (errs, warnings []error) {
-	c := &checker{role: role}
+// check resolves file. A name whose value is nil is defined, but unknown. For a
+// script, it adds to used the globals that the file uses.
+func check(e *env, file *syntax.File, names starlark.StringDict, role role, used map[string]bool) (errs, warnings []error) {
+	c := &checker{role: role, optional: optionalFields(file)}
 	if mistakes, ok := errors.AsType[resolve.ErrorList](resolve.File(file, names.Has, starlark.Universe.Has)); ok {
 		c.found = explainResolve(mistakes, file, names)
 	}
 	hooks := map[string]*syntax.DefStmt{}
 	if role == asScript {
-		hooks = c.checkHooks(file)
+		maps.Copy(used, usedGlobals(file))
+		hooks = c.checkHooks(file, used)
 	}
 	c.inference = infer(e, file, names, hooks)
 	visit(file, c.checkNode)
+	for _, def := range hooks {
+		c.checkHookBody(def)
+	}
 	slices.SortStableFunc(c.found, func(a, b *Error) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	for _, e := range c.found {
 		if e.warning {
@@ -61,17 +68,17 @@ func check(e *env, file *syntax.File, names starlark.StringDict, role role) (err
 }
 
 // Warnings returns what is probably wrong in a script, a library or a file of tests. It runs nothing.
-func Warnings(lib *builtins.Library, name, display string, text []byte) []error {
-	file, err := dialect().Parse(display, bytes.TrimPrefix(text, []byte(byteOrderMark)), 0)
+func Warnings(h Host, name, display string, text []byte) []error {
+	file, err := parse(display, text)
 	if err != nil {
 		return nil // loading reports it
 	}
-	host := &testHost{env: newEnv(lib)}
+	host := &testHost{env: newEnv(h)}
 	names, role := host.env.names, asScript
 	if IsTest(name) {
-		names, role = host.names(), asLibrary
+		names, role = host.names(), asTests
 	}
-	_, warnings := check(host.env, file, names, role)
+	_, warnings := check(host.env, file, names, role, map[string]bool{})
 	return warnings
 }
 
@@ -121,56 +128,18 @@ func spellable(names starlark.StringDict) []string {
 	return slices.DeleteFunc(append(names.Keys(), starlark.Universe.Keys()...), func(name string) bool { return name[0] == '$' })
 }
 
-func (c *checker) checkHooks(file *syntax.File) map[string]*syntax.DefStmt {
-	defs, uses := map[string]*syntax.DefStmt{}, map[string]int{}
-	for _, stmt := range file.Stmts {
-		if def, ok := stmt.(*syntax.DefStmt); ok {
-			defs[def.Name.Name] = def
-		}
-	}
+// optionalFields returns the names that a script tests with hasattr, as it must to serve several releases.
+func optionalFields(file *syntax.File) map[string]bool {
+	names := map[string]bool{}
 	visit(file, func(node syntax.Node) {
-		if id, ok := node.(*syntax.Ident); ok {
-			uses[id.Name]++
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) == 2 {
+			fn, isName := call.Fn.(*syntax.Ident)
+			if name, isLiteral := call.Args[1].(*syntax.Literal); isName && isLiteral && fn.Name == "hasattr" {
+				names[fmt.Sprint(name.Value)] = true
+			}
 		}
 	})
-	hooks := map[string]*syntax.DefStmt{}
-	for _, name := range slices.Sorted(maps.Keys(defs)) {
-		def := defs[name]
-		if param, _ := hookParameter(name); param != "" {
-			hooks[name] = def
-			if !takesOneArgument(def) {
-				c.report(def.Name, fmt.Errorf("%s is called with one argument; write def %[1]s(%s)", name, param))
-			}
-		} else if hook := intendedHook(name); hook != "" && uses[name] == 1 && defs[hook] == nil {
-			c.report(def.Name, fmt.Errorf("%s is no hook and is never called; did you mean %s?", name, hook))
-		}
-	}
-	return hooks
-}
-
-func takesOneArgument(def *syntax.DefStmt) bool {
-	required := 0
-	for _, p := range def.Params {
-		if _, plain := p.(*syntax.Ident); plain {
-			required++
-		}
-	}
-	return len(def.Params) > 0 && required <= 1
-}
-
-// intendedHook is stricter than Suggest, since a library may well export summarize_frames.
-func intendedHook(name string) string {
-	switch name {
-	case "triage_walk", "triage_thread":
-		return walkHook
-	case "triage_batch", "summarize_batch":
-		return batchHook
-	}
-	hook := builtins.Suggest(name, []string{walkHook, dumpHook, batchHook})
-	if extra := len(name) - len(hook); strings.HasPrefix(name, "_") || extra > 1 || extra < -2 {
-		return ""
-	}
-	return hook
+	return names
 }
 
 // is reports whether e is the predeclared function of that name.
@@ -182,8 +151,9 @@ func (c *checker) is(e syntax.Expr, name string) bool {
 func (c *checker) checkNode(node syntax.Node) {
 	switch n := node.(type) {
 	case *syntax.DotExpr:
-		_, err := c.attribute(n)
-		c.report(n.Name, err)
+		if _, err := c.attribute(n); !c.optional[n.Name.Name] {
+			c.report(n.Name, err)
+		}
 	case *syntax.CallExpr:
 		c.checkCall(n)
 	case *syntax.ExprStmt:
@@ -246,6 +216,10 @@ func (c *checker) checkCall(call *syntax.CallExpr) {
 		c.checkFinding(call, positional, named)
 	}
 	c.checkCallee(call.Fn, positional)
+	// A test may make these mistakes on purpose, under assert.fails.
+	if c.role != asTests {
+		c.checkStandardCall(call, positional, named)
+	}
 	if dot, ok := call.Fn.(*syntax.DotExpr); ok && len(positional) == 1 && (dot.Name.Name == "startswith" || dot.Name.Name == "endswith") {
 		c.checkPart(dot.X, positional[0])
 	}
@@ -261,7 +235,7 @@ func (c *checker) checkCall(call *syntax.CallExpr) {
 		c.report(arg, c.checkArgument(fn, i, c.of(arg)))
 	}
 	// An enum's own functions are cheap and fail on a constant that names no member.
-	if len(positional) == 1 && c.env.lib.Func(fn.Name()) != fn.row {
+	if len(positional) == 1 && c.env.Lib.Func(fn.Name()) != fn.row {
 		if arg := c.of(positional[0]); arg.constant != nil && arg.goType == fn.param(0).Type {
 			_, err := fn.CallInternal(nil, starlark.Tuple{arg.constant}, nil)
 			c.report(positional[0], err)
@@ -286,26 +260,31 @@ func (c *checker) checkArgument(fn *function, i int, arg fact) error {
 	case arg.goType.Kind() == reflect.Int && p.Type.Kind() == reflect.Float64:
 	case arg.goType.Kind() == reflect.Slice && p.Type.Kind() == reflect.Slice:
 	default:
-		return fn.wrongType(i, Describe(c.env.lib, arg.goType))
+		return fn.wrongType(i, Describe(c.env.Lib, arg.goType))
 	}
 	return nil
 }
 
-func (c *checker) checkFinding(call *syntax.CallExpr, positional []syntax.Expr, named []*syntax.BinaryExpr) {
-	args := map[string]syntax.Expr{}
-	for i, arg := range positional[:min(len(positional), len(findingParams))] {
-		args[findingParams[i]] = arg
+// bindArguments returns a call's arguments by their parameters, and whether each name is one of those.
+func (c *checker) bindArguments(function string, params []string, positional []syntax.Expr, named []*syntax.BinaryExpr) (args map[string]syntax.Expr, spelt bool) {
+	args, spelt = map[string]syntax.Expr{}, true
+	for i, arg := range positional[:min(len(positional), len(params))] {
+		args[params[i]] = arg
 	}
-	misspelt := false
 	for _, pair := range named {
-		name := pair.X.(*syntax.Ident).Name
+		name := nameOf(pair)
 		args[name] = pair.Y
-		if !slices.Contains(findingParams[:], name) {
-			misspelt = true
-			c.report(pair, fmt.Errorf("finding has no parameter %s%s", name, oneOf(name, findingParams[:])))
+		if !slices.Contains(params, name) {
+			spelt = false
+			c.report(pair, fmt.Errorf("%s has no parameter %s%s", function, name, oneOf(name, params)))
 		}
 	}
-	if !misspelt && (args["id"] == nil || args["message"] == nil) {
+	return args, spelt
+}
+
+func (c *checker) checkFinding(call *syntax.CallExpr, positional []syntax.Expr, named []*syntax.BinaryExpr) {
+	args, spelt := c.bindArguments("finding", findingParams[:], positional, named)
+	if spelt && (args["id"] == nil || args["message"] == nil) {
 		c.report(call, errors.New("finding needs an id and a message; write finding(\"some-id\", \"what was found\")"))
 	}
 	for name, valid := range map[string]func(string) error{

@@ -52,7 +52,7 @@ func (c *checker) incomparable(x, y fact, equality bool) error {
 	}
 	text, isText := y.constant.(starlark.String)
 	if k := c.env.kinds[x.goType]; k != nil && isText {
-		return mismatch(&record{kind: k}, text, 1)
+		return mismatch(&record{kind: k}, text)
 	}
 	if x.field != nil && isText && text != "" {
 		if err := checkText(x.field, string(text), equality); err != nil {

@@ -23,34 +23,59 @@ func compare(op syntax.Token, x, y starlark.Value) (bool, error) {
 				return (a == b) == (op == syntax.EQL), nil
 			}
 		}
-		// Lookups give an empty record where a script's author expects None.
-		if isEmptyRecord(x, y) || isEmptyRecord(y, x) {
+		// Lookups give an empty record or list where a script's author expects None.
+		if standsForNone(x, y) || standsForNone(y, x) {
 			return op == syntax.EQL, nil
 		}
 	}
 	if starlark.Len(x) == starlark.Len(y) || op != syntax.EQL && op != syntax.NEQ {
 		x, y = plain(x), plain(y)
 	}
-	if err := mismatch(x, y, starlark.CompareLimit); err != nil {
+	if err := mismatch(x, y); err != nil {
 		return false, err
 	}
 	return starlark.Compare(op, x, y)
 }
 
-func isEmptyRecord(v, comparedWith starlark.Value) bool {
-	r, ok := v.(*record)
-	return ok && comparedWith == starlark.None && !bool(r.Truth())
+// noMatch is what regexp_groups gives where it finds nothing.
+var noMatch = func() *starlark.List {
+	list := starlark.NewList(nil)
+	list.Freeze()
+	return list
+}()
+
+func standsForNone(v, comparedWith starlark.Value) bool {
+	if comparedWith != starlark.None {
+		return false
+	}
+	switch v := v.(type) {
+	case *record:
+		return !bool(v.Truth())
+	case *starlark.List:
+		return v == noMatch
+	}
+	return false
 }
 
 // mismatch finds a member that is set against a value of another type, also inside lists and dicts.
-func mismatch(x, y starlark.Value, depth int) error {
+// Values that nest too deeply are left to Starlark, which may not need to look inside.
+func mismatch(x, y starlark.Value) error {
+	if err := mismatchWithin(x, y, starlark.CompareLimit); !errors.Is(err, errTooDeep) {
+		return err
+	}
+	return nil
+}
+
+var errTooDeep = errors.New("too deep")
+
+func mismatchWithin(x, y starlark.Value, depth int) error {
 	if m, ok := y.(*member); ok {
 		if _, both := x.(*member); !both {
 			return m.enum.mismatch(x)
 		}
 	}
 	if depth == 0 {
-		return errors.New("the values are nested too deeply to compare")
+		return errTooDeep
 	}
 	switch x := x.(type) {
 	case *member:
@@ -61,7 +86,7 @@ func mismatch(x, y starlark.Value, depth int) error {
 		}
 	case starlark.String:
 		if _, ok := y.(*record); ok {
-			return mismatch(y, x, depth)
+			return mismatch(y, x)
 		}
 	case *starlark.List, starlark.Tuple:
 		if x.Type() != y.Type() {
@@ -69,7 +94,7 @@ func mismatch(x, y starlark.Value, depth int) error {
 		}
 		a, b := x.(starlark.Indexable), y.(starlark.Indexable)
 		for i := range min(a.Len(), b.Len()) {
-			if err := mismatch(a.Index(i), b.Index(i), depth-1); err != nil {
+			if err := mismatchWithin(a.Index(i), b.Index(i), depth-1); err != nil {
 				return err
 			}
 		}
@@ -80,7 +105,7 @@ func mismatch(x, y starlark.Value, depth int) error {
 				if !found {
 					return keyMismatch(other, key)
 				}
-				if err := mismatch(value, otherValue, depth-1); err != nil {
+				if err := mismatchWithin(value, otherValue, depth-1); err != nil {
 					return err
 				}
 			}
@@ -119,7 +144,7 @@ func firstMismatch(items starlark.Iterable, x starlark.Value, limit int) error {
 	defer it.Done()
 	var item starlark.Value
 	for ; limit > 0 && it.Next(&item); limit-- {
-		if err := mismatch(x, item, starlark.CompareLimit); err != nil {
+		if err := mismatch(x, item); err != nil {
 			return err
 		}
 	}

@@ -10,16 +10,18 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/read"
 	"github.com/triage/triage/rules"
 )
 
-// A constructor makes a record from keyword arguments, for tests.
+// A constructor makes a record from keyword arguments.
 type constructor struct {
-	kind    *kind
-	prepare func(*native.Dump)
+	kind *kind
+	// test is set in tests and at the prompt, where a dump is made as a run would show it to a hook.
+	test *TestOptions
 }
 
 func (c *constructor) Name() string          { return c.kind.row.Name }
@@ -29,24 +31,40 @@ func (c *constructor) Freeze()               {}
 func (c *constructor) Truth() starlark.Bool  { return true }
 func (c *constructor) Hash() (uint32, error) { return starlark.String(c.Name()).Hash() }
 
-func (c *constructor) CallInternal(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (c *constructor) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	v, err := c.construct(args, kwargs)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Name(), err)
 	}
-	return v, nil
+	return built(thread, v)
 }
 
-func (c *constructor) construct(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	e, target := c.kind.env, reflect.New(c.kind.row.Go.Elem())
-	if len(args) == 1 && c.kind == kindOf[native.Frame](e) {
-		args, kwargs = nil, append([]starlark.Tuple{{starlark.String("function"), args[0]}}, kwargs...)
+// checkPositional lets only a frame's function go without its name.
+func (c *constructor) checkPositional(count int) error {
+	if count == 0 || count == 1 && c.Name() == "frame" {
+		return nil
 	}
-	if len(args) > 0 {
-		return nil, fmt.Errorf("name each argument, as in %s(%s = ...)", c.Name(), c.kind.mainField())
+	return fmt.Errorf("name each argument, as in %s(%s = ...)", c.Name(), c.kind.mainField())
+}
+
+// takesDump reports whether an argument is the dump around a walk.
+func (c *constructor) takesDump(name string) bool { return name == "dump" && c.Name() == "walk" }
+
+// pathHint is for a script that takes the constructor's name for a variable.
+func (c *constructor) pathHint() string {
+	return map[string]string{"dump": "; a walk's dump is walk.dump", "frame": "; a walk's first frame is walk.top"}[c.Name()]
+}
+
+func (c *constructor) construct(args starlark.Tuple, kwargs []starlark.Tuple) (*record, error) {
+	e, target := c.kind.env, reflect.New(c.kind.row.Go.Elem())
+	if err := c.checkPositional(len(args)); err != nil {
+		return nil, err
+	}
+	if len(args) == 1 {
+		kwargs = append([]starlark.Tuple{{starlark.String("function"), args[0]}}, kwargs...)
 	}
 	around := new(native.Dump)
-	if i := slices.IndexFunc(kwargs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("dump") }); i >= 0 && c.kind == kindOf[native.Walk](e) {
+	if i := slices.IndexFunc(kwargs, func(pair starlark.Tuple) bool { return c.takesDump(string(pair[0].(starlark.String))) }); i >= 0 {
 		if err := e.fill(reflect.ValueOf(around).Elem(), kwargs[i][1]); err != nil {
 			return nil, fmt.Errorf("dump: %w", err)
 		}
@@ -58,18 +76,18 @@ func (c *constructor) construct(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	var err error
 	switch value := target.Interface().(type) {
 	case *native.Frame:
-		if around, err = normalized(&native.Dump{Walks: []native.Walk{{Frames: []native.Frame{*value}}}}, nil); err == nil {
+		if around, err = normalized(&native.Dump{Walks: []native.Walk{{Frames: []native.Frame{*value}}}}); err == nil {
 			return c.kind.wrap(&around.Walks[0].Frames[0], nil), nil
 		}
 	case *native.Walk:
 		// A dump made with no walks has an empty one, which is not a sibling.
 		siblings := slices.DeleteFunc(slices.Clone(around.Walks), func(w native.Walk) bool { return w.Thread == "" && len(w.Frames) == 0 })
 		around.Walks = append([]native.Walk{*value}, siblings...)
-		if around, err = normalized(around, c.prepare); err == nil {
+		if around, err = c.complete(around); err == nil {
 			return c.kind.wrap(&around.Walks[0], around), nil
 		}
 	case *native.Dump:
-		if value, err = normalized(value, c.prepare); err == nil {
+		if value, err = c.complete(value); err == nil {
 			return c.kind.wrap(value, nil), nil
 		}
 	default:
@@ -78,8 +96,19 @@ func (c *constructor) construct(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	return nil, err
 }
 
+func (c *constructor) complete(d *native.Dump) (*native.Dump, error) {
+	if c.test == nil && d.Format == "" {
+		d.Format = native.FormatScript
+	}
+	d, err := normalized(d)
+	if err == nil && c.test != nil && c.test.Sign != nil {
+		c.test.Sign(d)
+	}
+	return d, err
+}
+
 // normalized returns a copy of d as a run would see it, had it come as JSON.
-func normalized(d *native.Dump, prepare func(*native.Dump)) (*native.Dump, error) {
+func normalized(d *native.Dump) (*native.Dump, error) {
 	d.Schema = native.SchemaVersion
 	d, err := read.DecodeJSON(read.AppendJSON(nil, d))
 	if err != nil {
@@ -88,38 +117,51 @@ func normalized(d *native.Dump, prepare func(*native.Dump)) (*native.Dump, error
 	if len(d.Walks) == 0 {
 		d.Walks = make([]native.Walk, 1)
 	}
-	if prepare != nil {
-		prepare(d)
-	}
 	return d, nil
 }
 
-// fillFields sets the fields of a struct of k's type by their JSON names.
-func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
-	settable, names := map[string]reflect.Value{}, []string{}
-	for _, field := range reflect.VisibleFields(target.Type()) {
+// findSettable goes by the struct's JSON names.
+func (k *kind) findSettable() map[*builtins.Field][]int {
+	places := map[*builtins.Field][]int{}
+	for _, field := range reflect.VisibleFields(k.row.Go.Elem()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if f := k.row.Field(name); f != nil {
-			settable[name], names = target.FieldByIndex(field.Index), append(names, f.ScriptName)
+			places[f] = field.Index
 		}
 	}
+	return places
+}
+
+func (k *kind) noFieldToSet(name string) error {
+	var names []string
+	for _, f := range k.row.Fields {
+		if k.settable()[f] != nil {
+			names = append(names, f.ScriptName)
+		}
+	}
+	return fmt.Errorf("a %s has no field %s to set%s", k.row.Name, name, oneOf(name, names))
+}
+
+// fillFields sets fields of a struct of k's type.
+func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 	for _, pair := range pairs {
 		name, _ := starlark.AsString(pair[0])
 		f := k.row.Field(name)
-		if f == nil || !settable[f.Name].IsValid() {
-			return fmt.Errorf("a %s has no field %s to set%s", k.row.Name, name, oneOf(name, names))
+		place := k.settable()[f]
+		if place == nil {
+			return k.noFieldToSet(name)
 		}
 		text, _ := starlark.AsString(pair[1])
 		if mistake := f.CheckEqual(text); mistake.Certain && f.Values != nil {
 			return errors.New(mistake.Message)
 		}
-		if err := k.env.fill(settable[f.Name], pair[1]); err != nil {
+		if err := k.env.fill(target.FieldByIndex(place), pair[1]); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	switch value := target.Addr().Interface().(type) {
 	case *native.Frame:
-		value.HasPC = slices.ContainsFunc(pairs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("pc") })
+		value.HasPC = value.HasPC || slices.ContainsFunc(pairs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("pc") })
 	case *outcome.Finding:
 		value.Severity = max(value.Severity, rules.Info)
 	case *outcome.Group:
@@ -135,16 +177,26 @@ func (e *env) fill(target reflect.Value, v starlark.Value) error {
 		target.SetZero()
 		return nil
 	}
+	if target.Kind() == reflect.Pointer {
+		target.Set(reflect.New(target.Type().Elem()))
+		return e.fill(target.Elem(), v)
+	}
 	if named, ok := target.Addr().Interface().(encoding.TextUnmarshaler); ok && isText {
 		return named.UnmarshalText([]byte(text))
 	}
 	if k := e.kinds[target.Addr().Type()]; k != nil {
-		if dict, ok := v.(*starlark.Dict); ok {
-			return k.fillFields(target, dict.Items())
-		}
-		if frame, ok := target.Addr().Interface().(*native.Frame); ok && isText {
+		frame, isFrame := target.Addr().Interface().(*native.Frame)
+		dict, isDict := v.(*starlark.Dict)
+		switch {
+		case isFrame && isText:
 			frame.Function = string(text)
-			return nil
+			return completeName(frame)
+		case isDict:
+			target.SetZero()
+			if err := k.fillFields(target, dict.Items()); err != nil || !isFrame {
+				return err
+			}
+			return completeName(frame)
 		}
 	}
 	if list, ok := v.(starlark.Indexable); ok && !isText && target.Kind() == reflect.Slice {
@@ -163,7 +215,7 @@ func (e *env) fill(target reflect.Value, v starlark.Value) error {
 			return nil
 		}
 	}
-	want := Describe(e.lib, target.Type())
+	want := Describe(e.Lib, target.Type())
 	if k := e.kinds[target.Addr().Type()]; k != nil {
 		want = fmt.Sprintf("%s, such as {%q: ...}", k.row.Name, k.mainField())
 	} else if want == "" {

@@ -14,7 +14,7 @@ import (
 
 // An env is a library bound to Starlark.
 type env struct {
-	lib *builtins.Library
+	Host
 	// kinds is by a record's pointer type, or an enum's type.
 	kinds   map[reflect.Type]*kind
 	enums   map[reflect.Type]*enum
@@ -23,9 +23,10 @@ type env struct {
 	names starlark.StringDict
 }
 
-func newEnv(lib *builtins.Library) *env {
+func newEnv(h Host) *env {
+	lib := h.Lib
 	e := &env{
-		lib:     lib,
+		Host:    h,
 		kinds:   map[reflect.Type]*kind{},
 		enums:   map[reflect.Type]*enum{},
 		members: map[any]*member{},
@@ -45,10 +46,11 @@ func newEnv(lib *builtins.Library) *env {
 	for _, k := range e.kinds {
 		k.bindFields()
 	}
+	e.addStandardLibrary()
+	// An embedder's function may be older than the name in the standard library, and so wins.
 	for _, f := range lib.Funcs() {
 		e.names[f.Name] = e.newFunction(f, nil)
 	}
-	e.names["finding"] = starlark.NewBuiltin("finding", e.newFinding)
 	return e
 }
 
@@ -179,7 +181,7 @@ func (f *function) Freeze()               {}
 func (f *function) Truth() starlark.Bool  { return true }
 func (f *function) Hash() (uint32, error) { return starlark.String(f.Name()).Hash() }
 
-func (f *function) CallInternal(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (f *function) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if f.receiver != nil {
 		args = append(starlark.Tuple{f.receiver}, args...)
 	}
@@ -208,6 +210,16 @@ func (f *function) CallInternal(_ *starlark.Thread, args starlark.Tuple, kwargs 
 	if err != nil {
 		return nil, err
 	}
+	switch result := result.(type) {
+	case []string:
+		if result == nil && f.row.Name == "regexp_groups" {
+			return noMatch, nil
+		}
+	case string:
+		if f.row.Name == "regexp_replace" {
+			return sized(thread, starlark.String(result))
+		}
+	}
 	return f.env.wrap(result, d), nil
 }
 
@@ -222,14 +234,14 @@ func (f *function) param(i int) builtins.Param { return f.params[min(i, len(f.pa
 
 func (f *function) checkCount(n int) error {
 	if want := f.required(); n < want || n > want && !f.row.Variadic() {
-		return fmt.Errorf("%s: wrong number of arguments; write %s", f.Name(), Signature(f.env.lib, f.row, f.receiver != nil))
+		return fmt.Errorf("%s: wrong number of arguments; write %s", f.Name(), Signature(f.env.Lib, f.row, f.receiver != nil))
 	}
 	return nil
 }
 
 func (f *function) wrongType(i int, got string) error {
 	p := f.param(i)
-	return fmt.Errorf("%s: for %s, got %s, want %s", f.Name(), p.Name, got, f.env.lib.Describe(p.Type))
+	return fmt.Errorf("%s: for %s, got %s, want %s", f.Name(), p.Name, got, f.env.Lib.Describe(p.Type))
 }
 
 // Signature shows how a function is called. A method's receiver is left out.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -89,15 +90,19 @@ func checkFixedIn(version string) error {
 	return nil
 }
 
+// itemsOf returns the items of a list or tuple, or any other value alone.
+func itemsOf(v starlark.Value) []starlark.Value {
+	switch v.(type) {
+	case *starlark.List, starlark.Tuple, *recordList:
+		return slices.Collect(starlark.Elements(v.(starlark.Iterable)))
+	}
+	return []starlark.Value{v}
+}
+
 // findingsOf reads what a hook returned.
 func findingsOf(hook string, v starlark.Value) ([]*reported, error) {
-	items, many := v.(starlark.Indexable)
-	if _, text := v.(starlark.String); text || !many {
-		items, many = starlark.Tuple{v}, false
-	}
 	var found []*reported
-	for i := range items.Len() {
-		item := items.Index(i)
+	for _, item := range itemsOf(v) {
 		if r, ok := item.(*record); ok {
 			if f, ok := r.value.(*reported); ok {
 				found = append(found, f)
@@ -108,7 +113,7 @@ func findingsOf(hook string, v starlark.Value) ([]*reported, error) {
 			continue
 		}
 		got := item.Type()
-		if many {
+		if got != v.Type() {
 			got = v.Type() + " that holds a " + got
 		}
 		return nil, fmt.Errorf("%s returned a %s; return None, finding(id, message) or a list of findings", hook, got)

@@ -46,13 +46,9 @@ func (s *closureSearch) findCycle(v starlark.Value) *starlark.Function {
 		}
 		s.finished[v] = false
 		defer func() { s.finished[v] = true }()
-		for i := range v.NumParams() {
-			parts = append(parts, v.ParamDefault(i))
-		}
-		for i := range v.NumFreeVars() {
-			_, value := v.FreeVar(i)
-			parts = append(parts, value)
-		}
+		parts = partsOf(v)
+	case *Reader:
+		parts = append(parts, v.read)
 	case *starlark.List, *starlark.Set, *starlark.Dict:
 		if s.finished[v] {
 			return nil

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -14,6 +15,10 @@ const (
 	factorName   = "$factor"
 	indexedName  = "$indexed"
 	methodName   = "$method"
+	// A comprehension is $collected($collecting(), [$collect(item) for ...]).
+	collectingName = "$collecting"
+	collectName    = "$collect"
+	collectedName  = "$collected"
 )
 
 var comparisons = [...]syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE, syntax.IN, syntax.NOT_IN}
@@ -50,6 +55,20 @@ func guards() starlark.StringDict {
 			return guardedDict{dict}, nil
 		}
 		return args[0], nil
+	})
+	add(collectingName, func(thread *starlark.Thread, _ starlark.Tuple) (starlark.Value, error) {
+		return starlark.MakeInt(len(runnerOf(thread).collected)), nil
+	})
+	add(collectName, func(thread *starlark.Thread, args starlark.Tuple) (starlark.Value, error) {
+		r := runnerOf(thread)
+		r.collected = append(r.collected, args[0])
+		return args[0], nil
+	})
+	add(collectedName, func(thread *starlark.Thread, args starlark.Tuple) (starlark.Value, error) {
+		r := runnerOf(thread)
+		outer, err := starlark.AsInt32(args[0])
+		r.collected = slices.Delete(r.collected, outer, len(r.collected))
+		return args[1], err
 	})
 	return names
 }
@@ -94,11 +113,12 @@ func cappedRange(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tup
 	if err != nil {
 		return nil, err
 	}
-	return sized(thread, v)
+	_, err = checkSize(v, float64(starlark.Len(v)))
+	return v, err
 }
 
-// guardedMethods are those that can miss silently, or multiply a value's size.
-var guardedMethods = [...]string{"get", "pop", "index", "remove", "join", "replace", "format", "extend"}
+// guardedMethods are those that can miss silently, multiply a value's size or see the machine's time zone.
+var guardedMethods = [...]string{"get", "pop", "index", "remove", "join", "replace", "format", "extend", "in_location"}
 
 // A guardedDict stands in for a dict while it is indexed.
 type guardedDict struct{ *starlark.Dict }
@@ -114,16 +134,20 @@ func (d guardedDict) Get(key starlark.Value) (starlark.Value, bool, error) {
 // callMethod calls its first argument, one of guardedMethods, with the rest.
 func callMethod(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	method, args := args[0], args[1:]
-	if builtin, ok := method.(*starlark.Builtin); ok && len(args) > 0 {
+	builtin, isBuiltin := method.(*starlark.Builtin)
+	if isBuiltin && len(args) > 0 {
 		if err := checkMethod(thread, builtin.Receiver(), builtin.Name(), args); err != nil {
 			return nil, err
 		}
 	}
 	result, err := starlark.Call(thread, method, args, kwargs)
-	if _, text := result.(starlark.String); !text {
+	if err != nil || !isBuiltin {
 		return result, err
 	}
-	return sized(thread, result)
+	if _, ofText := builtin.Receiver().(starlark.String); ofText {
+		return sized(thread, result)
+	}
+	return inFixedZone(result, nil)
 }
 
 func checkMethod(thread *starlark.Thread, receiver starlark.Value, name string, args starlark.Tuple) error {
@@ -134,12 +158,16 @@ func checkMethod(thread *starlark.Thread, receiver starlark.Value, name string, 
 	case *starlark.List:
 		switch name {
 		case "extend":
-			return admit(thread, receiver, float64(receiver.Len()+starlark.Len(args[0])))
+			if _, err := checkSize(receiver, float64(receiver.Len()+starlark.Len(args[0]))); err != nil {
+				return err
+			}
+			return admit(thread, receiver, float64(starlark.Len(args[0])))
 		case "index", "remove":
 			return firstMismatch(receiver, args[0], sampledKeys)
 		}
 	case starlark.String:
-		return admit(thread, receiver, textSize(string(receiver), name, args))
+		_, err := checkSize(receiver, textSize(string(receiver), name, args))
+		return err
 	}
 	return nil
 }

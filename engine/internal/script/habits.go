@@ -1,7 +1,6 @@
 package script
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -25,7 +24,9 @@ func habitHint(name string) string {
 	case "exit", "quit":
 		return "return ends a hook, and Ctrl-D leaves the prompt"
 	case "re":
-		return "write regexp_match(text, regexp) or regexp_find(text, regexp)"
+		return "write regexp_match(text, regexp) or regexp_find(text, regexp), or regexp_groups or regexp_replace"
+	case "open":
+		return "write read_file(path), at the top level"
 	case "struct":
 		return "write a dict or a tuple"
 	case "map", "filter":
@@ -36,6 +37,13 @@ func habitHint(name string) string {
 		return "a test checks with assert.eq(got, want) or assert.true(condition)"
 	}
 	return ""
+}
+
+func moduleHint(module *starlarkstruct.Module) string {
+	if module.Name == "assert" {
+		return "write assert.true(condition) or assert.eq(got, want)"
+	}
+	return fmt.Sprintf(`write %s.NAME(...); "triage doc %[1]s" lists the names`, module.Name)
 }
 
 // checkList is for a place that needs a list.
@@ -73,7 +81,7 @@ func (c *checker) checkCallee(callee syntax.Expr, args []syntax.Expr) {
 	case *enum:
 		c.report(callee, fmt.Errorf("%s is no function; write %[1]s.value_of(name) or %[1]s.from_code(code)", v))
 	case *starlarkstruct.Module:
-		c.report(callee, errors.New("assert is no function; write assert.true(condition) or assert.eq(got, want)"))
+		c.report(callee, fmt.Errorf("%s is no function; %s", v.Name, moduleHint(v)))
 	}
 	if dot, ok := callee.(*syntax.DotExpr); ok && known.field != nil && !isMethod(dot.Name.Name) {
 		c.report(dot.Name, fmt.Errorf("%s is a field; write .%[1]s with no brackets", dot.Name.Name))

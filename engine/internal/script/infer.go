@@ -11,8 +11,6 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/triage/triage/builtins"
-	"github.com/triage/triage/engine/internal/outcome"
-	"github.com/triage/triage/native"
 )
 
 // A fact is what is certain about an expression before it runs. The zero value is nothing.
@@ -38,18 +36,6 @@ type inference struct {
 	definitions map[*syntax.Ident][]func() fact
 	variables   map[*syntax.Ident]fact
 	expressions map[syntax.Expr]fact
-}
-
-func hookParameter(hook string) (name string, goType reflect.Type) {
-	switch hook {
-	case walkHook:
-		return "walk", reflect.TypeFor[*native.Walk]()
-	case dumpHook:
-		return "dump", reflect.TypeFor[*native.Dump]()
-	case batchHook:
-		return "batch", reflect.TypeFor[*outcome.Batch]()
-	}
-	return "", nil
 }
 
 func infer(e *env, file *syntax.File, names starlark.StringDict, hooks map[string]*syntax.DefStmt) *inference {
@@ -215,6 +201,10 @@ func (in *inference) workOut(expr syntax.Expr) fact {
 			return fact{goType: fn.row.Result()}
 		case *constructor:
 			return fact{goType: fn.kind.row.Go}
+		case *starlark.Builtin:
+			if fn.Name() == "replace" && len(e.Args) > 0 {
+				return fact{goType: in.of(e.Args[0]).goType}
+			}
 		}
 	}
 	return fact{}
@@ -244,14 +234,22 @@ func (in *inference) attribute(e *syntax.DotExpr) (fact, error) {
 	if owner.goType == nil && owner.constant == nil {
 		return in.fieldByName(name), nil
 	}
-	if module, ok := owner.constant.(*starlarkstruct.Module); ok && !module.Members.Has(name) {
-		return fact{}, fmt.Errorf("%s has no function %s%s", module.Name, name, oneOf(name, module.Members.Keys()))
+	switch v := owner.constant.(type) {
+	case *starlarkstruct.Module:
+		if !v.Members.Has(name) {
+			return fact{}, noMember(v, name)
+		}
+		if fn, ok := v.Members[name].(*starlark.Builtin); ok {
+			return fact{constant: fn}, nil
+		}
+	case *constructor:
+		return fact{}, fmt.Errorf("%s is the function %[1]s(...) here, since no parameter or variable has that name%s", v.Name(), v.pathHint())
 	}
 	return fact{}, nil
 }
 
 // fieldByName is what holds for a field whatever its owner, such as a helper's
-// parameter. Scripts cannot make types, so only the library's have fields.
+// parameter. Scripts cannot make types, and the standard library's share no field's name with a record.
 func (in *inference) fieldByName(name string) fact {
 	var merged *builtins.Field
 	for _, k := range in.env.kinds {
@@ -303,6 +301,8 @@ func constantFact(v starlark.Value) fact {
 		return fact{goType: v.enum.row.Go, constant: v}
 	case starlark.Bool:
 		return fact{goType: reflect.TypeFor[bool](), constant: v}
+	case *starlark.Dict: // params
+		return fact{goType: reflect.TypeFor[map[string]string]()}
 	}
 	return fact{constant: v}
 }

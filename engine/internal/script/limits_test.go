@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"go.starlark.net/starlark"
+
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
@@ -40,30 +42,86 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestTimeLimit(t *testing.T) {
-	r := newRunner()
-	r.ctx, r.budget = t.Context(), budget{maxSteps: baseSteps, started: time.Now()}
-	if err := r.overrun(r.started.Add(maxTime)); err != nil {
+func TestTimeIsSharedOutAmongTheCalls(t *testing.T) {
+	start := time.Now()
+	after := func(passed time.Duration) error {
+		r := newRunner()
+		r.budget = budget{maxSteps: baseSteps, checked: start}
+		return r.checkLastGuards(start.Add(passed))
+	}
+	if err := after(maxTime); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
-	wantErrors(t, []error{r.overrun(r.started.Add(maxTime + 1))}, "time limit of 30s")
+	if err := after(maxTime + 1); Overruns(err) != MaxOverruns || !strings.Contains(err.Error(), "time limit of 30s") {
+		t.Errorf("past the limit: %v", err)
+	}
+	crowd := int64(4 * runtime.GOMAXPROCS(0))
+	longCalls.Add(crowd)
+	defer longCalls.Add(-crowd)
+	if err := after(3 * maxTime); err != nil {
+		t.Errorf("with four calls for each core: %v", err)
+	}
 }
 
 func TestStepLimitGrowsWithTheInput(t *testing.T) {
 	r := newRunner()
-	r.ctx, r.budget = t.Context(), budget{maxSteps: baseSteps}
+	r.budget = budget{maxSteps: baseSteps}
 	r.items = func() int { return dumpItems(sampleDump()) }
 	r.thread.Steps = baseSteps + 4*stepsPerItem - 1
-	if err := r.overrun(r.started); err != nil {
+	if err := r.checkLimits(); err != nil {
 		t.Errorf("below the limit: %v", err)
 	}
 	r.thread.Steps++
-	wantErrors(t, []error{r.overrun(r.started)}, "the limit for this input is 20004000")
+	wantErrors(t, []error{r.checkLimits()}, "the limit for this input is 20004000")
 }
 
-func TestRepeatedOverrunsSkipTheDump(t *testing.T) {
+func TestRepeatedOverrunsEndTheDump(t *testing.T) {
 	_, errs := runBody(t, "range(1 << 30)", &native.Dump{Walks: make([]native.Walk, 10)})
-	wantErrors(t, errs, "walk 1", "walk 2", "walk 3", "skipped the last 7 walks")
+	wantErrors(t, errs, "walk 1", "walk 2", "walk 3")
+}
+
+func TestACallHoldsOnlyWhatItBuiltAndCanReach(t *testing.T) {
+	for body, wantMiB := range map[string]int{
+		`kept = "x" * MIB; return held()`:                                   1,
+		`kept = ["x" * MIB] * 1000; return held()`:                          1,
+		`kept = {i: ("x" * MIB,) for i in range(3)}; return held()`:         3,
+		`return [held() if i == 3 else "x" * MIB for i in range(4)][3]`:     3,
+		`_ = len(["x" * MIB for i in range(4)]); return held()`:             0,
+		`kept = [GLOBAL, walk]; return held()`:                              0,
+		`kept = (lambda s: lambda: s)("x" * 2 * MIB); return held()`:        2,
+		`kept = ["x" * MIB]; kept.append(kept); return held()`:              1,
+		`kept = replace(walk, frames = [frame("a")] * 6000); return held()`: 1,
+	} {
+		e := newEnv(standard())
+		e.names["held"] = starlark.NewBuiltin("held", func(thread *starlark.Thread, _ *starlark.Builtin, _ starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+			bytes, _ := runnerOf(thread).countHeld(maxHeld)
+			return starlark.MakeInt(bytes >> 20), nil
+		})
+		l := newLoader(t.Context(), e, nil)
+		globals := l.loadText(source{}, []byte("MIB = 1 << 20\nGLOBAL = {1: ['x' * 5 * MIB]}\ndef f(walk):\n    "+body))
+		wantErrors(t, l.errs)
+		r := newRunner()
+		r.ctx = t.Context()
+		if got, err := r.call(globals["f"], e.wrap(&native.Walk{}, nil)); got != starlark.MakeInt(wantMiB) {
+			t.Errorf("%s: got %v MiB, %v", body, got, err)
+		}
+	}
+}
+
+func TestGarbageIsNotHeld(t *testing.T) {
+	_, errs := runBody(t, "for i in range(600): s = 'x' * (1 << 20)", oneWalk())
+	wantErrors(t, errs)
+}
+
+func TestPrintIsBounded(t *testing.T) {
+	s := mustLoad(t, "def triage(walk):\n    for i in range(1000): print('x' * 1000)")
+	for range 2 {
+		var lines []string
+		_, errs := s.Run(t.Context(), &native.Dump{Walks: make([]native.Walk, 5)}, func(line string) { lines = append(lines, line) })
+		if errs != nil || len(lines) != 1034 || !strings.HasPrefix(lines[1033], "r/a.star:2:32: print has passed its limit") {
+			t.Errorf("got %v and %d lines, the last %.80q", errs, len(lines), lines[len(lines)-1])
+		}
+	}
 }
 
 func TestLongStackFitsTheLimits(t *testing.T) {
@@ -97,7 +155,8 @@ func TestMemory(t *testing.T) {
 	for _, growth := range []string{
 		"s = s + s", "s += s", "s *= 2", "d[0] += d[0]", "d[0] *= 1000", `s = "%s%s" % (s, s)`, `s = "{}{}".format(s, s)`,
 		"s = s.join([s, s])", `s = s.replace("x", s)`, "s = str([s, s])", "l.extend(l)", "l += l",
-		`l.append("x" * 30000000)`, `l.append("x" * 5000)`,
+		`l.append("x" * 30000000)`, `l.append("x" * 5000)`, `l = [s * 500000 for i in range(10000)]`,
+		`l.append(d[0].upper() if len(l) > 1 else d.insert(0, "x" * 30000000))`,
 	} {
 		_, errs := runBody(t, "s, l, d = 'xx', [1], ['x']\nwhile True: "+growth, oneWalk())
 		if len(errs) != 1 || !strings.Contains(errs[0].Error(), "limit of") {

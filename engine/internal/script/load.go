@@ -3,17 +3,18 @@ package script
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // The limits make while and recursion safe to allow.
@@ -21,55 +22,62 @@ func dialect() *syntax.FileOptions {
 	return &syntax.FileOptions{Set: true, While: true, Recursion: true, TopLevelControl: true}
 }
 
+func parse(display string, text []byte) (*syntax.File, error) {
+	return dialect().Parse(display, bytes.TrimPrefix(text, []byte("\ufeff")), 0)
+}
+
 // A loader loads one script and the files that it loads, and gathers their errors.
 type loader struct {
 	ctx   context.Context
 	env   *env
-	fsys  fs.FS
 	print func(string)
 	// testNames is what *_test.star files can use, if tests are being loaded.
 	testNames starlark.StringDict
-	// modules holds nil for a file that failed to load.
+	// modules, by key, holds nil for a file that failed to load.
 	modules map[string]starlark.StringDict
-	loading []source
-	errs    []error
+	loading []string
+	// used holds the script's globals that some code uses.
+	used map[string]bool
+	// sums has a hash of each file but the first, and dataLines counts the lines that read_file gave.
+	sums      []byte
+	dataLines int
+	errs      []error
 }
 
-// A source is a file's name in the tree, and in messages.
-type source struct{ name, display string }
-
-func newLoader(ctx context.Context, e *env, fsys fs.FS, print func(string)) *loader {
-	return &loader{ctx: ctx, env: e, fsys: fsys, print: print, modules: map[string]starlark.StringDict{}}
+func newLoader(ctx context.Context, e *env, print func(string)) *loader {
+	return &loader{ctx: ctx, env: e, print: print, modules: map[string]starlark.StringDict{}, used: map[string]bool{}}
 }
 
 // loadMain does not confine the file itself, which the user named.
-func (l *loader) loadMain(name, display string) starlark.StringDict {
-	text, err := readFile(l.fsys, name)
+func (l *loader) loadMain(src source) starlark.StringDict {
+	text, err := readFile(src.tree, src.name, maxFileBytes)
 	if err != nil {
-		l.errs = append(l.errs, &Error{File: display, Err: err})
+		l.errs = append(l.errs, &Error{File: src.display, Err: err})
 		return nil
 	}
-	return l.loadText(source{name, display}, text)
+	return l.loadText(src, text)
 }
 
 func (l *loader) loadText(src source, text []byte) starlark.StringDict {
-	l.loading = append(l.loading, src)
+	l.loading = append(l.loading, src.key())
 	defer func() { l.loading = l.loading[:len(l.loading)-1] }()
 	names := l.env.names
 	if l.testNames != nil && IsTest(src.name) {
 		names = l.testNames
 	}
 	// The checks and the compiler each resolve a tree, which can be done only once.
-	checked, err := dialect().Parse(src.display, text, 0)
+	checked, err := parse(src.display, text)
 	if err != nil {
 		l.errs = append(l.errs, explainSyntax(err, text, 1))
 		return nil
 	}
 	role := asLibrary
-	if len(l.loading) == 1 && !IsTest(src.name) {
+	if IsTest(src.name) {
+		role = asTests
+	} else if len(l.loading) == 1 {
 		role = asScript
 	}
-	mistakes, _ := check(l.env, checked, names, role)
+	mistakes, _ := check(l.env, checked, names, role, l.used)
 	l.errs = append(l.errs, mistakes...)
 	loaded, complete := l.loadImports(src, checked)
 	if len(mistakes) > 0 || !complete {
@@ -77,7 +85,8 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 	}
 	var globals starlark.StringDict
 	r := newRunner()
-	r.ctx, r.print = l.ctx, l.print
+	r.ctx, r.print, r.items = l.ctx, l.print, func() int { return l.dataLines }
+	r.readFile = func(path string) (string, error) { return l.readData(src, path) }
 	r.thread.Load = func(_ *starlark.Thread, module string) (starlark.StringDict, error) { return loaded[module], nil }
 	err = r.run(func(thread *starlark.Thread) error {
 		program, err := compile(src.display, text, names)
@@ -97,7 +106,7 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 }
 
 func compile(display string, text []byte, names starlark.StringDict) (*starlark.Program, error) {
-	file, err := dialect().Parse(display, text, 0)
+	file, err := parse(display, text)
 	if err != nil {
 		return nil, err
 	}
@@ -133,113 +142,59 @@ func (l *loader) loadImports(from source, file *syntax.File) (loaded map[string]
 	return loaded, complete
 }
 
-var errOutside = errors.New("it is outside the script's folder tree; keep shared code in that folder or below it")
-
 // loadModule returns neither globals nor an error if the module's own errors have been noted.
 func (l *loader) loadModule(from source, module string) (starlark.StringDict, error) {
-	name := path.Join(path.Dir(from.name), module)
-	if path.IsAbs(module) || filepath.IsAbs(module) || !fs.ValidPath(name) {
-		return nil, errOutside
+	src, err := l.env.locate(from, module)
+	if err != nil {
+		return nil, err
 	}
-	if strings.Contains(module, `\`) {
-		return nil, errors.New("write the path with /")
+	if i := slices.Index(l.loading, src.key()); i >= 0 {
+		return nil, fmt.Errorf("the loads form a cycle: %s -> %s", strings.Join(l.loading[i:], " -> "), src.key())
 	}
-	src := source{name, path.Join(path.Dir(filepath.ToSlash(from.display)), module)}
-	if i := slices.IndexFunc(l.loading, func(s source) bool { return s.name == name }); i >= 0 {
-		var cycle []string
-		for _, s := range l.loading[i:] {
-			cycle = append(cycle, s.name)
-		}
-		return nil, fmt.Errorf("the loads form a cycle: %s -> %s", strings.Join(cycle, " -> "), name)
-	}
-	if globals, done := l.modules[name]; done {
+	if globals, done := l.modules[src.key()]; done {
 		return globals, nil
 	}
-	target, err := followLinks(l.fsys, name)
-	var text []byte
-	if err == nil {
-		text, err = readFile(l.fsys, target)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		// Starlark's own tests load their assertions so.
-		if module == "assert.star" && l.testNames != nil && IsTest(from.name) {
-			return starlark.StringDict{"assert": l.testNames["assert"]}, nil
-		}
-		siblings, _ := fs.Glob(l.fsys, path.Join(path.Dir(name), "*.star")) // only for the hint
-		for i, sibling := range siblings {
-			siblings[i] = path.Base(sibling)
-		}
-		siblings = slices.DeleteFunc(siblings, func(s string) bool { return s == path.Base(from.name) })
-		return nil, errors.New("there is no file " + src.display + didYouMean(path.Base(name), siblings))
+	text, err := src.read(from, maxFileBytes)
+	// Starlark's own tests load their assertions so.
+	if errors.Is(err, fs.ErrNotExist) && module == "assert.star" && l.testNames != nil && IsTest(from.name) {
+		return starlark.StringDict{"assert": l.testNames["assert"]}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	l.modules[name] = l.loadText(src, text)
-	return l.modules[name], nil
+	l.note(text)
+	l.modules[src.key()] = l.loadText(src, text)
+	return l.modules[src.key()], nil
 }
 
-const byteOrderMark = "\ufeff"
-
-const maxLinks = 40
-
-// followLinks resolves the symbolic links in a path, and fails if one leaves the tree.
-func followLinks(fsys fs.FS, name string) (string, error) {
-	resolved, rest := ".", strings.Split(name, "/")
-	for links := 0; len(rest) > 0; {
-		next := path.Join(resolved, rest[0])
-		rest = rest[1:]
-		if !fs.ValidPath(next) {
-			return "", errOutside
-		}
-		info, err := fs.Lstat(fsys, next)
-		if err != nil {
-			return "", withoutPath(err)
-		}
-		if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
-			resolved = next
-			continue
-		}
-		links++
-		if links > maxLinks {
-			return "", errors.New("its symbolic links form a loop")
-		}
-		target, err := fs.ReadLink(fsys, next)
-		if err != nil {
-			return "", withoutPath(err)
-		}
-		if filepath.IsAbs(target) || path.IsAbs(filepath.ToSlash(target)) {
-			return "", fmt.Errorf("%s is a link to an absolute path, which counts as outside the script's folder tree", next)
-		}
-		rest = append(strings.Split(filepath.ToSlash(target), "/"), rest...)
+// readData is read_file. It gives the same text whichever editor saved the file.
+func (l *loader) readData(from source, written string) (string, error) {
+	src, err := l.env.locate(from, written)
+	var data []byte
+	if err == nil {
+		data, err = src.read(from, maxTextBytes)
 	}
-	return resolved, nil
-}
-
-func readFile(fsys fs.FS, name string) ([]byte, error) {
-	// Opening a pipe would block.
-	info, err := fs.Stat(fsys, name)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	if err != nil {
-		return nil, withoutPath(err)
+		return "", err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("the file is over the limit of %d MiB for a script", maxFileBytes>>20)
-	}
-	return bytes.TrimPrefix(text, []byte(byteOrderMark)), withoutPath(err)
+	l.note(data)
+	l.dataLines += 1 + bytes.Count(data, []byte("\n"))
+	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
 }
 
-func withoutPath(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return e.Err
+func (l *loader) note(text []byte) {
+	sum := sha256.Sum256(text)
+	l.sums = append(l.sums, sum[:]...)
+}
+
+// digest stands for the files that have been noted, and is "" for none.
+func (l *loader) digest() string {
+	if l.sums == nil {
+		return ""
 	}
-	return err
+	sum := sha256.Sum256(l.sums)
+	return hex.EncodeToString(sum[:16])
 }

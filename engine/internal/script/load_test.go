@@ -9,13 +9,30 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/triage/triage/builtins"
 )
 
 func TestMistakesFoundAtLoad(t *testing.T) {
 	for body, want := range map[string]string{
 		`return walk.reslt`:                                            "r/a.star:2:17: a walk has no field reslt; did you mean result?",
+		`return dump.event`:                                            "a walk's dump is walk.dump",
+		`return frame(functon = "a")`:                                  "no field functon to set; did you mean function?",
+		`return frame("a", line = "1")`:                                "line: got string, want int",
+		`return dump(event = "crsh")`:                                  `did you mean "crash"?`,
+		`return dump([])`:                                              "name each argument",
+		`return replace(walk, top = None)`:                             "no field top to set",
+		`return replace(walk.top, line = 1).lin`:                       "did you mean line?",
+		`return replace(walk.thread, "a", "b")`:                        "write text.replace(old, new)",
+		`return reader(start = "(", read = triage)`:                    "reader: start: error parsing regexp",
+		`return reader(begin = "a", read = triage)`:                    "reader has no parameter begin",
+		`return reader(start = "a")`:                                   "reader needs start and read",
+		`return read_file("a.json")`:                                   "only while a file loads",
+		`return params.stage`:                                          `write .get("stage", "")`,
+		`return json.loads("1")`:                                       "did you mean decode?",
+		`return json("1")`:                                             "json is no function",
+		`return time.now()`:                                            "a run has no clock",
+		`return time.parse_duration("5x")`:                             "unknown unit",
+		`return math.sqr(2)`:                                           "did you mean sqrt?",
+		`return regexp_groups("a", "(")`:                               "bad regular expression",
 		`return walk.event`:                                            "did you mean .dump.event?",
 		`return [f.functon for f in walk.frames]`:                      "a frame has no field functon; did you mean function?",
 		`return walk.frames.function`:                                  "loop over it",
@@ -25,7 +42,7 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 		`return wlak`:                                                  "did you mean walk?",
 		`return finding("a", "b", error)`:                              `so write "error"`,
 		`return true`:                                                  "did you mean True?",
-		`return frame()`:                                               "outside *_test.star files",
+		`return batch()`:                                               "outside *_test.star files",
 		`return StackWalkResult.CORRUPT`:                               "did you mean STACK_CORRUPT?",
 		`return StackWalkResult.value_of("NONE ")`:                     `"NONE " is no StackWalkResult`,
 		`return walk.result == "STACK_CORRUPT"`:                        "write STACK_CORRUPT without quotes",
@@ -97,9 +114,9 @@ func TestWarningsLetAScriptLoad(t *testing.T) {
 	} {
 		text := "def triage(walk):\n    return " + test
 		mustLoad(t, text)
-		wantErrors(t, Warnings(builtins.Standard(), "a.star", "a.star", []byte(text)), want)
+		wantErrors(t, Warnings(standard(), "a.star", "a.star", []byte(text)), want)
 	}
-	wantErrors(t, Warnings(builtins.Standard(), "a.star", "a.star", []byte(corruptScript)))
+	wantErrors(t, Warnings(standard(), "a.star", "a.star", []byte(corruptScript)))
 }
 
 func TestChangingAGlobalSaysWhatToDo(t *testing.T) {
@@ -129,7 +146,7 @@ def triage(walk, unused = 1):
 }
 
 func TestAllMistakesComeAtOnce(t *testing.T) {
-	_, errs := Load(builtins.Standard(), tree(
+	_, errs := Load(standard(), tree(
 		"a.star", "load('lib.star', 'helpr')\nload('bad.star', 'x')\nload('lbi.star', 'y')\ndef triage_dumps(d):\n    return nope\ndef triage():\n    pass",
 		"lib.star", "helper = 1",
 		"bad.star", "x = 1 // 0",
@@ -190,7 +207,7 @@ func TestLoadStaysInTheTree(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(root, "a.star"), []byte("load("+statement+")\ndef triage(walk): pass"), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if _, errs := Load(builtins.Standard(), os.DirFS(root), "a.star", "a.star"); want == "" {
+			if _, errs := Load(standard(), os.DirFS(root), "a.star", "a.star"); want == "" {
 				wantErrors(t, errs)
 			} else {
 				wantErrors(t, errs, want)
@@ -207,7 +224,7 @@ func TestClosuresInGlobals(t *testing.T) {
 }
 
 func TestUnreadableScripts(t *testing.T) {
-	_, errs := Load(builtins.Standard(), fstest.MapFS{}, "a.star", "r/a.star")
+	_, errs := Load(standard(), fstest.MapFS{}, "a.star", "r/a.star")
 	if len(errs) != 1 || !errors.Is(errs[0], fs.ErrNotExist) {
 		t.Errorf("got %v", errs)
 	}
@@ -222,14 +239,14 @@ func FuzzCheck(f *testing.F) {
 	f.Add(corruptScript)
 	f.Add("def triage(w, *a, b = 1 == 2, **k):\n  x = {1: [f for f, (g, h) in w.frames[::2] if f.type in (NONE,)]}\n  x[1] *= 2\n  while x.get(*a): x += lambda y = w: -y")
 	f.Add("load('a', b = 'c')\nx = finding(id = 'a', message = StackWalkResult.from_code(3))")
-	e := newEnv(builtins.Standard())
+	e := newEnv(standard())
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := dialect().Parse("a.star", text, 0)
 		if err != nil {
 			_ = explainSyntax(err, []byte(text), 1).Error()
 			return
 		}
-		if errs, _ := check(e, file, e.names, asScript); len(errs) > 0 {
+		if errs, _ := check(e, file, e.names, asScript, map[string]bool{}); len(errs) > 0 {
 			return
 		}
 		if _, err := compile("a.star", []byte(text), e.names); err != nil {

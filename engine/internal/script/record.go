@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -19,6 +20,8 @@ type kind struct {
 	env     *env
 	row     *builtins.Type
 	getters map[string]getter
+	// settable has the place in the Go struct of each field that a constructor takes.
+	settable func() map[*builtins.Field][]int
 }
 
 type getter func(*record) starlark.Value
@@ -29,6 +32,8 @@ type record struct {
 	value any
 	// dump is the dump that the value is part of, if that is known.
 	dump *native.Dump
+	// built is the size of a record that the script made, in bytes.
+	built int
 }
 
 func (k *kind) wrap(value any, d *native.Dump) *record {
@@ -55,6 +60,7 @@ func (k *kind) names() []string {
 }
 
 func (k *kind) bindFields() {
+	k.settable = sync.OnceValue(k.findSettable)
 	k.getters = make(map[string]getter, len(k.row.Fields))
 	for _, f := range k.row.Fields {
 		get := k.env.newGetter(f)

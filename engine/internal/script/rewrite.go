@@ -81,15 +81,7 @@ func rewritten(expr syntax.Expr) syntax.Expr {
 		rewriteEach(&e.X, &e.Y)
 		e.X = guardCall(indexedName, e.Lbrack, e.X)
 	case *syntax.Comprehension:
-		rewriteEach(&e.Body)
-		for _, clause := range e.Clauses {
-			switch c := clause.(type) {
-			case *syntax.ForClause:
-				rewriteEach(&c.X)
-			case *syntax.IfClause:
-				rewriteEach(&c.Cond)
-			}
-		}
+		return rewrittenComprehension(e)
 	case *syntax.LambdaExpr:
 		rewriteArguments(e.Params)
 		rewriteEach(&e.Body)
@@ -113,6 +105,44 @@ func rewritten(expr syntax.Expr) syntax.Expr {
 		rewriteEach(&e.X)
 	}
 	return expr
+}
+
+func rewrittenComprehension(e *syntax.Comprehension) syntax.Expr {
+	for _, clause := range e.Clauses {
+		switch c := clause.(type) {
+		case *syntax.ForClause:
+			rewriteEach(&c.X)
+		case *syntax.IfClause:
+			rewriteEach(&c.Cond)
+		}
+	}
+	parts := []*syntax.Expr{&e.Body}
+	if entry, ok := e.Body.(*syntax.DictEntry); ok {
+		parts = []*syntax.Expr{&entry.Key, &entry.Value}
+	}
+	collects := false
+	for _, part := range parts {
+		builds := mayBuild(*part)
+		rewriteEach(part)
+		if builds {
+			*part, collects = guardCall(collectName, e.Lbrack, *part), true
+		}
+	}
+	if !collects {
+		return e
+	}
+	return guardCall(collectedName, e.Lbrack, guardCall(collectingName, e.Lbrack), e)
+}
+
+// mayBuild is false for an expression whose value is small, or exists already.
+func mayBuild(e syntax.Expr) bool {
+	switch e := e.(type) {
+	case *syntax.Ident, *syntax.DotExpr, *syntax.Literal:
+		return false
+	case *syntax.BinaryExpr:
+		return !slices.Contains(comparisons[:], e.Op)
+	}
+	return true
 }
 
 func rewrittenBinary(e *syntax.BinaryExpr) syntax.Expr {

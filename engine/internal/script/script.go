@@ -1,10 +1,17 @@
 // Package script runs users' Starlark scripts, their tests and the prompt.
 //
-// A file is parsed, checked for the mistakes that can be known without running
-// it (check.go, habits.go, infer.go), rewritten so that operators go through guards
-// (rewrite.go, guards.go, compare.go) and then initialised (load.go). It sees
-// the library's rows as lazily converted values (env.go, record.go, enum.go),
-// and every call runs under limits (limits.go).
+// A file goes through these stages:
+//
+//   - It is parsed, and checked for the mistakes that can be known without running
+//     it (check*.go, habits.go), with what infer.go can tell of its values.
+//   - Its operators are rewritten to go through guards (rewrite.go, guards.go, compare.go).
+//   - It is initialised, with the files that it loads and reads (load.go, files.go).
+//   - Its hooks are picked out (hooks.go), and called (script.go, reader.go).
+//
+// A script sees the library's rows as lazily converted values (env.go, record.go,
+// enum.go), beside a standard library of its own (stdlib.go, construct.go,
+// replace.go, finding.go) that manual.go describes. Every call runs under limits
+// (limits.go, holdings.go).
 package script
 
 import (
@@ -23,53 +30,57 @@ import (
 
 // ErrNoHook is wrapped by the only error of a script that loads but defines no
 // hook. In a folder of rules such a file is a library for load().
-var ErrNoHook = errors.New("the script defines no hook; write def triage(walk), def triage_dump(dump) or def summarize(batch)")
+var ErrNoHook = errors.New("the script defines no hook; write def triage(walk), def triage_dump(dump) or def summarize(batch), " +
+	`or see "triage doc scripts" for the others`)
 
-const (
-	walkHook  = "triage"
-	dumpHook  = "triage_dump"
-	batchHook = "summarize"
-)
+// A Host is what scripts are loaded against.
+type Host struct {
+	Lib *builtins.Library
+	// Libraries has the folder that each @NAME of a load statement stands for.
+	Libraries map[string]string
+}
 
 // A Script is a loaded script. It is safe for concurrent use.
 type Script struct {
-	walk, dump, batch       *kind
-	onWalk, onDump, onBatch *starlark.Function
-	runners                 sync.Pool
+	// Readers is the list triage_readers.
+	Readers []*Reader
+	// Warnings names the globals that look like hooks, but are none.
+	Warnings []error
+	// Loaded is a digest of the other files that the script has loaded and read, if any.
+	Loaded string
+
+	walk, dump, batch                            *kind
+	onWalk, onDump, onBatch, onPrepare, onRender *starlark.Function
+	runners                                      sync.Pool
 }
 
 // Load reads, checks and initialises the script at name in fsys, the folder
 // tree that its load statements may reach; symbolic links that leave the tree
-// are refused, so os.DirFS will do. Errors are of type [*Error], and start
-// "display:line:column:".
-func Load(lib *builtins.Library, fsys fs.FS, name, display string) (*Script, []error) {
-	l := newLoader(context.Background(), newEnv(lib), fsys, nil)
-	globals := l.loadMain(name, display)
+// are refused, so os.DirFS will do. imported has the names that other scripts
+// take from this one. Errors are of type [*Error], and start "display:line:column:".
+// With [ErrNoHook] there is a script too, for its warnings.
+func Load(h Host, fsys fs.FS, name, display string, imported ...string) (*Script, []error) {
+	l := newLoader(context.Background(), newEnv(h), nil)
+	for _, name := range imported {
+		l.used[name] = true
+	}
+	globals := l.loadMain(source{tree: fsys, name: name, display: display})
 	if len(l.errs) > 0 {
 		return nil, l.errs
 	}
-	s := &Script{walk: kindOf[native.Walk](l.env), dump: kindOf[native.Dump](l.env), batch: kindOf[outcome.Batch](l.env)}
+	s := &Script{Loaded: l.digest(), walk: kindOf[native.Walk](l.env), dump: kindOf[native.Dump](l.env), batch: kindOf[outcome.Batch](l.env)}
 	s.runners.New = func() any { return newRunner() }
-	hook := func(name string) *starlark.Function {
-		fn, ok := globals[name].(*starlark.Function)
-		if !ok && globals[name] != nil {
-			l.errs = append(l.errs, &Error{File: display, Err: fmt.Errorf("%s is a %s; a hook is a function, so write def %[1]s(...)", name, globals[name].Type())})
-		}
-		return fn
+	errs := s.bindHooks(display, globals, l.used)
+	if len(errs) > 0 && !errors.Is(errs[0], ErrNoHook) {
+		return nil, errs
 	}
-	s.onWalk, s.onDump, s.onBatch = hook(walkHook), hook(dumpHook), hook(batchHook)
-	if len(l.errs) > 0 {
-		return nil, l.errs
-	}
-	if s.onWalk == nil && s.onDump == nil && s.onBatch == nil {
-		return nil, []error{&Error{File: display, Line: 1, Err: ErrNoHook}}
-	}
-	return s, nil
+	return s, errs
 }
 
 func (s *Script) borrow(ctx context.Context, print func(string), items func() int) *runner {
 	r := s.runners.Get().(*runner)
 	r.ctx, r.print, r.items = ctx, print, items
+	r.printed, r.maxPrinted = 0, basePrinted
 	return r
 }
 
@@ -79,7 +90,7 @@ func (s *Script) giveBack(r *runner) {
 }
 
 // Run calls triage_dump, then triage on each walk. A call that fails adds an
-// [*Error], and the others go on. If ctx ends, its error is the last. print may be nil.
+// [*Error], and the others go on, up to [MaxOverruns]. If ctx ends, its error is the last. print may be nil.
 func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) (findings []outcome.Finding, errs []error) {
 	if s.onDump == nil && s.onWalk == nil {
 		return nil, nil
@@ -115,13 +126,9 @@ func (s *Script) Run(ctx context.Context, d *native.Dump, print func(string)) (f
 		}
 		err.Input = describeInput(d, i)
 		errs = append(errs, err)
-		if _, over := errors.AsType[limitError](err); over {
-			overruns++
-			if overruns == maxOverruns && i+1 < len(d.Walks) {
-				skipped := placed(fmt.Errorf("skipped the last %d walks, after %d calls passed a limit", len(d.Walks)-i-1, overruns), s.onWalk)
-				skipped.Input = describeInput(d, -1)
-				return findings, append(errs, skipped)
-			}
+		overruns += Overruns(err)
+		if overruns >= MaxOverruns {
+			break
 		}
 	}
 	return findings, errs
@@ -187,4 +194,50 @@ func (s *Script) Summarize(ctx context.Context, b *outcome.Batch, print func(str
 		findings = append(findings, f.place())
 	}
 	return findings, nil
+}
+
+// Prepares reports whether the script defines triage_prepare.
+func (s *Script) Prepares() bool { return s.onPrepare != nil }
+
+// Prepare calls triage_prepare. It returns the dump to use, which is d if the hook returns None or fails.
+func (s *Script) Prepare(ctx context.Context, d *native.Dump, print func(string)) (*native.Dump, error) {
+	r := s.borrow(ctx, print, func() int { return dumpItems(d) })
+	defer s.giveBack(r)
+	result, err := r.call(s.onPrepare, s.dump.wrap(d, d))
+	var changed *native.Dump
+	if err == nil {
+		changed, err = ownDump(result)
+		if err != nil {
+			err = fmt.Errorf("%s returned %w; return None or a dump, such as replace(dump, walks = [...])", prepareHook, err)
+		}
+	}
+	switch {
+	case err != nil:
+		failure := placed(err, s.onPrepare)
+		failure.Input = describeInput(d, -1)
+		return d, failure
+	case changed == nil:
+		return d, nil
+	case changed.Source == "":
+		changed.Source, changed.Line = d.Source, d.Line
+	}
+	return changed, nil
+}
+
+// Renders reports whether the script defines triage_render.
+func (s *Script) Renders() bool { return s.onRender != nil }
+
+// Render calls triage_render.
+func (s *Script) Render(ctx context.Context, b *outcome.Batch, print func(string)) (string, error) {
+	r := s.borrow(ctx, print, func() int { return batchItems(b) })
+	defer s.giveBack(r)
+	result, err := r.call(s.onRender, s.batch.wrap(b, nil))
+	text, isText := result.(starlark.String)
+	if err == nil && !isText {
+		err = fmt.Errorf(`%s returned a %s; return text, such as json.encode(...), or "" for an empty report`, renderHook, result.Type())
+	}
+	if err != nil {
+		return "", placed(err, s.onRender)
+	}
+	return string(text), nil
 }

@@ -35,7 +35,7 @@ func tree(namesAndTexts ...string) fstest.MapFS {
 }
 
 func loadText(text string) (*Script, []error) {
-	return Load(builtins.Standard(), tree("a.star", text), "a.star", "r/a.star")
+	return Load(standard(), tree("a.star", text), "a.star", "r/a.star")
 }
 
 func mustLoad(t testing.TB, text string) *Script {
@@ -189,7 +189,7 @@ func TestEmbeddersFunction(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, errs := Load(lib, tree("a.star", `def triage(walk): return finding("x", label(walk, type = FINALLY))`), "a.star", "a.star")
+	s, errs := Load(Host{Lib: lib}, tree("a.star", `def triage(walk): return finding("x", label(walk, type = FINALLY))`), "a.star", "a.star")
 	wantErrors(t, errs)
 	if got, errs := s.Run(t.Context(), sampleDump(), nil); errs != nil || got[1].Message != "victim/FINALLY" {
 		t.Errorf("got %v, %v", got, errs)
@@ -210,8 +210,10 @@ func BenchmarkHook(b *testing.B) {
 }
 
 func BenchmarkLoad(b *testing.B) {
-	lib, fsys := builtins.Standard(), tree("a.star", corruptScript)
+	lib, fsys := standard(), tree("a.star", corruptScript)
 	for b.Loop() {
 		Load(lib, fsys, "a.star", "a.star")
 	}
 }
+
+func standard() Host { return Host{Lib: builtins.Standard()} }

@@ -13,9 +13,9 @@ import (
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 
-	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/native"
 )
 
@@ -46,8 +46,8 @@ type Session struct {
 const sessionFile = "<stdin>"
 
 // NewSession returns a session that has all that a test has, and dumps.
-func NewSession(lib *builtins.Library, dumps []*native.Dump, o SessionOptions) *Session {
-	s := &Session{options: o, host: &testHost{env: newEnv(lib), TestOptions: o.TestOptions}, runner: newRunner()}
+func NewSession(h Host, dumps []*native.Dump, o SessionOptions) *Session {
+	s := &Session{options: o, host: &testHost{env: newEnv(h), TestOptions: o.TestOptions}, runner: newRunner()}
 	for _, d := range dumps {
 		s.host.items += dumpItems(d)
 	}
@@ -56,6 +56,7 @@ func NewSession(lib *builtins.Library, dumps []*native.Dump, o SessionOptions) *
 	s.globals["dumps"] = s.host.env.dumpList(dumps)
 	s.globals["help"] = starlark.NewBuiltin("help", s.help)
 	s.runner.print, s.runner.untimed, s.runner.items = o.Print, o.Interactive, func() int { return s.host.items }
+	s.runner.printFreely()
 	return s
 }
 
@@ -133,13 +134,15 @@ func (s *Session) Flush(ctx context.Context) error {
 		return errors.Join(errs...)
 	}
 	// A new loader each time reads a file again after it has been edited.
-	l := newLoader(ctx, s.host.env, s.options.Tree, s.options.Print)
-	loaded, _ := l.loadImports(source{sessionFile, sessionFile}, file)
+	l := newLoader(ctx, s.host.env, s.options.Print)
+	typed := source{tree: s.options.Tree, name: sessionFile, display: sessionFile}
+	loaded, _ := l.loadImports(typed, file)
 	if len(l.errs) > 0 {
 		return errors.Join(l.errs...)
 	}
 	rewrite(file.Stmts)
 	s.runner.ctx = ctx
+	s.runner.readFile = func(path string) (string, error) { return l.readData(typed, path) }
 	s.runner.thread.Load = func(_ *starlark.Thread, module string) (starlark.StringDict, error) { return loaded[module], nil }
 	err = s.runner.run(func(thread *starlark.Thread) error { return s.execute(thread, file) })
 	if mistakes, ok := errors.AsType[resolve.ErrorList](err); ok {
@@ -162,7 +165,7 @@ func (s *Session) check(portion syntax.FilePortion) []error {
 			names[name] = value
 		}
 	}
-	errs, _ := check(s.host.env, file, names, asPrompt)
+	errs, _ := check(s.host.env, file, names, asPrompt, nil)
 	return errs
 }
 
@@ -224,6 +227,8 @@ func (s *Session) help(thread *starlark.Thread, b *starlark.Builtin, args starla
 		name = string(topic)
 	case starlark.Callable:
 		name = topic.Name()
+	case *starlarkstruct.Module:
+		name = topic.Name
 	case *enum, *member:
 		name = topic.String()
 	}

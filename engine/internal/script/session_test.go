@@ -7,12 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/native"
 )
 
 func typedSession(print func(string)) *Session {
-	return NewSession(builtins.Standard(), []*native.Dump{sampleDump()}, SessionOptions{Interactive: true, TestOptions: TestOptions{Print: print}})
+	return NewSession(standard(), []*native.Dump{sampleDump()}, SessionOptions{Interactive: true, TestOptions: TestOptions{Print: print}})
 }
 
 func TestTypedStatementsRunWhenFinished(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 )
@@ -25,9 +24,9 @@ func IsTest(name string) bool { return strings.HasSuffix(strings.ToLower(name), 
 
 // TestOptions is what [RunTests] needs from its caller. Any member may be nil.
 type TestOptions struct {
-	// Prepare does to a test's dump what a run does before scripts see it.
-	Prepare func(*native.Dump)
-	// Read returns the dumps in a file. The path is as the test wrote it, with
+	// Sign gives a dump that a test has made its signatures and in_app marks.
+	Sign func(*native.Dump)
+	// Read returns the dumps in a file, as a run would judge them. The path is as the test wrote it, with
 	// slashes: relative to the test's own folder, unless it is absolute.
 	Read func(path string) ([]*native.Dump, error)
 	// Print receives what the tests print.
@@ -45,13 +44,14 @@ type TestResult struct {
 // RunTests loads a *_test.star file as [Load] does, and calls its test_*
 // functions in the order of the file. The errors are those of loading; a file
 // with no test is one.
-func RunTests(ctx context.Context, lib *builtins.Library, fsys fs.FS, name, display string, o TestOptions) ([]TestResult, []error) {
-	host := &testHost{env: newEnv(lib), TestOptions: o}
+func RunTests(ctx context.Context, h Host, fsys fs.FS, name, display string, o TestOptions) ([]TestResult, []error) {
+	host := &testHost{env: newEnv(h), TestOptions: o}
 	tests, errs := host.load(ctx, fsys, name, display)
 	r := newRunner()
 	r.ctx, r.print, r.items = ctx, o.Print, func() int { return host.items }
 	var results []TestResult
 	for _, t := range tests {
+		r.printed = 0
 		returned, err := r.call(t.fn)
 		if ctx.Err() != nil {
 			return results, []error{ctx.Err()}
@@ -74,8 +74,8 @@ func RunTests(ctx context.Context, lib *builtins.Library, fsys fs.FS, name, disp
 
 // CheckTests returns the errors of loading a *_test.star file, and runs no
 // test. It reads no dump, so loading ends quietly where the file first does.
-func CheckTests(lib *builtins.Library, fsys fs.FS, name, display string) []error {
-	host := &testHost{env: newEnv(lib)}
+func CheckTests(h Host, fsys fs.FS, name, display string) []error {
+	host := &testHost{env: newEnv(h)}
 	_, errs := host.load(context.Background(), fsys, name, display)
 	return slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, errNoReader) })
 }
@@ -88,12 +88,12 @@ type testHost struct {
 	items int
 }
 
-var testOnlyNames = [...]string{"assert", "batch", "dump", "frame", "read_dump", "read_dumps", "walk"}
+var testOnlyNames = [...]string{"assert", "batch", "read_dump", "read_dumps"}
 
 func (h *testHost) names() starlark.StringDict {
 	names := maps.Clone(h.env.names)
 	for _, k := range []*kind{kindOf[native.Frame](h.env), kindOf[native.Walk](h.env), kindOf[native.Dump](h.env), kindOf[outcome.Batch](h.env)} {
-		names[k.row.Name] = &constructor{k, h.Prepare}
+		names[k.row.Name] = &constructor{k, &h.TestOptions}
 	}
 	names["assert"] = assertModule()
 	for _, name := range []string{"read_dump", "read_dumps"} {
@@ -118,9 +118,6 @@ func (h *testHost) read(_ *starlark.Thread, b *starlark.Builtin, args starlark.T
 	}
 	for _, d := range dumps {
 		h.items += dumpItems(d)
-		if h.Prepare != nil {
-			h.Prepare(d)
-		}
 	}
 	switch {
 	case b.Name() == "read_dumps":
@@ -147,9 +144,9 @@ type test struct {
 }
 
 func (h *testHost) load(ctx context.Context, fsys fs.FS, name, display string) ([]test, []error) {
-	l := newLoader(ctx, h.env, fsys, h.Print)
+	l := newLoader(ctx, h.env, h.Print)
 	l.testNames = h.names()
-	globals := l.loadMain(name, display)
+	globals := l.loadMain(source{tree: fsys, name: name, display: display})
 	if len(l.errs) > 0 {
 		return nil, l.errs
 	}

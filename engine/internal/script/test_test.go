@@ -6,13 +6,12 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/native"
 )
 
 func testOptions() TestOptions {
 	return TestOptions{
-		Prepare: func(d *native.Dump) { d.Walks[0].Signature = "prepared" },
+		Sign: func(d *native.Dump) { d.Walks[0].Signature = "prepared" },
 		Read: func(path string) ([]*native.Dump, error) {
 			if path == "two.log" {
 				return []*native.Dump{sampleDump(), sampleDump()}, nil
@@ -23,7 +22,7 @@ func testOptions() TestOptions {
 }
 
 func TestLanguage(t *testing.T) {
-	results, errs := RunTests(t.Context(), builtins.Standard(), os.DirFS("testdata"), "language_test.star", "testdata/language_test.star", testOptions())
+	results, errs := RunTests(t.Context(), standard(), os.DirFS("testdata"), "language_test.star", "testdata/language_test.star", testOptions())
 	wantErrors(t, errs)
 	for _, r := range results {
 		if r.Failure != "" {
@@ -50,7 +49,7 @@ func TestFailuresShowWhatDiffered(t *testing.T) {
 	} {
 		t.Run(body, func(t *testing.T) {
 			fsys := tree("a_test.star", "def test_z():\n    "+body+"\ndef test_a(): pass")
-			results, errs := RunTests(t.Context(), builtins.Standard(), fsys, "a_test.star", "a_test.star", TestOptions{})
+			results, errs := RunTests(t.Context(), standard(), fsys, "a_test.star", "a_test.star", TestOptions{})
 			wantErrors(t, errs)
 			wantErrors(t, []error{errors.New(results[0].Failure)}, want)
 			if results[1] != (TestResult{Name: "test_a", File: "a_test.star", Line: 3}) {
@@ -62,7 +61,7 @@ func TestFailuresShowWhatDiffered(t *testing.T) {
 
 func TestCheckTests(t *testing.T) {
 	checkText := func(text string) []error {
-		return CheckTests(builtins.Standard(), tree("a_test.star", text), "a_test.star", "a_test.star")
+		return CheckTests(standard(), tree("a_test.star", text), "a_test.star", "a_test.star")
 	}
 	wantErrors(t, checkText("def tset_a(): pass"), "a_test.star:1:1: the file defines no test")
 	wantErrors(t, checkText("def test_a(): walk().thraed"), "did you mean thread?")
@@ -82,11 +81,11 @@ func TestManual(t *testing.T) {
 	ran := 0
 	for name := range tree(files...) {
 		if !IsTest(name) {
-			_, errs := Load(builtins.Standard(), tree(files...), name, name)
+			_, errs := Load(standard(), tree(files...), name, name)
 			wantErrors(t, errs)
 			continue
 		}
-		results, errs := RunTests(t.Context(), builtins.Standard(), tree(files...), name, name, TestOptions{})
+		results, errs := RunTests(t.Context(), standard(), tree(files...), name, name, TestOptions{})
 		wantErrors(t, errs)
 		for _, r := range results {
 			ran++

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/triage/triage/builtins"
@@ -47,7 +48,7 @@ func Types() []*builtins.Type {
 			field("line", func(r r) int { return r.place().Line }, "The line in `source`."),
 			field("thread", func(r r) string { return r.place().Thread }, "The thread that it was given, or that of the walk it was given."),
 		),
-		recordType[b]("batch", "What `summarize` sees of a whole run.",
+		recordType[b]("batch", "What `summarize` and `triage_render` see of a whole run.",
 			field("files", func(b b) int { return b.Files }, "How many files were read."),
 			field("dumps", func(b b) int { return b.Dumps }, "How many dumps they held."),
 			field("walks", func(b b) int { return b.Walks }, "How many walks those held."),
@@ -56,6 +57,7 @@ func Types() []*builtins.Type {
 			field("unmoved", func(b b) []snapshot.Unmoved { return b.Unmoved }, "The threads whose frames were the same in every snapshot of their process."),
 			field("busy", func(b b) []snapshot.Streak { return b.Busy }, "The threads that used processor time between snapshots, whether or not they moved."),
 			field("crowds", func(b b) []snapshot.Streak { return b.Crowds }, "The locks and functions at which two threads or more waited in every snapshot of their process."),
+			field("errors", func(b b) []string { return b.Errors }, "What could not be read or run so far. With any, the job was not done in full."),
 		),
 		recordType[f]("batch_finding", "One finding of the run.",
 			field("rule", func(f f) string { return f.Rule }, "The id of the rule or finding."),
@@ -78,6 +80,9 @@ func Types() []*builtins.Type {
 			field("owner", func(g g) string { return g.Owner }, "Who should look at it."),
 			field("tags", func(g g) []string { return g.Tags.List() }, "The tags of all its findings, sorted."),
 			field("rules", ruleIDs, "The ids of the rules that fired."),
+			field("issues", func(g g) []string { return g.Issues }, "The known issues that its findings were matched to."),
+			field("example", func(g g) *native.Dump { return cmp.Or(g.Example, new(native.Dump)) },
+				"One of its dumps, cut down to the walk that the group is about and those that it waits for. Empty past the limit on examples."),
 		),
 		recordType[u]("unmoved", "A thread that did not move between snapshots.",
 			field("source", func(u u) string { return u.Source }, "The input that `walk` is from."),

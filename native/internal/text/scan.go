@@ -221,6 +221,13 @@ func (s *scanner) offer(c cursor, formats formatMask) error {
 		case dump == nil && err == nil && len(in.also) == 0 && !in.ignored:
 			in.release()
 			continue
+		case format.Name == native.FormatScript && len(in.also) == 0:
+			// A user's reader that fails must not cost the dump that another format finds here.
+			in.release()
+			if err := s.deliver(in, nil, err); err != nil {
+				return err
+			}
+			continue
 		}
 		if err := s.deliver(in, dump, err); err != nil {
 			return err

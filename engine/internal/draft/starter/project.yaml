@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=.triage/project.schema.json
 # triage finds this file by itself, from this folder and those below it.
 version: 1
 
@@ -12,6 +13,10 @@ rules: [rules]
 
 # Jars, class folders or DLLs, which give frames their lines and FINALLY.
 # symbols: [build/libs]
+
+# Text that rules and scripts see as params, and folders that scripts can load from as "@common//file.star".
+# params: {stage: test}
+# libraries: {common: ../platform/triage}
 
 # Bundled rules to turn off, or to give another severity.
 # disable: [corrupt-in-finally]

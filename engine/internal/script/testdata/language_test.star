@@ -115,7 +115,6 @@ def test_constructors():
     assert.fails(lambda: dump(event = "crsh"), 'did you mean "crash"')
 
 def test_reading_dumps():
-    assert.eq(read_dump("one.log").walks[0].signature, "prepared")
     assert.eq(len(read_dumps("two.log")), 2)
     assert.fails(lambda: read_dump("two.log"), "holds 2 dumps")
 
@@ -126,3 +125,46 @@ def test_line_tables():
     assert.eq([table.line_at(pc) for pc in (-1, 3, 4)], [0, 10, 11])
     assert.eq(line_table("00000000 00000001 00000000 00020009", "version-0", "big-endian").line_at(2), 9)
     assert.fails(lambda: line_table("0100"), "damaged line table at byte 2")
+
+def test_hasattr_guards_a_field_of_a_later_release():
+    w = walk()
+    assert.eq(w.added_later if hasattr(w, "added_later") else getattr(w, "added_later", 7), 7)
+
+def test_deep_values_compare_as_in_plain_starlark():
+    deep = [[[[[[[[[[[1]]]]]]]]]]]
+    assert.false(deep == deep + [2])
+    assert.false(deep in [deep + [2]])
+
+def test_replace():
+    f = frame("a.b.c", pc = 0, line = 3)
+    assert.eq(replace(f, function = "x.Y.z"), frame("x.Y.z", pc = 0, line = 3))
+    assert.eq(replace(f, class_name = "x.Y").function, "x.Y.c")
+    assert.eq(f.function, "a.b.c")
+    w = walk(frames = [f], exception = {"type": "E", "message": "m"}, dump = dump(event = "crash"))
+    changed = replace(w, frames = ["p.q"], exception = replace(w.exception, type = "F"))
+    assert.eq([changed.top.method, changed.exception.type, changed.exception.message, changed.dump.event], ["q", "F", "m", "crash"])
+    assert.eq(replace(w, exception = {"type": "G"}).exception.message, "")
+    assert.eq(len(replace(w.dump, walks = []).walks), 1)
+    assert.fails(lambda: replace(FINALLY, name = "x"), "write replace")
+
+def test_regular_expressions():
+    assert.eq(regexp_groups("ab", "(a)(x)?"), ["a", ""])
+    assert.true(regexp_groups("ab", "(x)") == None and regexp_groups("ab", "(x)") == [] and [] != None)
+    assert.eq(regexp_replace("a1b22", r"(?P<n>\d+)", "<${n}>"), "a<1>b<22>")
+    assert.fails(lambda: regexp_replace("x" * 10000, "", "y" * 10000), "over the limit")
+
+def test_json():
+    encoded = json.decode(json.encode(walk(result = STACK_CORRUPT, frames = ["a.b"])))
+    assert.eq([encoded["result"], encoded["frames"][0]["class"], "dump" in encoded], ["STACK_CORRUPT", "a", False])
+    assert.eq(json.decode("[" * 5000000, "no"), "no")
+    assert.fails(lambda: json.decode("[" * 5000000), "depth")
+
+def test_time_knows_nothing_of_the_machine():
+    assert.eq(time.from_timestamp(3600).format("15:04 MST"), "01:00 UTC")
+    t = time.parse_time("2026-03-02T10:00:00+01:00")
+    assert.eq([t.in_location("Asia/Tokyo").hour, (t + time.hour - t).minutes], [18, 60])
+    assert.fails(lambda: t.in_location("Local"), "depends on the machine")
+    assert.fails(lambda: time.time(year = 1, location = "Local"), "depends on the machine")
+
+def test_a_batch_takes_examples():
+    assert.eq(batch(groups = [{"example": dump(walks = [walk(frames = ["a"])])}]).groups[0].example.focus.top.function, "a")

@@ -1,4 +1,4 @@
-"""A script can do what a condition cannot. Define triage(walk), triage_dump(dump) or summarize(batch)."""
+"""A script can do what a condition cannot. Run `triage doc scripts` for the hooks that it can define."""
 
 LIMIT = 3
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.triage/rules.schema.json
 # Edit these, then run "triage check" and "triage test".
 # "triage doc" lists the fields and functions, and "triage explain RULE PATH" shows why a rule matches or not.
 version: 1

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/triage/triage/native"
+)
+
+func TestAScriptIsDroppedAtTheSamePlaceWithAnyJobs(t *testing.T) {
+	files := map[string]string{"a.star": `
+def triage(walk):
+    if walk.thread.endswith("7"):
+        range(1 << 30)
+    return finding("seen", "m", severity = "error", issue = "BUG-1")
+`}
+	for i := range 400 {
+		files[fmt.Sprintf("in/%02d.jsonl", i/10)] += fmt.Sprintf(`{"event":"crash","walks":[{"thread":"t%d","failing":true}]}`+"\n", i)
+	}
+	inFolder(t, files)
+	var first *Report
+	for _, jobs := range []int{1, 8, 3} {
+		e, err := New(Options{Rules: []string{"a.star"}, Jobs: jobs})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r, err := e.Run(t.Context(), []string{"in"}, RunOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if first == nil {
+			first = r
+		} else if !reflect.DeepEqual(r, first) {
+			t.Errorf("%d jobs give another report than one: %+v", jobs, r.Summary)
+		}
+	}
+	seen := slices.DeleteFunc(slices.Clone(first.Findings), func(f Finding) bool { return f.Rule != "seen" })
+	if len(seen) != 25 || len(first.Findings) != 400 || len(first.Errors) != 4 || !strings.Contains(first.Errors[3].Message, "dropped for the rest of the run") {
+		t.Errorf("got %d of %d findings, and %v", len(seen), len(first.Findings), first.Errors)
+	}
+}
+
+func TestHooksServeAnEmbedder(t *testing.T) {
+	inFolder(t, map[string]string{"a.star": `
+def triage_prepare(dump):
+    return replace(dump, event = "crash")
+
+def triage_render(batch):
+    return "%s: %s" % (params["stage"], batch.groups[0].rules)
+`})
+	e, err := New(Options{Rules: []string{"a.star"}, Params: map[string]string{"stage": "prod"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := e.RunDumps(t.Context(), slices.Values([]*native.Dump{{}}), RunOptions{Render: true})
+	if err != nil || r.Rendered == nil || *r.Rendered != `prod: ["crash"]` {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
