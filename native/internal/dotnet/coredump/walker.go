@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/cframe"
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/core/unwind"
 	"github.com/triage/triage/native/internal/dotnet/clr"
@@ -158,18 +157,17 @@ func (w *walker) checkReturn(from *site) bool {
 // leaveNative lists the C frames and stubs from the cursor on, and moves to the managed frame past them.
 func (w *walker) leaveNative() bool {
 	fromManaged := w.inner != nil
-	if w.inner = nil; fromManaged {
-		w.passMarks()
+	w.inner = nil
+	// The records of a call into managed code are listed right below it.
+	for fromManaged && len(w.records) > 0 && !w.records[0].Resumes {
+		w.takeRecord()
 	}
 	stop := w.walkC()
-	for w.passMarks(); len(w.records) > 0; w.passMarks() {
-		r := w.records[0]
-		// The C frames can lead to managed code that made no record, and then this one is for an older call.
-		if stop.Why == unwind.Managed && w.cursor.SP() < r.Cursor.SP() && w.cursor.PC() != r.Cursor.PC() {
-			return true
+	for len(w.records) > 0 && !(stop.Why == unwind.Managed && w.isOlder(w.records[0])) {
+		r := w.takeRecord()
+		if !r.Resumes {
+			continue
 		}
-		w.records = w.records[1:]
-		w.addRecord(r)
 		switch to := w.siteAt(r.Cursor.Lookup()); {
 		case to.Kind == clrvm.Managed:
 			return w.resume(r, stop)
@@ -177,42 +175,47 @@ func (w *walker) leaveNative() bool {
 			return w.lost("the caller at %v cannot be looked up: %v", r.Cursor.PC(), to.err)
 		case to.library == nil && !r.Cursor.Exact:
 			return w.damaged("the runtime's %s returns to %v, which is in no method", r.Name, r.Cursor.PC())
-		case stop.Why == unwind.Managed, stop.Why == unwind.End:
+		case isThrough(stop):
+			continue
 		case w.cursor.SP() <= r.Cursor.SP():
 			// The record is of C code that the C frames did not reach.
 			w.cursor = r.Cursor
 			stop = w.walkC()
-			if stop.Why != unwind.Managed && stop.Why != unwind.End {
-				return w.lost("%s", stop.Reason)
-			}
-		default:
+		}
+		if !isThrough(stop) {
 			return w.lost("%s", stop.Reason)
 		}
 	}
 	return stop.Why == unwind.Managed || w.finish(stop, fromManaged)
 }
 
+// isThrough reports whether C frames were followed to their end.
+func isThrough(stop unwind.Stop) bool { return stop.Why == unwind.Managed || stop.Why == unwind.End }
+
+// isOlder reports whether a record is for a call further out than the managed frame at the cursor, which has made none.
+func (w *walker) isOlder(r clrvm.Record) bool {
+	if !r.Resumes {
+		return r.Address >= w.cursor.SP()
+	}
+	return r.Address >= w.cursor.SP() && r.Cursor.SP() > w.cursor.SP() && r.Cursor.PC() != w.cursor.PC()
+}
+
 func (w *walker) resume(r clrvm.Record, stop unwind.Stop) bool {
-	if w.unsettled && w.outermost < 0 && stop.Why != unwind.Managed {
+	if w.unsettled && w.outermost < 0 && stop.Why != unwind.Managed && r.Name != "HijackFrame" {
 		w.lost("the thread was running in the runtime, so its newest frames may be missing")
 	}
 	w.cursor = r.Cursor
 	return true
 }
 
-// passMarks lists the records, up to the next with registers, that only say what the runtime is doing.
-func (w *walker) passMarks() {
-	for len(w.records) > 0 && !w.records[0].Resumes {
-		// An idle InlinedCallFrame belongs to a method that is making no call.
-		if r := w.records[0]; r.Name != "InlinedCallFrame" {
-			w.addRecord(r)
-		}
-		w.records = w.records[1:]
+// takeRecord lists the next record, unless it belongs to a method that is making no call.
+func (w *walker) takeRecord() clrvm.Record {
+	r := w.records[0]
+	w.records = w.records[1:]
+	if r.Resumes || r.Name != "InlinedCallFrame" {
+		w.add(native.Frame{Kind: native.KindRuntime, Function: r.Name, Method: r.Name, Type: clr.RecordType(r.Name), Hidden: true})
 	}
-}
-
-func (w *walker) addRecord(r clrvm.Record) {
-	w.add(native.Frame{Kind: native.KindRuntime, Function: r.Name, Method: r.Name, Type: clr.RecordType(r.Name), Hidden: true})
+	return r
 }
 
 // walkC stops with Managed only at a managed method.
@@ -232,7 +235,10 @@ func (w *walker) walkC() unwind.Stop {
 			if w.cursor.Exact && w.leaveStub(s) {
 				continue
 			}
-			stop = unwind.Stop{Why: unwind.NoRules, Reason: fmt.Sprintf("the frames end at %v, in code that was made at run time", w.cursor.PC())}
+			stop = unwind.Stop{Why: unwind.NoRules, Reason: fmt.Sprintf("the frames end at %v, in code that is no method's or library's", w.cursor.PC())}
+			if s.err != nil {
+				stop = unwind.Stop{Why: unwind.Missing, Reason: fmt.Sprintf("the code at %v cannot be looked up: %v", w.cursor.PC(), s.err)}
+			}
 		}
 		return stop
 	}
@@ -247,13 +253,16 @@ func (w *walker) hidePassing(first int) {
 	}
 }
 
-// isDamage reports whether C frames that lead nowhere are to be believed. Hand-written
-// code can lack true rules, so they are only of a thread that has crashed or is at rest.
+// isDamage reports whether C frames that lead nowhere are to be believed. Hand-written code, the
+// runtime's among it, can lack true rules, so they are only of a thread that has crashed or is at rest.
 func (w *walker) isDamage(first int) bool {
+	if w.site().library == w.vm.Library && w.vm.Library != nil {
+		return false
+	}
 	if w.walk.Failing || w.outermost >= 0 {
 		return true
 	}
-	return len(w.frames) > first+1 && cframe.IsSystemLibrary(w.frames[0].Module) && w.thread != nil && !w.thread.Cooperative
+	return len(w.frames) > first+1 && inSystemLibrary(&w.frames[0]) && w.thread != nil && !w.thread.Cooperative
 }
 
 // leaveStub steps out of code that has no frame: a stub, the collector's write barrier, or whatever
@@ -300,7 +309,7 @@ func (w *walker) finish(stop unwind.Stop, fromManaged bool) bool {
 		w.damaged("%v", damage)
 	case w.recordsErr != nil:
 		w.lost("%s, and %v", stop.Reason, w.recordsErr)
-	case fromManaged && w.thread != nil:
+	case fromManaged && w.thread != nil && stop.Why != unwind.Missing:
 		// Every way into C code leaves a record, so no managed frame is missing.
 		w.walk.Reason = cmp.Or(w.walk.Reason, stop.Reason)
 	default:
