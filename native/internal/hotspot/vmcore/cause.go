@@ -1,6 +1,7 @@
 package vmcore
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func (r *reader) findCause() *cause {
 	if t, found := vm.ThreadByID(r.reporter()); found {
 		f, faulted := unwinder.Fault(unwind.At(t))
 		if !faulted {
-			f.Cursor = unwind.At(t)
+			f = r.recordedFault(t)
 		}
 		return &cause{Fault: f, osID: t.ID}
 	}
@@ -60,6 +61,24 @@ func (r *reader) findCause() *cause {
 		r.dump.Message = "the process was sent SIGABRT"
 	}
 	return nil
+}
+
+// errorStatic returns the address of a static of VMError, or 0. They are named only in the library's file.
+func (r *reader) errorStatic(name string) Address {
+	return r.vm.Library.Symbol(fmt.Sprintf("_ZN7VMError%d%sE", len(name), name))
+}
+
+// recordedFault is for a report whose signal frame was not reached, as when a lean core's C library
+// is not at hand. If the VM has noted no signal either, the fault is just where the thread stopped.
+func (r *reader) recordedFault(t core.Thread) unwind.Fault {
+	const infoSize = 24
+	vm := r.vm
+	signal := vm.ParseSignal(vm.Bytes(vm.Pointer(r.errorStatic("_siginfo")), infoSize))
+	cursor, found := r.walker.Unwinder.Context(vm.Pointer(r.errorStatic("_context")))
+	if vm.TakeError() != nil || !found {
+		return unwind.Fault{Cursor: unwind.At(t)}
+	}
+	return unwind.Fault{Signal: signal, Cursor: cursor}
 }
 
 // reporter returns the OS id of the thread that was writing the VM's error report, or 0.
@@ -109,6 +128,10 @@ func (r *reader) blame(c *cause) {
 	switch {
 	case r.readInternalError():
 		hideReport(w.Frames)
+	case c.Signal.Number == 0 && w.Reason != "":
+		// The walk may have stopped short of a signal frame.
+		d.Event = native.EventCrash
+		hideReport(w.Frames)
 	case c.Signal.Number == 0:
 		d.Event, d.Message = native.EventAssertion, "the VM stopped at an error of its own; give its JDK with --symbols to see which"
 		hideReport(w.Frames)
@@ -137,9 +160,9 @@ func (r *reader) describeFault(c *cause, w *native.Walk) {
 	if cframe.IsSystemLibrary(w.Frames[0].Module) {
 		cframe.HideMachinery(w.Frames)
 	}
-	if top := &w.Frames[0]; top.Kind == native.KindNative {
+	if top := cmp.Or(w.Top(), &w.Frames[0]); top.Kind == native.KindNative {
 		d.Module = top.Module
-	} else if top.Compiled {
+	} else if w.Frames[0].Compiled {
 		d.CompiledMethod = w.Frames[slices.IndexFunc(w.Frames, func(f native.Frame) bool { return !f.Inlined })].Function
 	}
 }
@@ -158,13 +181,11 @@ func hideReport(frames []native.Frame) {
 	cframe.HideMachinery(frames[last:])
 }
 
-// readInternalError reports whether the VM stopped at a check of its own, and not
-// at a signal. The statics that say so are named only in its library's file.
+// readInternalError reports whether the VM stopped at a check of its own, and not at a signal.
 func (r *reader) readInternalError() bool {
 	// These are the ids of errors that are no signal.
 	const internal, lastOutOfNativeMemory, last = 0xE0000000, 0xE0000003, 0xE00000FF
-	vm, d := r.vm, r.dump
-	static := func(name string) Address { return vm.Library.Symbol(fmt.Sprintf("_ZN7VMError%d%sE", len(name), name)) }
+	vm, d, static := r.vm, r.dump, r.errorStatic
 	if static("_id") == 0 {
 		return false
 	}

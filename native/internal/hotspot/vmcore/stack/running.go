@@ -47,6 +47,9 @@ func (c *cursor) fromRegisters(top *unwind.Cursor) {
 		err := attempt(g)
 		if err == nil || !isDamage(err) && (g.plain || !core.IsMissing(err)) {
 			c.end(err)
+			if !g.plain {
+				c.note(native.ResultNone, "the thread was running, and between two frames, so its top is approximate")
+			}
 			return
 		}
 		if g.plain {
