@@ -45,7 +45,7 @@ func wasSent(s core.Signal) bool {
 func (r *reader) findCause() *cause {
 	vm, unwinder := r.vm, r.walker.Unwinder
 	signalled := vm.Signalled()
-	if t, found := vm.ThreadByID(r.reporter()); found {
+	if t, found := r.reporter(); found {
 		f, faulted := unwinder.Fault(unwind.At(t))
 		if !faulted {
 			f = r.recordedFault(t)
@@ -81,27 +81,27 @@ func (r *reader) recordedFault(t core.Thread) unwind.Fault {
 	return unwind.Fault{Signal: signal, Cursor: cursor}
 }
 
-// reporter returns the OS id of the thread that was writing the VM's error report, or 0.
-func (r *reader) reporter() int {
+// reporter returns the thread that was writing the VM's error report.
+func (r *reader) reporter() (core.Thread, bool) {
 	vm := r.vm
 	if at := vm.Follow(0, vm.Optional("VMError::_thread")); at != 0 {
-		id := r.osIDOf(at)
+		t, found := r.noteOf(at)
 		vm.Report("the thread that reported the error")
-		return id
+		return t, found
 	}
 	if vm.Signalled().Signal.IsCrash() {
-		return 0
+		return core.Thread{}, false
 	}
 	// That is null for a thread that the VM does not know. If OnError has run gcore,
 	// the thread waits for it, which none does in a fault that the VM can handle.
 	for _, t := range vm.Threads {
 		if isWaiting(t) {
 			if _, faulted := r.walker.Unwinder.Fault(unwind.At(t)); faulted {
-				return t.ID
+				return t, true
 			}
 		}
 	}
-	return 0
+	return core.Thread{}, false
 }
 
 // isWaiting reports whether a thread was in a system call that the kernel would restart.

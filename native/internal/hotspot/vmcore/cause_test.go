@@ -124,3 +124,15 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("another processor: %v", err)
 	}
 }
+
+func TestACoreFromOutsideAContainer(t *testing.T) {
+	vm := vmtest.New(vmtest.Options{})
+	shop(vm).Leave().C(vm.JNI.Function("receipt_free", 8)).Fault(8)
+	c := vm.Finish()
+	c.Threads[0].ID += 90000
+	d, err := readBytes(t, c.Bytes())
+	if err != nil || len(d.Walks) != 1 || !d.Walks[0].Failing {
+		t.Fatalf("got %+v, %v", d, err)
+	}
+	expect(t, &d.Walks[0], none, "", "receipt_free "+shopFrames)
+}

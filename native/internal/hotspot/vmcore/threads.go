@@ -91,8 +91,25 @@ func (r *reader) osIDOf(vmThread Address) int {
 	return 0
 }
 
+// noteOf returns what the kernel recorded of one of the VM's threads. A core
+// taken from outside a container has other ids, so the stack pointer decides first.
+func (r *reader) noteOf(vmThread Address) (core.Thread, bool) {
+	high := r.vm.Follow(vmThread, r.base)
+	low := high - r.vm.Follow(vmThread, r.size)
+	i, _ := slices.BinarySearchFunc(r.notes, low, func(t *core.Thread, sp Address) int { return cmp.Compare(t.SP, sp) })
+	byID, found := r.vm.ThreadByID(r.osIDOf(vmThread))
+	if i < len(r.notes) && r.notes[i].SP < high && (byID.SP < low || byID.SP >= high) {
+		return *r.notes[i], true
+	}
+	return byID, found
+}
+
 // readThreads walks the Java threads, and then those that only the notes list.
 func (r *reader) readThreads() {
+	for i := range r.vm.Threads {
+		r.notes = append(r.notes, &r.vm.Threads[i])
+	}
+	slices.SortFunc(r.notes, func(a, b *core.Thread) int { return cmp.Compare(a.SP, b.SP) })
 	cause := r.findCause()
 	javaThreads := r.javaThreads()
 	r.dump.Walks = make([]native.Walk, 0, max(len(javaThreads), len(r.vm.Threads)))
@@ -101,7 +118,11 @@ func (r *reader) readThreads() {
 		if r.ctx.Err() != nil {
 			return
 		}
-		walked[r.readJavaThread(at, cause)] = true
+		var start stack.Thread
+		if t, found := r.noteOf(at); found && !walked[t.ID] {
+			start, walked[t.ID] = startOf(t, cause), true
+		}
+		r.readJavaThread(at, start, cause)
 	}
 	for _, t := range r.vm.Threads {
 		if !walked[t.ID] {
@@ -111,22 +132,18 @@ func (r *reader) readThreads() {
 	r.blame(cause)
 }
 
-func (r *reader) startOf(osID int, cause *cause) stack.Thread {
-	if cause != nil && cause.osID == osID {
+func startOf(t core.Thread, cause *cause) stack.Thread {
+	if cause != nil && cause.osID == t.ID {
 		return stack.Thread{Registers: &cause.Cursor, Failing: true}
 	}
-	if t, found := r.vm.ThreadByID(osID); found {
-		registers := unwind.At(t)
-		return stack.Thread{Registers: &registers}
-	}
-	return stack.Thread{}
+	return stack.Thread{Registers: new(unwind.At(t))}
 }
 
-// readJavaThread adds a thread's walk, after that of the virtual thread that it carries, and returns its OS id.
-func (r *reader) readJavaThread(at Address, cause *cause) int {
+// readJavaThread adds a thread's walk, after that of the virtual thread that it carries.
+func (r *reader) readJavaThread(at Address, start stack.Thread, cause *cause) {
 	vm := r.vm
 	walk := native.Walk{ID: threadID(at), OSID: r.osIDOf(at)}
-	start, state := r.startOf(walk.OSID, cause), vm.Int(at, r.state)
+	state := vm.Int(at, r.state)
 	start.Java, start.High = at, vm.Follow(at, r.base)
 	start.Low = start.High - vm.Follow(at, r.size)
 	// The state after each is the one in transition from it.
@@ -153,7 +170,6 @@ func (r *reader) readJavaThread(at Address, cause *cause) int {
 		trace.Outcome = cmp.Or(trace.Outcome, trace.MountedOutcome)
 		r.add(walk, t, trace.Frames, trace.Outcome)
 	}
-	return walk.OSID
 }
 
 // threadID spells a thread's address as its hs_err file does.
@@ -203,7 +219,7 @@ func (r *reader) add(w native.Walk, t thread, frames []native.Frame, o stack.Out
 
 // readOtherThread adds a thread of the VM's own, or one that the VM does not know.
 func (r *reader) readOtherThread(t core.Thread, cause *cause) {
-	start := r.startOf(t.ID, cause)
+	start := startOf(t, cause)
 	trace := r.walker.Walk(&start)
 	w := native.Walk{OSID: t.ID, Failing: start.Failing}
 	if at := r.ownThread(t); at != 0 {

@@ -57,6 +57,8 @@ type reader struct {
 	methods *code.Methods
 	walker  *stack.Walker
 	supply  assemble.Supply
+	// notes holds the kernel's records of the threads, by stack pointer.
+	notes []*core.Thread
 	// threads has an entry for each of the dump's walks.
 	threads []thread
 }
