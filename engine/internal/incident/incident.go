@@ -43,6 +43,9 @@ type Report struct {
 	Signal    string `json:"signal,omitzero"`
 	// Fault is the place that an hs_err file and its copy on the console both name.
 	Fault string `json:"fault,omitzero"`
+	// Crashed is the OS id of HotSpot's failing thread and, but on the console, its address. A core
+	// has no time, but addresses differ from run to run, even in containers that reuse their ids.
+	Crashed string `json:"crashed,omitzero"`
 	// Witnesses says who told of a death with no stack, such as "shell".
 	Witnesses []string `json:"witnesses,omitempty"`
 	// Line is where the report starts in its file, and Frames is a measure of its length.
@@ -85,7 +88,10 @@ func Describe(d *native.Dump) *Report {
 	switch d.Format {
 	case native.FormatProcessExit:
 		r.describeExit(d)
+	case native.FormatHotSpotCore:
+		r.Crashed = crashedThread(d)
 	case native.FormatHsErr:
+		r.Crashed = crashedThread(d)
 		r.Fault = strings.Join(strings.Fields(d.Attrs["problematic_frame"]+" "+d.Assertion), " ")
 		if d.Attrs["copy"] == "console" {
 			r.Format, r.Detail = formatHsErrConsole, 1
@@ -109,6 +115,21 @@ func (r *Report) describeFailure(w *native.Walk) {
 	for _, cause := range slices.Concat(w.Causes, w.Suppressed) {
 		r.Frames += len(cause.Frames)
 	}
+}
+
+func crashedThread(d *native.Dump) string {
+	if len(d.Walks) == 0 {
+		return ""
+	}
+	failing := &d.Walks[d.Focus()]
+	if !failing.Failing || failing.OSID == 0 {
+		return ""
+	}
+	// A virtual thread's carrier follows it.
+	if next := d.Focus() + 1; failing.Virtual && next < len(d.Walks) {
+		failing = &d.Walks[next]
+	}
+	return strconv.Itoa(failing.OSID) + " " + failing.ID
 }
 
 // isTrace reports whether the program printed the report, as against its VM.
@@ -137,7 +158,7 @@ func detail(d *native.Dump) int {
 	case slices.Contains([]native.Format{native.FormatJavacore, native.FormatHsErr, native.FormatDotnetException}, d.Format):
 		// These have native and managed frames both, or an exception's origin.
 		return 3
-	case d.Format == native.FormatJ9Core || d.Format == native.FormatDotnetCrashReport:
+	case d.Format == native.FormatJ9Core || d.Format == native.FormatHotSpotCore || d.Format == native.FormatDotnetCrashReport:
 		return 2
 	}
 	return 1
@@ -146,7 +167,7 @@ func detail(d *native.Dump) int {
 // isLastWord reports whether the process wrote the report as it died, or ran out of memory. A debugger can print any number.
 func (r *Report) isLastWord() bool {
 	if r.OOM {
-		return r.Format == native.FormatHsErr || r.Format == formatHsErrConsole || r.sequence() != ""
+		return r.Format == native.FormatHsErr || r.Format == formatHsErrConsole || r.Format == native.FormatHotSpotCore || r.sequence() != ""
 	}
 	return r.Fatal && !r.isExit() && r.Format != native.FormatJdmpview && r.Format != native.FormatSOS
 }

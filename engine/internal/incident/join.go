@@ -2,6 +2,7 @@ package incident
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/triage/triage/engine/internal/signature"
@@ -56,6 +57,7 @@ type joiner struct {
 // Evidence from within a folder is tried first, so that copies do not cross.
 func Join(reports []Report) []int {
 	j := newJoiner(reports)
+	j.link(func(r *Report) []key { return crashKey(r.folder, r) }, j.complement)
 	j.link(func(r *Report) []key { return fileKeys(r.folder, r) }, j.namesTheOther)
 	j.linkExits()
 	// A container that keeps crashing has the same pid each time, so the nearest are joined first.
@@ -69,6 +71,7 @@ func Join(reports []Report) []int {
 		x, y := &reports[a], &reports[b]
 		return (x.name != y.name || x.OOM && y.OOM && !x.isExit() && !y.isExit()) && j.complement(a, b) && j.lacksPID(a, b)
 	})
+	j.link(func(r *Report) []key { return crashKey("", r) }, j.complement)
 	j.link(func(r *Report) []key { return fileKeys("", r) }, j.namesTheOther)
 	j.link(func(r *Report) []key { return pidKey("", r) }, func(a, b int) bool {
 		return j.complement(a, b) && j.closeInTime(a, b, otherFolderWindow)
@@ -100,6 +103,13 @@ func pidKey(folder string, r *Report) []key {
 		return nil
 	}
 	return []key{{folder: folder, name: r.Thread, pid: r.PID}}
+}
+
+func crashKey(folder string, r *Report) []key {
+	if !strings.Contains(r.Crashed, "0x") {
+		return nil
+	}
+	return []key{{folder: folder, name: r.Crashed, pid: r.PID}}
 }
 
 func fileKeys(folder string, r *Report) []key {
@@ -184,7 +194,8 @@ func (j *joiner) diesTwice(a, b int) bool {
 			x, y := &j.reports[m], &j.reports[n]
 			isCopy := x.Time == y.Time && slices.Equal(x.signatures, y.signatures) && !(x.Format == formatHsErrConsole && x.sameFile(y))
 			isNext := x.sequence() != "" && y.sequence() != "" && x.sequence() != y.sequence() && j.closeInTime(m, n, sameFolderWindow)
-			if x.Format == y.Format && !isCopy && !isNext {
+			isOtherThread := !strings.HasPrefix(x.Crashed, y.Crashed) && !strings.HasPrefix(y.Crashed, x.Crashed)
+			if x.Format == y.Format && !isCopy && !isNext || isOtherThread {
 				return true
 			}
 		}

@@ -75,3 +75,27 @@ func TestJoin(t *testing.T) {
 		}
 	}
 }
+
+func TestJoinHotSpotCores(t *testing.T) {
+	crash := func(source string, format native.Format, thread string) Report {
+		d := &native.Dump{Format: format, PID: 1, Event: native.EventCrash, Files: []string{"core"}, Walks: []native.Walk{{Failing: true, OSID: 7, ID: thread}}}
+		if thread == "" {
+			d.Attrs = map[string]string{"copy": "console"}
+		}
+		return Describe(d).With(source, nil)
+	}
+	const log, core = native.FormatHsErr, native.FormatHotSpotCore
+	tests := map[string]struct {
+		reports []Report
+		want    []int
+	}{
+		"one folder":  {[]Report{crash("a/core", core, "0x1"), crash("a/hs_err", log, "0x1"), crash("a/out", log, "")}, []int{0, 0, 0}},
+		"two folders": {[]Report{crash("cores/java.1", core, "0x2"), crash("cores/java.2", core, "0x1"), crash("logs/hs_err", log, "0x1")}, []int{0, 1, 1}},
+		"another run": {[]Report{crash("a/core", core, "0x2"), crash("a/hs_err", log, "0x1")}, []int{0, 1}},
+	}
+	for name, test := range tests {
+		if got := Join(test.reports); !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+}
