@@ -84,7 +84,7 @@ func (r *Report) likeness(failure []*Report) likeness {
 		return possible
 	case slices.ContainsFunc(failure, func(other *Report) bool { return other.Signature == r.Signature }):
 		return alike
-	case signature.Near(r.Signature, first.Signature) && !(r.OOM && inSameFormat):
+	case signature.Near(r.Signature, first.Signature) && (!r.OOM || !inSameFormat):
 		return likely
 	case r.OOM && !inSameFormat && together && !r.isTrace() && !first.isTrace():
 		return possible

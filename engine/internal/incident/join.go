@@ -192,7 +192,7 @@ func (j *joiner) diesTwice(a, b int) bool {
 	for _, m := range j.lastWords[j.root(a)] {
 		for _, n := range j.lastWords[j.root(b)] {
 			x, y := &j.reports[m], &j.reports[n]
-			isCopy := x.Time == y.Time && slices.Equal(x.signatures, y.signatures) && !(x.Format == formatHsErrConsole && x.sameFile(y))
+			isCopy := x.Time == y.Time && slices.Equal(x.signatures, y.signatures) && (x.Format != formatHsErrConsole || !x.sameFile(y))
 			isNext := x.sequence() != "" && y.sequence() != "" && x.sequence() != y.sequence() && j.closeInTime(m, n, sameFolderWindow)
 			isOtherThread := !strings.HasPrefix(x.Crashed, y.Crashed) && !strings.HasPrefix(y.Crashed, x.Crashed)
 			if x.Format == y.Format && !isCopy && !isNext || isOtherThread {
