@@ -9,7 +9,8 @@ import (
 
 // A notice is one wording of a death.
 type notice struct {
-	// anchors are literals of which a line with the notice has one.
+	// anchors are literals of which a line with the notice has one. Some are cut short
+	// to leave out letters that everyday words share, which would slow the search of every log.
 	anchors []string
 	// pattern matches from where the notice starts to the end of its line. These groups are read:
 	// cause (the steady words; by default, all), signal, code, pid, command and type.
@@ -143,7 +144,7 @@ var notices = [...]notice{
 	{kind: jvmRunner, anchors: anyOf("daemon disappeared"), around: (*reader).gradleDaemon,
 		pattern: line(`(?P<cause>Gradle build daemon disappeared unexpectedly) \(it may have been killed or may have crashed\)`)},
 	{kind: jvmRunner, anchors: anyOf("Forked Java VM exited"), pattern: line(`(?P<cause>Forked Java VM exited abnormally)\.(?: Please note .*)?`)},
-	{kind: dotnetRunner, anchors: anyOf("Test host process crashed"), around: (*reader).vstest,
+	{kind: dotnetRunner, anchors: anyOf("process crash"), around: (*reader).vstest,
 		pattern: line(`(?:The active test (?:run|discovery) was aborted\. Reason: )?(?P<cause>Test host process crashed(?: ?: .*)?)`)},
 	{kind: dotnetRunner, anchors: anyOf("Testhost process "), pattern: line(`Testhost process (?:for source\(s\) '(?P<command>.+?)' )?(?P<cause>exited with error.*)`)},
 	{kind: build, anchors: anyOf("MSB6006"), crashOnly: true, pattern: line(`\S*error MSB6006: "(?P<command>.+)" (?P<cause>exited) with code (?P<code>-?\d+)\.(?: \[.*\])?`)},
@@ -160,10 +161,10 @@ var notices = [...]notice{
 	{kind: shell, anchors: anyOf("fish: "), crashOnly: true, pattern: line(`fish: (?:Job \d+, )?['“](?P<command>.*)['”] terminated by signal (?P<signal>SIG\w+) \(.*\)`)},
 
 	// CI systems, service managers and the kernel.
-	{kind: job, anchors: anyOf("exit code 13", "exit code -107", "exited with code '"), crashOnly: true,
+	{kind: job, anchors: anyOf("exit code 13", "exit code -", "Bash exited"), crashOnly: true,
 		pattern: line(`(?:##\[error\]|Error: |ERROR: )?(?P<cause>Process completed|Job failed|Bash exited)(?: with|:) (?:exit )?code '?(?P<code>-?\d+)'?\.?`)},
 	// Compose itself kills a container that is slow to stop, which gives 137.
-	{kind: build, anchors: anyOf("exited with code 13"), crashOnly: true, pattern: line(`(?P<command>\S+) (?P<cause>exited) with code (?P<code>13[2-69])`)},
+	{kind: build, anchors: anyOf(" exited wit"), crashOnly: true, pattern: line(`(?P<command>\S+) (?P<cause>exited) with code (?P<code>13[2-69])`)},
 	{kind: system, anchors: anyOf("code=killed", "code=dumped"), crashOnly: true,
 		pattern: line(`(?P<command>\S+): (?P<cause>Main process exited), code=(?:killed|dumped), status=\d+/(?P<signal>[A-Z]+)`)},
 	{kind: systemKill, anchors: anyOf("Killed process "),

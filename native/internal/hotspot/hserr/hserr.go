@@ -42,8 +42,9 @@ const (
 func Format() text.Format {
 	anchors := []string{fatalBanner, oldFatalBanner, memoryBanner, problematicFrame, currentThread, nativeFrames, javaFrames}
 	return text.Format{
-		Name:    native.FormatHsErr,
-		Anchors: anchors,
+		Name: native.FormatHsErr,
+		// Two banners end in "by", at which the search would stop in every log that counts bytes.
+		Anchors: append([]string{"A fatal error has", "An unexpected error has"}, anchors[2:]...),
 		Begins: func(line string) int {
 			for _, anchor := range anchors {
 				if at := strings.Index(line, anchor); at >= 0 {
