@@ -1,0 +1,108 @@
+package variant
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A token is the text up to the next space outside quotes and brackets.
+type token struct {
+	text string
+	// head is what comes before any quote, bracket or "=": the name in name=value or Name[value].
+	head     string
+	endsLine bool
+}
+
+func nextToken(text string) (t token, rest string) {
+	text = strings.TrimLeftFunc(text, unicode.IsSpace)
+	end, headEnd := 0, len(text)
+	for end < len(text) {
+		r, size := utf8.DecodeRuneInString(text[end:])
+		if unicode.IsSpace(r) {
+			break
+		}
+		if r < 'a' || r > 'z' {
+			enclosed := enclosedLength(text, end)
+			if enclosed > 0 || r == '=' {
+				headEnd = min(headEnd, end)
+			}
+			size = max(size, enclosed)
+		}
+		end += size
+	}
+	rest = strings.TrimLeft(text[end:], " \t\r")
+	return token{text: text[:end], head: text[:min(headEnd, end)], endsLine: rest == "" || rest[0] == '\n'}, rest
+}
+
+// enclosedLength measures the quoted or bracketed value that opens at a place in a
+// token, and gives 0 if none does. One that is never closed takes the rest.
+func enclosedLength(text string, at int) int {
+	r, size := utf8.DecodeRuneInString(text[at:])
+	inside := text[at+size:]
+	switch r {
+	case '"':
+		return size + quotedLength(inside, `"`)
+	case '\'', '`', '‘':
+		if last, _ := utf8.DecodeLastRuneInString(text[:at]); !unicode.IsLetter(last) && !unicode.IsDigit(last) || isUnspaced(last) {
+			return size + quotedLength(inside, "'`’")
+		}
+	case '“', '„', '«', '「', '『':
+		return size + quotedLength(inside, "”“»」』")
+	case '[':
+		// An interval, as in [0, 8).
+		if end := len(inside) - len(strings.TrimLeft(inside, "0123456789,+- ")); strings.HasPrefix(inside[end:], ")") {
+			return size + end + 1
+		}
+		return size + bracketedLength(inside, '[', ']')
+	case '{':
+		return size + bracketedLength(inside, '{', '}')
+	case '(':
+		// After a space, a parenthesis holds a remark, such as an error's reason.
+		if at > 0 {
+			return size + bracketedLength(inside, '(', ')')
+		}
+	case '<':
+		if isComparison := at == 0 && (strings.HasPrefix(inside, " ") || strings.HasPrefix(inside, "=")); !isComparison {
+			return size + bracketedLength(inside, '<', '>')
+		}
+	}
+	return 0
+}
+
+// quotedLength ends a quotation only where its token ends, since values hold quotes of their own: 'O'Neil', "{"a":1}".
+func quotedLength(text, closers string) int {
+	for end := 0; ; {
+		next := strings.IndexAny(text[end:], closers)
+		if next < 0 {
+			return len(text)
+		}
+		_, size := utf8.DecodeRuneInString(text[end+next:])
+		end += next + size
+		after, _ := utf8.DecodeRuneInString(strings.TrimLeft(text[end:], ".,:;!?)]>"))
+		if after == utf8.RuneError || unicode.IsSpace(after) || isUnspaced(after) {
+			return end
+		}
+	}
+}
+
+func bracketedLength(text string, opener, closer byte) int {
+	depth := 1
+	for i := range len(text) {
+		switch text[i] {
+		case opener:
+			depth++
+		case closer:
+			depth--
+			if depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+// isUnspaced reports whether a letter is of a script that puts no spaces between words.
+func isUnspaced(r rune) bool {
+	return r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+}

@@ -1,0 +1,169 @@
+package variant
+
+import (
+	"strings"
+	"unicode"
+)
+
+// maxWordBytes is more than any word or class name, and less than most data.
+const maxWordBytes = 160
+
+// A context is what the tokens so far lead one to expect.
+type context struct {
+	word string
+	// label is set after "name:", and through a list that follows one.
+	label                bool
+	equals, number, path bool
+}
+
+// wordOf returns a token's word, or "" for a value, and moves the context past it.
+func (s shaper) wordOf(t token, c *context) string {
+	word := strings.TrimRight(strings.TrimLeft(t.head, "("), ".,:;!?)")
+	isCode := isClassName(word) || isConstant(word) || s.keepsNames && isName(word)
+	isListed := c.label && strings.HasSuffix(t.text, ",")
+	isPath := strings.ContainsAny(t.text, `/\`)
+	// A folder's name with spaces in it, as in C:\My Old Files\a.
+	isInPath := c.path && word != "" && unicode.IsUpper(rune(t.text[0]))
+	switch {
+	case len(word) > maxWordBytes:
+		word = ""
+	case isCode:
+	case strings.ContainsFunc(word, isUnspaced) && !isPath:
+		word = strings.Map(keepUnspaced, word)
+	case !isPlainWord(word), c.number && (isUnit(word) || isCapitals(word)), isInPath:
+		word = ""
+	case s.keepsNames:
+	case c.equals, isListed, c.label && t.endsLine, namesNext(c.word), isLiteral(word, c.word),
+		t.text[0] == '(' && strings.Contains(t.text, ")"):
+		word = ""
+	}
+	*c = context{
+		word:   word,
+		label:  strings.HasSuffix(t.text, ":") && !isCode || isListed,
+		equals: t.text == "=" || t.text == "->" || t.text == "=>",
+		number: t.text != "" && isDigit(t.text[len(t.text)-1]),
+		path:   (isPath || isInPath) && !strings.ContainsAny(t.text[len(t.text)-1:], `.,:;)]'"`),
+	}
+	return word
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func keepUnspaced(r rune) rune {
+	if isUnspaced(r) {
+		return r
+	}
+	return -1
+}
+
+// isPlainWord takes letters alone. Ids, hosts and paths have digits, hyphens, dots or
+// slashes, and the few that do not are told by their capitals or their want of vowels.
+func isPlainWord(word string) bool {
+	letters, capitals, hexDigits, vowels := 0, 0, 0, 0
+	for _, r := range word {
+		switch {
+		case r == '\'' || r == '’' || unicode.IsMark(r):
+			continue
+		case !unicode.IsLetter(r):
+			return false
+		case unicode.IsUpper(r):
+			capitals++
+		}
+		letters++
+		switch lower := r | ' '; {
+		case lower == 'a' || lower == 'e':
+			hexDigits, vowels = hexDigits+1, vowels+1
+		case 'b' <= lower && lower <= 'f':
+			hexDigits++
+		case lower == 'i' || lower == 'o' || lower == 'u' || lower == 'y' || r > unicode.MaxASCII:
+			vowels++
+		}
+	}
+	switch {
+	case letters >= 4 && vowels == 0, letters >= 6 && hexDigits == letters:
+		return false
+	case capitals == letters:
+		// A state, such as CLOSED, is longer than a code, such as EUR.
+		return letters >= 4
+	}
+	return (capitals <= 1 || 3*capitals <= letters) && !isDateWord(word) && word != "localhost"
+}
+
+// isCapitals matches the time zone after a time, among others.
+func isCapitals(word string) bool { return !strings.ContainsFunc(word, unicode.IsLower) }
+
+// isConstant matches an enum's member, such as TASK_FAILED.
+func isConstant(word string) bool {
+	return strings.Contains(word, "_") && strings.Trim(word, "_") == word &&
+		!strings.ContainsFunc(word, func(r rune) bool { return (r < 'A' || r > 'Z') && r != '_' })
+}
+
+// isClassName matches java.io.IOException, and no host or file: those end in lower case, or in capitals alone.
+func isClassName(word string) bool {
+	class := word[strings.LastIndexByte(word, '.')+1:]
+	if strings.Count(word, ".") < 2 || class == "" || !unicode.IsUpper(rune(class[0])) || isCapitals(class) {
+		return false
+	}
+	// A package may have a version, as in api.v2. Other numbers are made up at run time.
+	last := '.'
+	for _, r := range word {
+		if !unicode.IsLetter(r) && r != '.' && r != '$' && (last != 'v' || !unicode.IsDigit(r)) {
+			return false
+		}
+		last = r
+	}
+	return true
+}
+
+// isName matches what a script may call a failure by: a function, a rule's id, an issue's or a fingerprint.
+func isName(word string) bool {
+	switch {
+	case strings.HasPrefix(word, "v1:"):
+		return true
+	case word == "" || isDigit(word[0]) || strings.ContainsAny(word, `/\@`) || isDateWord(word):
+		return false
+	case strings.Contains(word, ".") || strings.Contains(word, "::"):
+		return strings.ContainsFunc(word, unicode.IsUpper)
+	}
+	return strings.ContainsFunc(word, unicode.IsLetter) && !strings.ContainsFunc(word, unicode.IsDigit) && !isPlainWord(word)
+}
+
+// namesNext reports whether the token after a word is a value, however plain it looks.
+func namesNext(word string) bool {
+	switch word {
+	case "host", "Host", "hostname", "Hostname", "id", "Id", "named":
+		return true
+	}
+	return false
+}
+
+// isLiteral tells "order null is late" from "must not be null".
+func isLiteral(word, previous string) bool {
+	switch word {
+	case "null", "true", "false", "True", "False", "Infinity":
+		return previous != "be" && previous != "is" && previous != "not"
+	}
+	return false
+}
+
+// isUnit matches the words that change with the number before them.
+func isUnit(word string) bool {
+	switch strings.TrimSuffix(strings.ToLower(word), "s") {
+	case "", "n", "m", "u", "µ", "h", "d", "nano", "micro", "milli", "msec", "sec", "min", "am", "pm",
+		"nanosecond", "microsecond", "millisecond", "second", "minute", "hour", "day", "week", "month", "year",
+		"b", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bit", "byte", "char", "character",
+		"time", "attempt", "try", "trie", "retry", "retrie", "item", "element", "entry", "entrie", "row", "record", "error", "failure", "file", "thread":
+		return true
+	}
+	return false
+}
+
+func isDateWord(word string) bool {
+	switch word {
+	case "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec",
+		"January", "February", "March", "April", "June", "July", "August", "September", "October", "November", "December",
+		"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday":
+		return true
+	}
+	return false
+}
