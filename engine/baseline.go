@@ -17,6 +17,8 @@ type BaselineEntry struct {
 	Signature   string `json:"signature"`
 	// Rules holds the ids of the rules that fired on it.
 	Rules []string `json:"rules,omitempty"`
+	// Variants holds those that are accepted; with none, all are.
+	Variants []string `json:"variants,omitempty"`
 	// Note is the users' own, and is never changed.
 	Note string `json:"note"`
 }
@@ -53,6 +55,12 @@ func (b *Baseline) Len() int {
 
 // Remove drops the entry with that fingerprint, if there is one.
 func (b *Baseline) Remove(fingerprint string) { b.set.Remove(fingerprint) }
+
+// Merge takes into b what theirs has changed since base, as git merges branches. It describes
+// the users' own keys that both sides set differently, where b's value stands.
+func (b *Baseline) Merge(base, theirs *Baseline) (conflicts []string) {
+	return b.set.Merge(&base.set, &theirs.set)
+}
 
 func (b *Baseline) orNil() *baseline.Baseline {
 	if b == nil {

@@ -68,6 +68,8 @@ func verdict(a, b *native.Dump, x, y *native.Walk) (Verdict, string) {
 	switch {
 	case !areBare && (!signature.IsFailure(x) || !signature.IsFailure(y)):
 		return VerdictTooLittle, "a snapshot with no failing, deadlocked or corrupt thread shows no bug to compare"
+	case x.Fingerprint != "" && x.Fingerprint == y.Fingerprint && x.Variant != y.Variant && x.Variant != "" && y.Variant != "":
+		return VerdictPossibly, "the signatures are equal, but the messages are of different variants"
 	case x.Fingerprint != "" && x.Fingerprint == y.Fingerprint:
 		return VerdictSame, "the signatures are equal"
 	case x.Failing && y.Failing && isOneIncident(a, b):
@@ -98,7 +100,7 @@ func comparedFields(d *native.Dump, w *native.Walk) []Fact {
 	root := w.RootCause()
 	top := cmp.Or(w.Top(), &native.Frame{})
 	return []Fact{
-		{"signature", w.Signature}, {"fingerprint", w.Fingerprint},
+		{"signature", w.Signature}, {"fingerprint", w.Fingerprint}, {"variant", w.Variant},
 		{"event", string(d.Event)}, {"symptom", string(d.Symptom)}, {"message", d.Message}, {"assertion", d.Assertion},
 		{"root_cause", root.Type}, {"root_message", root.Message}, {"top", top.Function},
 		{"signal", d.Signal}, {"fault_address", d.FaultAddress}, {"module", d.Module},

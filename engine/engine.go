@@ -76,8 +76,9 @@ type Engine struct {
 	options Options
 	host    script.Host
 	signer  signature.Signer
-	masker  *mask.Masker
-	owners  *source.Owners
+	// masker is nil with NoMask. Variants are always made with secrets, or the flag would change them.
+	masker, secrets *mask.Masker
+	owners          *source.Owners
 	// packs has the users' rules and then, unless they are off, the bundled ones.
 	packs []*judge.Pack
 	// logRules holds the rules with a log pattern that are not turned off.
@@ -94,10 +95,12 @@ func New(o Options) (*Engine, error) {
 	if e.signer, err = signature.New(o.App, o.Skip); err != nil {
 		return nil, err
 	}
+	if e.secrets, err = mask.New(o.Mask); err != nil {
+		return nil, err
+	}
+	e.signer.Secrets = e.secrets
 	if !o.NoMask {
-		if e.masker, err = mask.New(o.Mask); err != nil {
-			return nil, err
-		}
+		e.masker = e.secrets
 	}
 	if e.owners, err = loadOwners(o.Owners); err != nil {
 		return nil, err

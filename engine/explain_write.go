@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/termtext"
@@ -92,10 +93,13 @@ func hitNotes(hit rules.Hit, d *native.Dump) []string {
 	if hit.Group != "" {
 		notes = append(notes, "Group: "+hit.Group+" (in place of the signature below)")
 	}
-	if rule.Issue != "" && judge.HasFix(d.Version, rule.FixedIn) {
+	if rule.Issue != "" && builtins.HasFix(d.Version, rule.FixedIn) {
 		notes = append(notes, fmt.Sprintf("Status: a regression of %s, as version %s is at or past %s", rule.Issue, d.Version, rule.FixedIn))
 	} else if rule.Issue != "" {
 		notes = append(notes, "Status: known as "+rule.Issue)
+		if rule.FixedInRelease != "" {
+			notes = append(notes, "It is a regression in a run whose --release has the fix, which is in "+rule.FixedInRelease+".")
+		}
 	}
 	if rule.Fallback {
 		notes = append(notes, "As a fallback, it is reported only if no other rule of its severity matches the walk.")
@@ -131,6 +135,9 @@ func (x *Explainer) signatureLines(palette termtext.Palette) []string {
 	w := &x.dump.Walks[x.best.Walk]
 	fingerprint := cmp.Or(w.Fingerprint, "none; unrelated bugs could share this signature, so the report is grouped with no other")
 	lines := []string{"Signature: " + palette.Paint(termtext.Bold, w.Signature), "Fingerprint: " + fingerprint}
+	if w.Variant != "" {
+		lines = append(lines, "Variant: "+termtext.Clean(w.Variant))
+	}
 	choices := x.engine.signer.Explain(x.dump, w)
 	if len(choices) > 0 {
 		lines = append(lines, "")

@@ -20,6 +20,8 @@ type Finding struct {
 	// Owner is the rule's or else, by CODEOWNERS, that of the first application frame's file.
 	Owner string     `json:"owner,omitzero"`
 	Tags  rules.Tags `json:"tags,omitzero"`
+	// Variant is the shape of the failure's message.
+	Variant string `json:"variant,omitzero"`
 }
 
 // Status says whether a failure was seen before.

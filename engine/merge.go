@@ -56,7 +56,7 @@ func LoadShards(paths []string) (*Shards, error) {
 			mismatch("shard %d/%d is given twice, here and as %s", s.Index, s.Count, pathOf[s.Index])
 		case s.Inputs != first.Inputs:
 			mismatch("was given other files than %s; every shard must be given the same paths, holding the same files", firstPath)
-		case s.Rules != first.Rules || len(s.Origins) != len(first.Origins):
+		case s.Rules != first.Rules || s.Release != first.Release || len(s.Origins) != len(first.Origins):
 			mismatch("was run with other rules or settings than %s, or by another release", firstPath)
 		default:
 			pathOf[s.Index], states[s.Index] = path, s
@@ -99,29 +99,35 @@ func (s *Shards) FailOn() rules.Severity { return s.states[0].Totals.FailOn }
 
 // Merge gives the report that one run over all the shards' inputs would have.
 // It uses the shards' rules and settings and not the engine's, and their
-// baseline if o has none. The engine's Params win over theirs. summarize and
+// baseline and release if o has none. The engine's Params win over theirs. summarize and
 // triage_render are run now, so their scripts must be where the shards found them.
 func (e *Engine) Merge(ctx context.Context, shards *Shards, o RunOptions) (*Report, error) {
 	if o.Shards != 0 {
 		return nil, errors.New("a merge cannot be split into shards")
 	}
 	first := shards.states[0]
+	o.Release = cmp.Or(o.Release, first.Release)
+	if o.Release != first.Release && slices.ContainsFunc(first.Origins, func(o outcome.Origin) bool { return o.NeedsRelease }) {
+		return nil, fmt.Errorf("the shards apply fixed_in_release, so they must be run with the release %q too", o.Release)
+	}
 	signer, err := signature.New(first.App, first.Skip)
 	if err != nil {
 		return nil, err
 	}
+	signer.Secrets = e.secrets
 	settings := first.Settings
 	settings.Params = map[string]string{}
 	maps.Copy(settings.Params, first.Params)
 	maps.Copy(settings.Params, e.options.Params)
-	j, err := judge.Resume(e.host.Lib, first.Origins, judge.Options{Settings: settings, Signer: signer, Timed: o.Health}, o.Render, findScript)
+	j, err := judge.Resume(e.host.Lib, first.Origins, judge.Options{Settings: settings, Signer: signer, Timed: o.Health, Release: o.Release}, o.Render, findScript)
 	if err != nil {
 		return nil, err
 	}
-	r, err := e.newRun(j, o, first.Baseline)
+	r, err := e.newRun(ctx, j, o, first.Baseline)
 	if err != nil {
 		return nil, err
 	}
+	defer r.close()
 	var parts []*tally.Part
 	for _, s := range shards.states {
 		parts = append(parts, &s.Part)

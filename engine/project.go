@@ -21,6 +21,8 @@ type Project struct {
 	Options Options
 	// Baseline is the baseline's path, if any.
 	Baseline string
+	// History is the history's.
+	History string
 }
 
 // FindProject returns the path of the project file in dir or the nearest folder
@@ -83,6 +85,7 @@ func parseProject(path string, text []byte) (Project, error) {
 		"symbols":  func(s rules.Setting) { o.Symbols = pathsSetting(dir, s) },
 		"owners":   func(s rules.Setting) { o.Owners = pathSetting(dir, s) },
 		"baseline": func(s rules.Setting) { project.Baseline = pathSetting(dir, s) },
+		"history":  func(s rules.Setting) { project.History = pathSetting(dir, s) },
 		"severity": func(s rules.Setting) { o.Severity = severitySetting(s) },
 	})
 	var errs []error

@@ -19,10 +19,13 @@ func (r *run) publish(totals outcome.Totals, unmoved []snapshot.Unmoved) *Report
 	report.Unmoved, report.Warnings = publishUnmoved(unmoved), r.tally.Warnings()
 	if r.tally.HasFindings() {
 		report.Findings, report.Groups = r.publishFindings(), r.publishGroups()
+		if r.options.Spool && r.tally.HasFolded() {
+			report.Listing = &Listing{r}
+		}
 	}
 	if r.options.Shards == 0 {
 		report.Unseen = mapped(r.tally.Unseen(), func(e *baseline.Entry) BaselineEntry {
-			return BaselineEntry{Fingerprint: e.Fingerprint, Signature: e.Signature, Rules: e.Rules, Note: e.Note}
+			return BaselineEntry{Fingerprint: e.Fingerprint, Signature: e.Signature, Rules: e.Rules, Variants: e.Variants, Note: e.Note}
 		})
 	}
 	if r.options.Health {
@@ -46,22 +49,23 @@ func publishFinding(f *outcome.Finding) Finding {
 	return Finding{
 		Rule: f.Rule, Severity: f.Severity, Message: f.Message, Source: f.Source, Line: f.Line,
 		Thread: f.Thread, Fingerprint: f.Fingerprint, Status: Status(f.Status), Issue: f.KnownAs.ID, Owner: f.Owner, Tags: f.Tags,
+		Variant: f.Variant,
 	}
 }
 
 func (r *run) streamFinding(f outcome.Finding) error {
 	published := publishFinding(&f)
-	r.report.Summary.countFinding(&published)
+	r.report.Summary.countFinding(&published, 1)
 	return r.options.Stream(mask.Value(r.masker, published))
 }
 
 func (r *run) publishFindings() []Finding {
 	count, findings := r.tally.Findings()
 	all := make([]Finding, 0, count)
-	for f := range findings {
+	for f, times := range findings {
 		all = append(all, publishFinding(&f))
 		if r.options.Stream == nil {
-			r.report.Summary.countFinding(&all[len(all)-1])
+			r.report.Summary.countFinding(&all[len(all)-1], times)
 		}
 	}
 	return all
@@ -71,6 +75,7 @@ func (r *run) publishGroups() []Group {
 	count, groups := r.tally.Groups()
 	all := make([]Group, 0, count)
 	for g := range groups {
+		past, trend := publishHistory(&g.Past)
 		all = append(all, Group{
 			Fingerprint: g.Fingerprint, Signature: g.Signature, Thin: signature.IsOnce(g.Fingerprint),
 			Status: Status(g.Status), Severity: g.Severity, Count: g.Count, Issues: g.Issues, Note: g.Note, Owner: g.Owner, Tags: g.Tags,
@@ -78,6 +83,7 @@ func (r *run) publishGroups() []Group {
 			Shared:    mapped(g.Shared, func(f outcome.Fact) Fact { return Fact(f) }),
 			Sightings: mapped(g.Sightings, func(s outcome.Sighting) Sighting { return Sighting(s) }),
 			Similar:   g.Similar, Example: g.Example, Findings: g.Findings,
+			Variants: mapped(g.Variants, publishVariant), History: past, Trend: trend,
 		})
 		r.report.Summary.countGroup(&all[len(all)-1])
 	}

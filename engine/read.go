@@ -17,7 +17,7 @@ import (
 // and returns the warnings about symbols and hooks.
 // Paths that give no file reach h.Error first.
 func (e *Engine) Read(ctx context.Context, paths []string, h read.Handler) ([]string, error) {
-	j := e.newJudge(false)
+	j := e.newJudge(RunOptions{})
 	reader, err := e.reader(j.LineFormats(ctx))
 	if err != nil {
 		return nil, err

@@ -12,9 +12,8 @@ import (
 // reports show. It masks the batch and not the text, whose syntax is unknown and
 // which may hold a token of the script's own on purpose.
 func (r *run) render(ctx context.Context, batch outcome.Batch) {
-	_, findings := r.tally.Findings()
 	_, groups := r.tally.Groups()
-	batch.Findings, batch.Groups, batch.Errors = slices.Collect(findings), slices.Collect(groups), r.errorTexts()
+	batch.Findings, batch.Groups, batch.Errors = slices.Collect(r.tally.AllFindings()), slices.Collect(groups), r.errorTexts()
 	text, record := r.renderer(ctx, mask.Value(r.masker, &batch))
 	r.printFrom(record)
 	for _, e := range record.Errors {

@@ -14,8 +14,8 @@ type Report struct {
 	// Shard is set for one shard of a run, and is what [Engine.Merge] works from.
 	Shard   *Shard  `json:"shard,omitzero"`
 	Summary Summary `json:"summary"`
-	// Groups has regressions first, then new failures, then known ones; within
-	// each, the most severe and then the most frequent first.
+	// Groups has regressions first, then new failures, then known ones with a trend,
+	// then the rest; within each, the most severe and then the most frequent first.
 	Groups []Group `json:"groups"`
 	// Findings is in input order.
 	Findings []Finding `json:"findings"`
@@ -33,6 +33,8 @@ type Report struct {
 	Threads *Threads `json:"-"`
 	// Rendered is the text from triage_render, if [RunOptions].Render was set and the hook did not fail.
 	Rendered *string `json:"-"`
+	// Listing is set if [RunOptions].Spool was, and the run was large. The caller closes it.
+	Listing *Listing `json:"-"`
 }
 
 // Summary counts what a run read and found.
@@ -54,10 +56,10 @@ type Summary struct {
 	Failing int            `json:"failing"`
 }
 
-func (s *Summary) countFinding(f *Finding) {
-	s.Findings++
+func (s *Summary) countFinding(f *Finding, times int) {
+	s.Findings += times
 	if f.Fails(s.FailOn) {
-		s.Failing++
+		s.Failing += times
 	}
 }
 
@@ -79,7 +81,7 @@ type Group struct {
 	Signature   string `json:"signature"`
 	// Thin says that the evidence was too little to match this failure with any other.
 	Thin bool `json:"thin,omitzero"`
-	// Status and Severity are the worst among the findings.
+	// Status and Severity are the worst among the findings. A trend leaves a known group known.
 	Status   Status         `json:"status"`
 	Severity rules.Severity `json:"severity"`
 	// Count is the number of sightings.
@@ -94,6 +96,11 @@ type Group struct {
 	Note string `json:"note,omitzero"`
 	// Rules has the rules that fired, the most severe first and then in the order of loading.
 	Rules []GroupRule `json:"rules"`
+	// Variants has the most urgent first, and then the most frequent.
+	Variants []Variant `json:"variants,omitempty"`
+	// History is set if [RunOptions].History was, and includes this run. So is Trend, if there is one.
+	History *History `json:"history,omitzero"`
+	Trend   Trend    `json:"trend,omitzero"`
 	// Shared is what all of two or more sightings have in common.
 	Shared []Fact `json:"shared,omitempty"`
 	// Sightings is in input order.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/engine/internal/baseline"
+	"github.com/triage/triage/engine/internal/history"
 	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/outcome"
@@ -32,6 +33,11 @@ type RunOptions struct {
 	// Accept adds the run's new failures to Baseline, which makes them known,
 	// unless the run had errors.
 	Accept bool
+	// History is the path of a SQLite file in which to record the sightings. It is made if
+	// need be. A shard leaves that to the merge.
+	History string
+	// Release names the application's release, for the history and for fixed_in_release.
+	Release string
 	// Shard, from 1, and Shards make the run do one part of its inputs, for [Engine.Merge].
 	Shard, Shards int
 	// Ignore holds files that are not inputs even if a folder has them, such as the last run's reports.
@@ -46,6 +52,11 @@ type RunOptions struct {
 	Stream func(Finding) error
 	// StreamOnly lets the report do without its findings and groups, and so keeps memory flat.
 	StreamOnly bool
+	// Brief and Spool make memory follow the number of groups. In a large run, the report's
+	// Findings and its groups' Sightings and Findings are then a sample; all counts are whole.
+	// With Spool, the rest is in [Report].Listing. With Brief, only the first 100 groups have
+	// Sightings, Shared, Similar and Variants. Neither holds for a shard, or with summarize or Render.
+	Brief, Spool bool
 	// Problem receives each of the report's errors as it happens.
 	Problem func(Problem)
 	// Progress is called at the start, and each time an input file is finished.
@@ -57,6 +68,7 @@ type run struct {
 	options RunOptions
 	judge   *judge.Judge
 	tally   *tally.Tally
+	history *history.File
 	masker  *mask.Masker
 	print   func(line string)
 	report  *Report
@@ -67,13 +79,25 @@ type run struct {
 	shardNanoseconds [][]int64
 }
 
-// newRun uses the fallback baseline, if any, where o has none.
-func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baseline) (*run, error) {
+// newRun uses the fallback baseline, if any, where o has none. The run must be closed.
+func (e *Engine) newRun(ctx context.Context, j *judge.Judge, o RunOptions, fallback *baseline.Baseline) (*run, error) {
 	r := &run{options: o, judge: j, masker: e.masker, print: e.options.Print, report: &Report{Schema: reportVersion, Summary: Summary{FailOn: o.FailOn}}}
+	var err error
+	if o.Render {
+		if r.renderer, err = j.Renderer(); err != nil {
+			return nil, err
+		}
+	}
+	if o.History != "" && o.Shards == 0 {
+		if r.history, err = history.OpenOrCreate(ctx, o.History); err != nil {
+			return nil, err
+		}
+	}
 	settings := tally.Options{
 		Origins: j.Origins(), Baseline: cmp.Or(o.Baseline.orNil(), fallback, &baseline.Baseline{}), Accept: o.Accept,
 		IsShard: o.Shards > 0, Health: o.Health, Threads: o.Threads, StreamOnly: o.StreamOnly && !o.Render, Problem: r.publishProblem,
-		Masker: e.masker,
+		Masker: e.masker, Brief: o.Brief && !o.Render, Spool: o.Spool && !o.Render,
+		History: r.history, Release: o.Release, TrendStatement: j.TrendStatement,
 	}
 	if o.Stream != nil {
 		settings.Stream = r.streamFinding
@@ -81,20 +105,28 @@ func (e *Engine) newRun(j *judge.Judge, o RunOptions, fallback *baseline.Baselin
 	r.tally = tally.New(settings)
 	r.tally.Warn(j.UnknownIDs()...)
 	r.tally.Warn(e.hookWarnings()...)
-	var err error
-	if o.Render {
-		r.renderer, err = j.Renderer()
-	}
-	return r, err
+	r.tally.Warn(j.ReleaseWarnings()...)
+	return r, nil
 }
 
 func (e *Engine) hookWarnings() []string {
 	return mapped(e.packs[0].Warnings, func(warning error) string { return strings.Replace(warning.Error(), ": warning", "", 1) })
 }
 
-func (e *Engine) newJudge(timed bool) *judge.Judge {
+// close leaves open the spool of a report's listing. What was recorded is committed by now, so errors say nothing new.
+func (r *run) close() {
+	if r.history != nil {
+		_ = r.history.Close()
+	}
+	if r.report.Listing == nil {
+		_ = r.tally.CloseSpool()
+	}
+}
+
+func (e *Engine) newJudge(o RunOptions) *judge.Judge {
 	return judge.New(e.packs, judge.Options{
-		Settings: e.options.settings(), Signer: e.signer, HasSymbols: len(e.options.Symbols) > 0, Owners: e.owners, Timed: timed,
+		Settings: e.options.settings(), Signer: e.signer, HasSymbols: len(e.options.Symbols) > 0, Owners: e.owners, Timed: o.Health,
+		Release: o.Release, Identifies: o.History != "" || o.Shards > 0,
 	})
 }
 
@@ -108,13 +140,16 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 	case o.Shards > 0 && o.Accept:
 		return nil, errors.New("one shard cannot update the baseline; do that in the merge")
 	}
-	j := e.newJudge(o.Health)
+	j := e.newJudge(o)
 	reader, err := e.reader(j.LineFormats(ctx))
 	if err != nil {
 		return nil, err
 	}
 	all, missing := read.Expand(paths)
 	all = without(all, o.Ignore)
+	if o.History != "" {
+		all = without(all, []string{o.History, o.History + "-journal"})
+	}
 	files, positions := all, []int(nil)
 	if o.Shards > 0 {
 		if slices.Contains(all, "-") {
@@ -123,10 +158,11 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 		all = slices.DeleteFunc(all, shard.IsReport)
 		files, positions = shard.Pick(all, o.Shard-1, o.Shards)
 	}
-	r, err := e.newRun(j, o, nil)
+	r, err := e.newRun(ctx, j, o, nil)
 	if err != nil {
 		return nil, err
 	}
+	defer r.close()
 	for _, err := range missing {
 		if err := r.add(unreadable(err), -1); err != nil {
 			return nil, err
@@ -211,10 +247,11 @@ func (e *Engine) RunDumps(ctx context.Context, dumps iter.Seq[*native.Dump], o R
 	if o.Shards != 0 {
 		return nil, errors.New("only files can be split into shards")
 	}
-	r, err := e.newRun(e.newJudge(o.Health), o, nil)
+	r, err := e.newRun(ctx, e.newJudge(o), o, nil)
 	if err != nil {
 		return nil, err
 	}
+	defer r.close()
 	for d := range dumps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -264,7 +301,7 @@ func (r *run) finish(ctx context.Context) (*Report, error) {
 			}
 		}
 	}
-	if err := r.tally.Close(); err != nil {
+	if err := cmp.Or(r.tally.Close(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	if r.renderer != nil {
@@ -296,7 +333,7 @@ func (e *Engine) shardOf(r *run, all []string) *Shard {
 	return &Shard{&shard.Shard{
 		Version: shard.Version, Index: r.options.Shard, Count: r.options.Shards,
 		Inputs: judge.Digest([]byte(filepath.ToSlash(strings.Join(all, "\x00")))), Rules: judge.Digest(settings),
-		Origins: r.judge.Origins(), Settings: stored, Baseline: r.options.Baseline.orNil(),
+		Origins: r.judge.Origins(), Settings: stored, Release: r.options.Release, Baseline: r.options.Baseline.orNil(),
 		Nanoseconds: r.judge.Nanoseconds(), Part: mask.Value(e.masker, r.tally.Part(r.options.FailOn)),
 	}}
 }

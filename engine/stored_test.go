@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/triage/triage/engine/internal/baseline"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/shard"
 	"github.com/triage/triage/native"
@@ -63,7 +64,7 @@ func TestBaselineVersion1(t *testing.T) {
 func TestTheBaselineHidesNoRegression(t *testing.T) {
 	e, b := crashEngine(t), &Baseline{}
 	d := crashIn("a", native.FormatJavacore, 1, "app.A.one")
-	b.set.Add(runOn(t, e, RunOptions{}, d).Findings[0].Fingerprint, "", "crash")
+	b.set.Add(baseline.Failure{Fingerprint: runOn(t, e, RunOptions{}, d).Findings[0].Fingerprint, Signature: "", Rule: "crash"})
 	d.Version = "0.61.0"
 	if got := statuses(runOn(t, e, RunOptions{Baseline: b}, d)); got != "bug-1:regression crash:regression" {
 		t.Errorf("got %q", got)

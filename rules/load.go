@@ -127,7 +127,7 @@ func conditionsIn(list *yaml.Node) []string {
 }
 
 func ruleKeys() []string {
-	return []string{"id", "severity", "when", "log", "message", "advice", "scope", "issue", "fixed_in", "group", "owner", "tags", "fallback", "tests"}
+	return []string{"id", "severity", "when", "log", "message", "advice", "scope", "issue", "fixed_in", "fixed_in_release", "group", "owner", "tags", "fallback", "tests"}
 }
 
 func (l *loader) rule(n *yaml.Node) {
@@ -162,10 +162,10 @@ func (l *loader) rule(n *yaml.Node) {
 			doc.Fail(n, "the rule has no %s; add a line such as \"%[1]s: %s\"", required[0], required[1])
 		}
 	}
-	if r.FixedIn != "" && r.Issue == "" {
-		if _, ok := find("issue"); !ok {
-			fixedIn, _ := find("fixed_in")
-			doc.Fail(fixedIn.Key, "fixed_in needs an issue, which says what was fixed; add \"issue: URL\"")
+	for _, key := range [...]string{"fixed_in", "fixed_in_release"} {
+		fix, _ := find(key)
+		if _, hasIssue := find("issue"); fix.Key != nil && !hasIssue {
+			doc.Fail(fix.Key, "%s needs an issue, which says what was fixed; add \"issue: URL\"", key)
 		}
 	}
 	for _, t := range [...]*template{&r.message, &r.advice, &r.group} {
@@ -203,10 +203,9 @@ func (l *loader) ruleKey(r *Rule, p yamldoc.Pair) bool {
 	case "issue":
 		r.Issue = l.requiredText(p)
 	case "fixed_in":
-		r.FixedIn = l.requiredText(p)
-		if _, ok := builtins.CompareVersions(r.FixedIn, r.FixedIn); !ok && r.FixedIn != "" {
-			doc.Fail(p.Value, "%.60q is no version; write the runtime's first release with the fix, such as 0.60.0 or 21.0.7", r.FixedIn)
-		}
+		r.FixedIn = l.fixes(p, "the runtime's first release with the fix, such as 0.60.0 or 21.0.7")
+	case "fixed_in_release":
+		r.FixedInRelease = l.fixes(p, "the application's first release with the fix, such as 2.4.0")
 	case "owner":
 		r.Owner = l.requiredText(p)
 	case "tags":

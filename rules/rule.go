@@ -18,6 +18,9 @@ type Rule struct {
 	// Issue names the known problem that the rule matches, and FixedIn the first
 	// version of the runtime that no longer has it.
 	Issue, FixedIn string
+	// FixedInRelease is the application's first release without it. Either may list
+	// several with commas, as [builtins.HasFix] takes them.
+	FixedInRelease string
 	// Owner is who should look at the rule's findings.
 	Owner string
 	Tags  Tags

@@ -132,24 +132,29 @@ func rulesSchema(lib *builtins.Library) object {
 		"symbols":  paths,
 	})
 	test["oneOf"] = []object{{"required": []string{"match"}}, {"required": []string{"no_match"}}}
+	versions := func(description string) object {
+		version := object{"type": []string{"string", "number"}}
+		return described(description, object{"anyOf": []object{version, {"type": "array", "items": version, "minItems": 1}}})
+	}
 	rule := closedObject(object{
-		"id":       described("The rule's name in reports and settings.", object{"type": written, "pattern": "^[A-Za-z0-9_./:][A-Za-z0-9_./:-]*$", "maxLength": maxIDLength}),
-		"severity": described("How much a finding matters.", object{"enum": severityNames[Info:]}),
-		"when":     described("An expr condition. Write it as a block, after `when: |`.", object{"type": []string{"string", "boolean"}}),
-		"log":      text("A regular expression. Each line of a log that matches is a dump, and `when` is optional."),
-		"message":  text("What the finding says. Each {{ expression }} is filled in."),
-		"advice":   text("What to do next. Each {{ expression }} is filled in."),
-		"group":    text("Text that replaces the walk's signature. Each {{ expression }} is filled in."),
-		"scope":    described("Whether the rule runs on each walk, or once for a dump.", object{"enum": []string{"walk", "dump"}, "default": "walk"}),
-		"issue":    text("The known problem that the rule matches. It marks findings as known."),
-		"fixed_in": text("The runtime's first version with the fix. A match at or past it is a regression."),
-		"owner":    text("Who should look at the findings. It wins over CODEOWNERS."),
-		"tags":     described("Words that label the findings.", object{"type": []string{"array", "string"}, "items": object{"type": written}}),
-		"fallback": described("Report the finding only if no other of at least its severity is on the same walk.", object{"type": "boolean"}),
-		"tests":    described("What `triage test` runs.", object{"type": []string{"array", "null"}, "items": ref("test")}),
+		"id":               described("The rule's name in reports and settings.", object{"type": written, "pattern": "^[A-Za-z0-9_./:][A-Za-z0-9_./:-]*$", "maxLength": maxIDLength}),
+		"severity":         described("How much a finding matters.", object{"enum": severityNames[Info:]}),
+		"when":             described("An expr condition. Write it as a block, after `when: |`.", object{"type": []string{"string", "boolean"}}),
+		"log":              text("A regular expression. Each line of a log that matches is a dump, and `when` is optional."),
+		"message":          text("What the finding says. Each {{ expression }} is filled in."),
+		"advice":           text("What to do next. Each {{ expression }} is filled in."),
+		"group":            text("Text that replaces the walk's signature. Each {{ expression }} is filled in."),
+		"scope":            described("Whether the rule runs on each walk, or once for a dump.", object{"enum": []string{"walk", "dump"}, "default": "walk"}),
+		"issue":            text("The known problem that the rule matches. It marks findings as known."),
+		"fixed_in":         versions("The runtime's first version with the fix, or one for each release line. A match at or past it is a regression."),
+		"fixed_in_release": versions("The same for the application's releases. It is held against --release."),
+		"owner":            text("Who should look at the findings. It wins over CODEOWNERS."),
+		"tags":             described("Words that label the findings.", object{"type": []string{"array", "string"}, "items": object{"type": written}}),
+		"fallback":         described("Report the finding only if no other of at least its severity is on the same walk.", object{"type": "boolean"}),
+		"tests":            described("What `triage test` runs.", object{"type": []string{"array", "null"}, "items": ref("test")}),
 	}, "id", "severity")
 	rule["anyOf"] = []object{{"required": []string{"when"}}, {"required": []string{"log"}}}
-	rule["dependentRequired"] = object{"fixed_in": []string{"issue"}}
+	rule["dependentRequired"] = object{"fixed_in": []string{"issue"}, "fixed_in_release": []string{"issue"}}
 	defs["test"], defs["rule"] = test, rule
 	schema := closedObject(object{
 		"version": described("The version of the file's format.", object{"const": 1}),
@@ -224,6 +229,9 @@ func TestRulesSchemaAgreesWithTheLoader(t *testing.T) {
 	sources := []Source{
 		ruleFile(rule("a", "failing", "issue: 17\n", "fixed_in: 0.60\n", "tests: [{match: a.txt, symbols: lib}, {no_match: {file: a.txt}}]\n")),
 		ruleFile(rule("a", "failing", "fixed_in: 0.60\n")),
+		ruleFile(rule("a", "failing", "issue: 17\n", "fixed_in: [8u275, 11.0.10]\n", "fixed_in_release: 2.4\n")),
+		ruleFile(rule("a", "failing", "issue: 17\n", "fixed_in: []\n")),
+		ruleFile(rule("a", "failing", "fixed_in_release: 2.4\n")),
 		ruleFile(rule("a", "failing", "sevrity: info\n")),
 		ruleFile(rule("a b", "failing")),
 		ruleFile(rule("a", "failing", "tests: [{match: {frames: [{functoin: a}]}}]\n")),

@@ -58,6 +58,7 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 	if err != nil {
 		return err
 	}
+	defer r.Listing.Close()
 	if err := flush(); err != nil {
 		return err
 	}
@@ -89,7 +90,8 @@ func statusOf(r *engine.Report) exitStatus {
 }
 
 func (o *outputs) runOptions(ctx context.Context, targets []target, inputs []string) (engine.RunOptions, error) {
-	options := engine.RunOptions{FailOn: rules.Severity(o.failOn), Accept: o.update, Health: o.health}
+	options := engine.RunOptions{FailOn: rules.Severity(o.failOn), Accept: o.update, Health: o.health, History: o.history, Release: o.release}
+	o.limitMemory(&options, targets)
 	options.Threads = slices.ContainsFunc(targets, func(t target) bool { return t.format == report.HTML })
 	options.Render = slices.ContainsFunc(targets, func(t target) bool { return t.format == report.Script })
 	switch {
@@ -103,6 +105,9 @@ func (o *outputs) runOptions(ctx context.Context, targets []target, inputs []str
 		if t.path != "-" {
 			written = append(written, t.path)
 		}
+	}
+	if o.history != "" && slices.ContainsFunc(append(written, o.baseline), func(path string) bool { return filepath.Clean(path) == filepath.Clean(o.history) }) {
+		return options, usageError(o.history + " is the history, and would be overwritten")
 	}
 	if o.baseline != "" {
 		if slices.ContainsFunc(written, func(path string) bool { return filepath.Clean(path) == filepath.Clean(o.baseline) }) {
@@ -198,6 +203,9 @@ func (d *delivery) writeAll(ctx context.Context, r *engine.Report, targets []tar
 		if err := d.write(t.path, func(w io.Writer) error { return report.Write(w, t.format, r, options) }); err != nil {
 			return err
 		}
+	}
+	if err := r.Listing.Close(); err != nil {
+		return err
 	}
 	if d.update && len(r.Errors) == 0 {
 		if err := d.write(d.baseline, func(w io.Writer) error { return d.writeBaseline(w, baseline, r.Unseen) }); err != nil {

@@ -23,8 +23,8 @@ type engineFlags struct {
 	withRules  bool
 	// masked says that the verb prints the dumps that it reads.
 	masked bool
-	// baseline is the project file's, once load has run.
-	baseline string
+	// baseline and history are the project file's, once load has run.
+	baseline, history string
 }
 
 // projectFlags declares the flags of every verb that heeds the project file.
@@ -88,7 +88,7 @@ func (f *engineFlags) load(c *console) (engine.Options, error) {
 	if err != nil {
 		return engine.Options{}, err
 	}
-	f.baseline = project.Baseline
+	f.baseline, f.history = project.Baseline, project.History
 	o, shared := f.options, project.Options
 	o.App, o.Skip, o.Mask = shared.App, shared.Skip, shared.Mask
 	o.Owners = shared.Owners

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -42,6 +43,7 @@ A shard that is missing, doubled or of another run is an error. The shards' base
 		if out.update {
 			baseline = f.baseline
 		}
+		out.history = cmp.Or(out.history, f.history)
 		return out.deliver(ctx, c, baseline, paths, func(o engine.RunOptions) (*engine.Report, error) {
 			return e.Merge(ctx, shards, o)
 		})

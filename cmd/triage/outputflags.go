@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/report"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/read"
@@ -20,13 +21,14 @@ import (
 
 // outputs is what run and merge do with a report.
 type outputs struct {
-	format        string
-	files         []string
-	failOn        gate
-	baseline      string
-	update, prune bool
-	health        bool
-	verbose       bool
+	format           string
+	files            []string
+	failOn           gate
+	baseline         string
+	update, prune    bool
+	history, release string
+	health           bool
+	verbose          bool
 	// live says that each finding must be flushed at once, for a reader down a pipeline.
 	live bool
 }
@@ -40,6 +42,8 @@ func outputFlags(cmd *cobra.Command) *outputs {
 	flags.StringVar(&o.baseline, "baseline", "", "call the failures listed in `FILE` known")
 	flags.BoolVar(&o.update, "update-baseline", false, "add the new failures to the baseline, creating it if need be")
 	flags.BoolVar(&o.prune, "prune-baseline", false, "with --update-baseline, also drop the entries that were not seen")
+	flags.StringVar(&o.history, "history", "", "record the sightings in the SQLite `FILE`, and report each group's past")
+	flags.StringVar(&o.release, "release", "", "the `NAME` of the application's release, for the history and fixed_in_release")
 	flags.BoolVar(&o.health, "health", false, "report each rule's hits and time, and rules that look too wide or unused")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "leave nothing out of the text report")
 	offer(cmd, "format", append(report.Formats(), report.Script)...)
@@ -153,4 +157,19 @@ func checkHoldNoDump(ctx context.Context, paths []string) error {
 			return usageError(d.Source + " holds a dump, and would be overwritten by a report; name another file, or remove it")
 		}
 	}})
+}
+
+// limitMemory asks for no more of a large run's findings than the reports list.
+func (o *outputs) limitMemory(options *engine.RunOptions, targets []target) {
+	options.Brief, options.Spool = true, false
+	for _, t := range targets {
+		switch {
+		case t.format == report.Text && !o.verbose, t.format == report.Markdown:
+		case slices.Contains([]report.Format{report.JSON, report.JSONL, report.SARIF, report.JUnit, report.GitHub}, t.format):
+			options.Brief, options.Spool = false, true
+		default:
+			options.Brief, options.Spool = false, false
+			return
+		}
+	}
 }

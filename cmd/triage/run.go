@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,6 +44,7 @@ func runCommand(c *console) *cobra.Command {
 			return err
 		}
 		out.live = slices.Contains(paths, "-")
+		out.history = cmp.Or(out.history, f.history)
 		return out.deliver(ctx, c, f.baseline, paths, func(o engine.RunOptions) (*engine.Report, error) {
 			o.Shard, o.Shards = index, count
 			return e.Run(ctx, paths, o)

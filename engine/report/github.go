@@ -32,7 +32,7 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 	byLevel := map[string][]annotation{}
 	for i := range r.Groups {
 		g := &r.Groups[i]
-		if g.Status == engine.StatusKnown {
+		if isSettled(g) {
 			continue
 		}
 		level := "notice"
@@ -42,7 +42,7 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 			level = "warning"
 		}
 		byLevel[level] = append(byLevel[level], annotation{
-			title: fmt.Sprintf("%s (%s, %s)", mostSevereRule(g).ID, g.Status, count(g.Count, "sighting")),
+			title: fmt.Sprintf("%s (%s, %s)", mostSevereRule(g).ID, standing(g), count(g.Count, "sighting")),
 			details: func() (string, string, int) {
 				file, line := annotated(g, tree)
 				return termtext.Clean(termtext.Cut(title(g), maxPartChars)) + "\n" + c.describe(g), file, line

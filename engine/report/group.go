@@ -36,6 +36,11 @@ func newCatalog(r *engine.Report) *catalog {
 		for _, fingerprint := range r.Groups[i].Similar {
 			c.numbers[fingerprint] = 0
 		}
+		for _, v := range r.Groups[i].Variants {
+			for _, n := range v.Nearest {
+				c.numbers[n.Fingerprint] = 0
+			}
+		}
 	}
 	// Only the groups that others refer to are looked up.
 	for i := range r.Groups {
@@ -50,6 +55,12 @@ func newCatalog(r *engine.Report) *catalog {
 func fails(r *engine.Report, g *engine.Group) bool {
 	return slices.ContainsFunc(g.Findings, func(i int) bool { return r.Findings[i].Fails(r.Summary.FailOn) })
 }
+
+// isSettled reports whether a group is known and goes on as ever, so that it needs no attention.
+func isSettled(g *engine.Group) bool { return g.Status == engine.StatusKnown && g.Trend == "" }
+
+// standing is a group's status, with its trend.
+func standing(g *engine.Group) string { return join(", ", string(g.Status), string(g.Trend)) }
 
 func mostSevereRule(g *engine.Group) engine.GroupRule {
 	if len(g.Rules) == 0 {
@@ -113,6 +124,7 @@ func (p *printer) details(indent int, c *catalog, g *engine.Group) {
 	p.findings(indent, c, g)
 	p.knownAs(indent, g)
 	p.sightings(indent, g)
+	p.past(indent, g)
 	var shared []string
 	for _, fact := range g.Shared {
 		shared = append(shared, fact.Name+"="+termtext.Cut(fact.Value, maxNameChars))
@@ -121,6 +133,7 @@ func (p *printer) details(indent int, c *catalog, g *engine.Group) {
 	if len(shared) > 1 || len(shared) == 1 && g.Shared[0].Name != "runtime" {
 		p.prose(indent, label("All share"), termtext.Clean(strings.Join(shared, ", ")))
 	}
+	p.variants(indent, c, g)
 	p.similar(indent, c, g)
 	if g.Thin {
 		p.field(indent, label("Evidence"), "too little to match this with any other report")
@@ -145,12 +158,20 @@ func (p *printer) findings(indent int, c *catalog, g *engine.Group) {
 			p.message(indent+labelWidth, message)
 		}
 		if others > 0 {
-			p.line(indent+labelWidth, dim("... "+count(others, "other message")))
+			p.line(indent+labelWidth, dim("... "+count(others, "other message")+when(len(g.Findings) < hits(g), ", or more")))
 		}
 	}
 	if more > 0 {
 		p.line(indent, dim("... "+count(more, "more rule")))
 	}
+}
+
+// hits counts a group's findings, of which a large run keeps only some.
+func hits(g *engine.Group) (n int) {
+	for _, rule := range g.Rules {
+		n += rule.Hits
+	}
+	return n
 }
 
 // withoutPrefixes drops each message that another one continues, as when one of a process's files knows more.
@@ -183,13 +204,13 @@ func (p *printer) knownAs(indent int, g *engine.Group) {
 }
 
 func (p *printer) sightings(indent int, g *engine.Group) {
-	shown, more := head(g.Sightings, p.limit(maxSightings))
+	shown, _ := head(g.Sightings, p.limit(maxSightings))
 	var lines []string
 	for _, s := range shown {
 		also := mapped(s.Also, func(other string) string { return beside(s.Source, other) })
 		lines = append(lines, place(s.Source, s.Line)+around(" (with ", some(also, p.limit(maxSightings)), ")"))
 	}
-	if more > 0 {
+	if more := max(g.Count, len(g.Sightings)) - len(shown); more > 0 {
 		lines = append(lines, "... "+number(more)+" more")
 	}
 	p.field(indent, label("Seen in"), lines...)
@@ -207,6 +228,11 @@ func beside(source, path string) string {
 // similar spells out one group, a known one if there is any, and only numbers the others.
 func (p *printer) similar(indent int, c *catalog, g *engine.Group) {
 	numbers := slices.DeleteFunc(mapped(g.Similar, func(fingerprint string) int { return c.numbers[fingerprint] }), func(n int) bool { return n == 0 })
+	if len(g.Variants) == 1 {
+		// Its nearest is spelt out already.
+		shown, _ := head(worthShowing(g, &g.Variants[0]), 1)
+		numbers = slices.DeleteFunc(numbers, func(n int) bool { return len(shown) > 0 && n == c.numbers[shown[0].Fingerprint] })
+	}
 	if known := slices.IndexFunc(numbers, func(n int) bool { return c.Groups[n-1].Status == engine.StatusKnown }); known > 0 {
 		numbers[0], numbers[known] = numbers[known], numbers[0]
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"io"
+	"iter"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -39,6 +40,9 @@ func WriteFinding(w io.Writer, f *engine.Finding) error {
 		}
 		line = append(append(line, `,"tags":`...), tags...)
 	}
+	if f.Variant != "" {
+		line = appendText(append(line, `,"variant":`...), f.Variant)
+	}
 	line = append(line, '}')
 	_, err := w.Write(append(termtext.DefuseJSON(line), '\n'))
 	return err
@@ -50,18 +54,18 @@ func appendText(dst []byte, text string) []byte {
 	return dst
 }
 
-func writeFindings(w io.Writer, findings []engine.Finding) error {
+func writeFindings(w io.Writer, findings iter.Seq[engine.Finding]) error {
 	out := bufio.NewWriter(w)
-	for i := range findings {
-		if err := WriteFinding(out, &findings[i]); err != nil {
+	for f := range findings {
+		if err := WriteFinding(out, &f); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
 }
 
-func writeJSON[T engine.Report | engine.Comparison | sarifLog](w io.Writer, doc *T) error {
-	return encodeJSON(w, doc, jsontext.WithIndent("  "))
+func writeJSON[T engine.Report | engine.Comparison | engine.HistoryReport | sarifLog](w io.Writer, doc *T, options ...json.Options) error {
+	return encodeJSON(w, doc, json.JoinOptions(append(options, jsontext.WithIndent("  "))...))
 }
 
 func encodeJSON[T any](w io.Writer, doc *T, layout json.Options) error {

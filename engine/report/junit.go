@@ -42,7 +42,7 @@ func (c *catalog) junitCase(g *engine.Group) junit.Case {
 	switch {
 	case fails(c.Report, g):
 		out.Outcome = junit.Failed
-		out.Message = string(g.Status) + ", " + count(g.Count, "sighting") + around(": ", firstLine(rule.Message), "")
+		out.Message = standing(g) + ", " + count(g.Count, "sighting") + around(": ", firstLine(rule.Message), "")
 	case g.Status == engine.StatusKnown:
 		out.Outcome = junit.Skipped
 		out.Message = knownReason(g)

@@ -33,14 +33,14 @@ func writeMarkdown(w io.Writer, r *engine.Report) error {
 	end := b.Len() + detailsBudget
 	for i := range r.Groups {
 		g := &r.Groups[i]
-		if g.Status == engine.StatusKnown {
+		if isSettled(g) {
 			break
 		}
 		if i == maxDetailed || b.Len() > end {
 			b.WriteString("\nThe html and json formats have the details of the other groups.\n")
 			break
 		}
-		summary := fmt.Sprintf("[%d] %s %s: %s", i+1, g.Status, g.Severity, codeElement(termtext.Cut(title(g), maxNameChars)))
+		summary := fmt.Sprintf("[%d] %s %s: %s", i+1, standing(g), g.Severity, codeElement(termtext.Cut(title(g), maxNameChars)))
 		markdownDetails(&b, summary, i == 0, render(func(p *printer) { p.field(0, label("Group"), g.Fingerprint) })+c.describe(g))
 	}
 
@@ -76,8 +76,8 @@ func markdownTable(b *strings.Builder, groups []engine.Group) {
 			fmt.Fprintf(b, "\n%s; the html and json formats list them all.\n", leftOut(groups[i:]))
 			return
 		}
-		status := string(g.Status)
-		if g.Status != engine.StatusKnown {
+		status := standing(g)
+		if !isSettled(g) {
 			status = "**" + status + "**"
 		}
 		issues, _ := head(g.Issues, maxSimilar)

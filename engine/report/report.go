@@ -9,6 +9,8 @@
 //
 //   - printer.go, through which all text for people is cleaned and written
 //   - group.go and stack.go, which print a group and a walk, for other formats too
+//   - variants.go and history.go, which print what a group is like, and its past
+//   - listing.go, which lists what a large report has only a sample of
 //   - fold.go, which folds recursion and hidden frames
 //   - words.go and times.go, the phrases that the formats share
 //   - source.go, which finds a frame's file in the application's tree
@@ -88,9 +90,9 @@ func Write(w io.Writer, format Format, r *engine.Report, o Options) error {
 	case Text:
 		return writeText(w, r, o)
 	case JSON:
-		return writeJSON(w, r)
+		return writeJSON(w, r, fromListing(r))
 	case JSONL:
-		return writeFindings(w, r.Findings)
+		return writeFindings(w, allFindings(r))
 	case SARIF:
 		return writeSARIF(w, r, o)
 	case JUnit:

@@ -16,11 +16,20 @@ import (
 )
 
 const (
-	// maxResults is the most that GitHub accepts. With more findings, a result stands for all of one rule's in a group.
+	// maxResults is the most that GitHub accepts. With more findings, a result stands for all of one rule's in a variant.
 	maxResults = 25_000
 	// maxSARIFFrames bounds one stack, after folding.
 	maxSARIFFrames = 100
 )
+
+type resultKind struct {
+	fingerprint, rule, variant string
+	status                     engine.Status
+}
+
+func kindOf(f *engine.Finding) resultKind {
+	return resultKind{f.Fingerprint, f.Rule, f.Variant, f.Status}
+}
 
 type sarifWriter struct {
 	report    *engine.Report
@@ -28,12 +37,20 @@ type sarifWriter struct {
 	ruleIndex map[string]int
 	tree      source.Tree
 	folder    stackFolder
+	// occurrences is set if a result stands for many findings.
+	occurrences map[resultKind]int
 }
 
 func writeSARIF(w io.Writer, r *engine.Report, o Options) error {
 	s := &sarifWriter{report: r, ruleIndex: map[string]int{}, tree: source.Tree{Files: o.Sources}}
 	s.run.Tool.Driver = sarifDriver{Name: "triage", Version: o.Version, InformationURI: "https://github.com/triage/triage"}
 	s.run.Properties.Summary = r.Summary
+	if len(r.Findings) > maxResults || isSample(r) {
+		s.occurrences = map[resultKind]int{}
+		for f := range allFindings(r) {
+			s.occurrences[kindOf(&f)]++
+		}
+	}
 	for i := range r.Groups {
 		s.addGroup(&r.Groups[i])
 	}
@@ -58,23 +75,19 @@ func (s *sarifWriter) addGroup(g *engine.Group) {
 	for _, rule := range g.Rules {
 		advice[rule.ID] = rule.Advice
 	}
-	type kind struct {
-		rule   string
-		status engine.Status
-	}
-	firstResult := map[kind]int{}
+	listed := map[resultKind]bool{}
 	for _, i := range g.Findings {
 		f := &s.report.Findings[i]
-		first, repeated := firstResult[kind{f.Rule, f.Status}]
-		if repeated && len(s.report.Findings) > maxResults {
-			earlier := &s.run.Results[first]
-			earlier.OccurrenceCount = max(earlier.OccurrenceCount, 1) + 1
+		repeated := listed[kindOf(f)]
+		if repeated && s.occurrences != nil {
 			continue
 		}
 		result := s.result(g, f, advice[f.Rule])
 		if !repeated {
-			firstResult[kind{f.Rule, f.Status}] = len(s.run.Results)
-			result.Stacks = s.stacks(g)
+			listed[kindOf(f)], result.Stacks = true, s.stacks(g)
+		}
+		if times := s.occurrences[kindOf(f)]; times > 1 {
+			result.OccurrenceCount = times
 		}
 		s.run.Results = append(s.run.Results, result)
 	}
@@ -90,6 +103,10 @@ func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) 
 		Properties: sarifProperties{
 			Status: f.Status, Signature: g.Signature, Source: f.Source, Thread: f.Thread, Issue: f.Issue, Owner: g.Owner, Tags: f.Tags.List(),
 		},
+	}
+	result.Properties.Variant, result.Properties.Trend = f.Variant, g.Trend
+	if g.History != nil {
+		result.Properties.FirstSeen, result.Properties.LastSeen = g.History.FirstSeen, g.History.LastSeen
 	}
 	// Advice is a template, so a rule's help may not fit all its groups.
 	if sarifText(advice) != s.run.Tool.Driver.Rules[result.RuleIndex].Help {

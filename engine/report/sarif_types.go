@@ -77,6 +77,10 @@ type sarifSuppression struct {
 }
 
 type sarifProperties struct {
+	Variant   string        `json:"variant,omitzero"`
+	Trend     engine.Trend  `json:"trend,omitzero"`
+	FirstSeen string        `json:"firstSeen,omitzero"`
+	LastSeen  string        `json:"lastSeen,omitzero"`
 	Status    engine.Status `json:"status"`
 	Signature string        `json:"signature,omitzero"`
 	Source    string        `json:"source,omitzero"`

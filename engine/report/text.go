@@ -59,6 +59,7 @@ func (p *printer) groups(c *catalog) {
 			p.findings(2, c, g)
 			p.knownAs(2, g)
 			p.sightings(2, g)
+			p.past(2, g)
 			continue
 		}
 		p.details(2, c, g)
@@ -109,7 +110,10 @@ func statusLabel(g *engine.Group) part {
 	if g.Status == engine.StatusKnown {
 		style = termtext.Green
 	}
-	return part{style, strings.ToUpper(string(g.Status)) + " " + g.Severity.String()}
+	if g.Status == engine.StatusKnown && g.Trend != "" {
+		style = termtext.Yellow
+	}
+	return part{style, strings.ToUpper(string(g.Status)) + " " + g.Severity.String() + around(", ", string(g.Trend), "")}
 }
 
 func (p *printer) unseen(entries []engine.BaselineEntry) {

@@ -20,15 +20,6 @@ type Baseline struct {
 	extra   jsontext.Value
 }
 
-// An Entry is one accepted failure. Like the file, it keeps any keys that users add, such as an owner.
-type Entry struct {
-	Fingerprint string         `json:"fingerprint"`
-	Signature   string         `json:"signature"`
-	Rules       []string       `json:"rules,omitempty"`
-	Note        string         `json:"note"`
-	Extra       jsontext.Value `json:",embed"`
-}
-
 type file struct {
 	Version int            `json:"version"`
 	Extra   jsontext.Value `json:",embed"`
@@ -80,19 +71,3 @@ func (b *Baseline) Entries() []*Entry {
 
 // Remove drops the entry with that fingerprint, if there is one.
 func (b *Baseline) Remove(fingerprint string) { delete(b.entries, fingerprint) }
-
-// Add accepts what a rule found.
-func (b *Baseline) Add(fingerprint, signature, rule string) {
-	if b.entries == nil {
-		b.entries = map[string]*Entry{}
-	}
-	entry := b.entries[fingerprint]
-	if entry == nil {
-		entry = &Entry{Fingerprint: fingerprint, Signature: signature}
-		b.entries[fingerprint] = entry
-	}
-	if !slices.Contains(entry.Rules, rule) {
-		entry.Rules = append(entry.Rules, rule)
-		slices.Sort(entry.Rules)
-	}
-}

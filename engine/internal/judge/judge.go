@@ -44,6 +44,10 @@ type Options struct {
 	Owners     *source.Owners
 	// Timed asks for [Judge.Nanoseconds].
 	Timed bool
+	// Release is the application's.
+	Release string
+	// Identifies asks for the records' identities.
+	Identifies bool
 }
 
 // A Judge serves one run. Its Dump may be called on any worker.
@@ -87,6 +91,10 @@ func (j *Judge) Dump(ctx context.Context, d *native.Dump) *outcome.Record {
 	if r.Process != nil || len(r.Findings) > 0 {
 		r.Facts = outcome.FactsOf(d)
 	}
+	if j.options.Identifies && len(r.Findings) > 0 {
+		r.Identity = identity(d)
+	}
+	setVariants(r)
 	r.Snapshot = snapshot.Of(d)
 	r.NeedsSymbols = j.needsSymbols(d)
 	return r
@@ -108,7 +116,7 @@ func (j *Judge) matchRules(r *outcome.Record, set *rules.Set, firstOrigin int) {
 			r.Findings = append(r.Findings, outcome.Finding{Walk: hit.Walk, Statement: outcome.Statement{
 				Rule: rule.ID, Severity: rule.Severity, Message: hit.Message, Advice: hit.Advice, Origin: origin,
 				Issue: outcome.KnownIssue{ID: rule.Issue}, FixedIn: rule.FixedIn, Group: hit.Group, Fallback: rule.Fallback,
-				Owner: rule.Owner, Tags: rule.Tags,
+				Owner: rule.Owner, Tags: rule.Tags, FixedInRelease: rule.FixedInRelease,
 			}})
 		}
 	}

@@ -23,7 +23,7 @@ func New(packs []*Pack, o Options) *Judge {
 		}
 		for _, rule := range p.Rules.Rules() {
 			off := j.isOff(rule.ID, p.Bundled)
-			j.addOrigin(outcome.Origin{ID: rule.ID, Bundled: p.Bundled, Issue: rule.Issue, Off: off})
+			j.addOrigin(outcome.Origin{ID: rule.ID, Bundled: p.Bundled, Issue: rule.Issue, Off: off, NeedsRelease: rule.FixedInRelease != ""})
 			*needFinally = *needFinally || !off && rule.UsesFinally
 		}
 		for _, s := range p.Scripts {
@@ -104,7 +104,8 @@ func (j *Judge) UnknownIDs() []string {
 	if !slices.ContainsFunc(j.packs, func(p *Pack) bool { return p.Bundled }) {
 		return nil
 	}
-	var ids, warnings []string
+	ids := []string{string(outcome.Rising), string(outcome.Returned)}
+	var warnings []string
 	for _, origin := range j.origins {
 		ids = append(ids, origin.ID)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
@@ -30,7 +29,7 @@ func (j *Judge) settle(d *native.Dump, findings []outcome.Finding) []outcome.Fin
 	var dumpIssue outcome.KnownIssue
 	for i := range findings {
 		f := &findings[i]
-		f.Issue.Regression = f.Issue.ID != "" && HasFix(d.Version, f.FixedIn)
+		f.Issue.Regression = j.isRegression(&f.Statement, d.Version)
 		if f.Walk == outcome.WholeDump {
 			dumpIssue = dumpIssue.Or(f.Issue)
 		}
@@ -129,8 +128,13 @@ func regroup(f *outcome.Finding, group string) {
 	f.Fingerprint, f.Regrouped = signature.Fingerprint(f.Signature), true
 }
 
-// HasFix is false for a version that cannot be compared, as nothing shows that it has the fix.
-func HasFix(version, fixedIn string) bool {
-	order, comparable := builtins.CompareVersions(version, fixedIn)
-	return comparable && order >= 0
+// setVariants gives none where a rule chose the group, or where a process's report
+// has no message: many, such as .NET's crash reports, name only the exception's type.
+func setVariants(r *outcome.Record) {
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if w := &r.Dump.Walks[f.Walk]; !f.Regrouped && (w.Variant != "" || w.RootCause().Type != "" && r.Process == nil) {
+			f.Variant, f.HasVariant = w.Variant, true
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/engine/internal/snapshot"
+	"github.com/triage/triage/engine/internal/variant"
 	"github.com/triage/triage/native"
 )
 
@@ -35,10 +36,12 @@ func (j *Judge) Summarize(ctx context.Context, batch *outcome.Batch) []*outcome.
 }
 
 // settleOfBatch groups a finding of summarize by its group, or the stack of the
-// followed thread that it names, or else by its id.
+// followed thread that it names, or else by its id. The shape of its message then says what it is about.
 func (j *Judge) settleOfBatch(f *outcome.Finding, batch *outcome.Batch) {
+	f.Issue.Regression = j.isRegression(&f.Statement, "")
 	f.Severity, f.KnownAs, f.Signature = j.severity(&f.Statement), f.Issue, "batch: "+f.Rule
-	if w := followedWalk(batch, f); w != nil {
+	w := followedWalk(batch, f)
+	if w != nil {
 		f.Example = &native.Dump{Schema: native.SchemaVersion, Source: f.Source, Line: f.Line, Event: native.EventSnapshot, Walks: []native.Walk{*w}}
 		j.signer.Sign(f.Example)
 		f.Signature = f.Example.Walks[0].Signature
@@ -46,6 +49,8 @@ func (j *Judge) settleOfBatch(f *outcome.Finding, batch *outcome.Batch) {
 	f.Fingerprint = signature.Fingerprint(f.Signature)
 	if f.Group != "" {
 		regroup(f, f.Group)
+	} else if w == nil {
+		f.Variant, f.HasVariant = variant.OfFinding(f.Message, j.signer.Secrets), true
 	}
 }
 

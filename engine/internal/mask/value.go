@@ -25,6 +25,8 @@ func Value[T any](m *Masker, v T) T {
 var identifiers = map[string]bool{
 	"Source": true, "Also": true, "Fingerprint": true, "Similar": true, "Rule": true, "ID": true, "BlockedByID": true,
 	"Time": true, "Owner": true, "Note": true,
+	// A variant is made from masked text.
+	"Variant": true,
 }
 
 var (

@@ -20,8 +20,8 @@ type Statement struct {
 	OwnsFile bool   `json:"owns_file,omitzero"`
 
 	// The judge uses these up. Group replaces the walk's signature.
-	FixedIn, Group string `json:"-"`
-	Fallback       bool   `json:"-"`
+	FixedIn, FixedInRelease, Group string `json:"-"`
+	Fallback                       bool   `json:"-"`
 }
 
 // A Finding is a statement about one walk or dump. A rule or script gives the
@@ -35,19 +35,28 @@ type Finding struct {
 	Thread      string `json:"thread,omitzero"`
 	Signature   string `json:"signature"`
 	Fingerprint string `json:"fingerprint"`
-	Role        Role   `json:"role,omitzero"`
-	Regrouped   bool   `json:"regrouped,omitzero"`
-	HasLines    bool   `json:"has_lines,omitzero"`
+	// Variant is the walk's, or the shape of the message of a finding of summarize. Where
+	// the input could show none, HasVariant is false, and any baseline entry accepts it.
+	Variant    string `json:"variant,omitzero"`
+	HasVariant bool   `json:"has_variant,omitzero"`
+	Role       Role   `json:"role,omitzero"`
+	Regrouped  bool   `json:"regrouped,omitzero"`
+	HasLines   bool   `json:"has_lines,omitzero"`
 	// KnownAs is the issue that prevails among all findings on the walk or its incident.
 	KnownAs KnownIssue `json:"verdict,omitzero"`
 	// Example is set in a shard, on the findings whose examples it kept.
 	Example *native.Dump `json:"example,omitzero"`
+	// Stack is set in a shard, on the first finding of each variant, to compare it by.
+	Stack []string `json:"stack,omitempty"`
 
 	// Source and Line are the record's. A finding of summarize may name its own.
 	Source string `json:"source,omitzero"`
 	Line   int    `json:"line,omitzero"`
 	Status Status `json:"status,omitzero"`
 }
+
+// NoOrigin is the origin of the warning about a trend.
+const NoOrigin = -1
 
 // WholeDump is the walk of a finding that is about no one thread.
 const WholeDump = -1
@@ -63,6 +72,8 @@ const (
 	Failure
 	// Event is the walk that the dump was made for.
 	Event
+	// Trending marks the warning about a group's trend, which is about no walk.
+	Trending
 )
 
 // A KnownIssue ties a failure to an issue in the users' tracker. The zero value is none.

@@ -37,13 +37,15 @@ type Group struct {
 	Rules       []GroupRule    `json:"rules"`
 	Owner       string         `json:"owner"`
 	Tags        rules.Tags     `json:"tags"`
-	Issues      []string       `json:"issues"`
-	Note        string
-	Shared      []Fact
-	Sightings   []Sighting
-	Similar     []string
-	Example     *native.Dump `json:"example"`
-	Findings    []int
+	Variants    []Variant      `json:"variants"`
+	Past
+	Issues    []string `json:"issues"`
+	Note      string
+	Shared    []Fact
+	Sightings []Sighting
+	Similar   []string
+	Example   *native.Dump `json:"example"`
+	Findings  []int
 }
 
 // A GroupRule is one rule's part in a group, with the words of its first finding.

@@ -19,6 +19,8 @@ type Record struct {
 	File   int    `json:"file"`
 	Source string `json:"source,omitzero"`
 	Line   int    `json:"line,omitzero"`
+	// Identity is set for a history, which knows by it a dump that it has had before.
+	Identity uint64 `json:"identity,string,omitzero"`
 
 	Facts Facts `json:"facts,omitzero"`
 	// Process is set if other files may report the same failure.
@@ -113,6 +115,8 @@ type Origin struct {
 	Bundled bool   `json:"bundled,omitzero"`
 	Issue   string `json:"issue,omitzero"`
 	Off     bool   `json:"off,omitzero"`
+	// NeedsRelease is set for a rule with fixed_in_release.
+	NeedsRelease bool `json:"needs_release,omitzero"`
 	// Summarizer is set for a script that defines summarize. That hook needs the
 	// whole batch, so a shard only notes where the script is, and the merge runs it.
 	Summarizer *ScriptFile `json:"summarizer,omitzero"`

@@ -10,7 +10,6 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
@@ -24,7 +23,7 @@ type reported struct {
 	dump *native.Dump
 }
 
-var findingParams = [...]string{"id", "message", "severity", "advice", "issue", "fixed_in", "group", "walk", "source", "line", "thread", "owner", "tags"}
+var findingParams = [...]string{"id", "message", "severity", "advice", "issue", "fixed_in", "group", "walk", "source", "line", "thread", "owner", "tags", "fixed_in_release"}
 
 func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var (
@@ -34,16 +33,17 @@ func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.
 		tags     starlark.Iterable
 	)
 	err := starlark.UnpackArgs("finding", args, kwargs, "id", &f.Rule, "message", &f.Message, "severity??", &severity,
-		"advice??", &f.Advice, "issue??", &f.Issue.ID, "fixed_in??", &f.FixedIn, "group??", &f.Group,
-		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread, "owner??", &f.Owner, "tags??", &tags)
+		"advice??", &f.Advice, "issue??", &f.Issue.ID, "fixed_in??", (*fixes)(&f.FixedIn), "group??", &f.Group,
+		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread, "owner??", &f.Owner, "tags??", &tags,
+		"fixed_in_release??", (*fixes)(&f.FixedInRelease))
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(checkID(f.Rule), f.Severity.UnmarshalText([]byte(severity)), checkFixedIn(f.FixedIn))
+	err = cmp.Or(checkID(f.Rule), f.Severity.UnmarshalText([]byte(severity)), checkFixedIn(f.FixedIn), checkFixedIn(f.FixedInRelease))
 	if err != nil {
 		return nil, fmt.Errorf("finding: %w", err)
 	}
-	if f.FixedIn != "" && f.Issue.ID == "" {
+	if f.FixedIn+f.FixedInRelease != "" && f.Issue.ID == "" {
 		return nil, errors.New("finding: fixed_in needs issue, to say what was fixed")
 	}
 	if f.Tags, err = tagsOf(tags); err != nil {
@@ -79,13 +79,6 @@ func tagsOf(list starlark.Iterable) (rules.Tags, error) {
 func checkID(id string) error {
 	if id == "" || strings.ContainsFunc(id, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		return fmt.Errorf("%.60q is no id; write one word, such as \"cart-closed-twice\", and then the message", id)
-	}
-	return nil
-}
-
-func checkFixedIn(version string) error {
-	if _, ok := builtins.CompareVersions(version, version); version != "" && !ok {
-		return fmt.Errorf("fixed_in is %.60q, which is no version; write one such as \"0.60.0\"", version)
 	}
 	return nil
 }

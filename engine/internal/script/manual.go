@@ -19,8 +19,8 @@ func Names() []Name {
 		{prepareHook, "def triage_prepare(dump)", "A hook, called for each dump before it has signatures and `in_app` marks. " +
 			"It returns the dump to use in its place, or `None` to leave it as it is.", ""},
 		{renderHook, "def triage_render(batch)", "A hook that returns the text of the report for `-f script` and `-o script=FILE`.", ""},
-		{"finding", `finding(id, message, severity = "warning", advice, issue, fixed_in, group, walk, source, line, thread, owner, tags)`,
-			"Makes a finding for a hook to return. Only `id` and `message` are needed. `advice`, `issue`, `fixed_in`, `group`, `owner` and `tags` mean what " +
+		{"finding", `finding(id, message, severity = "warning", advice, issue, fixed_in, group, walk, source, line, thread, owner, tags, fixed_in_release)`,
+			"Makes a finding for a hook to return. Only `id` and `message` are needed. `advice`, `issue`, `fixed_in`, `fixed_in_release`, `group`, `owner` and `tags` mean what " +
 				"they do in a rule. `walk` names the thread that it is about. Only `summarize` may give `source`, `line` and `thread`.",
 			`finding("cart-closed", "closed twice", severity = "error", issue = "SHOP-17")`},
 		{"reader", "reader(start, more, read)",

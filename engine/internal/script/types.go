@@ -26,6 +26,8 @@ func Types() []*builtins.Type {
 		b = *outcome.Batch
 		f = *outcome.Finding
 		g = *outcome.Group
+		v = *outcome.Variant
+		d = *outcome.DayCount
 		u = *snapshot.Unmoved
 		s = *snapshot.Streak
 	)
@@ -41,6 +43,7 @@ func Types() []*builtins.Type {
 			field("advice", func(r r) string { return r.Advice }, "What to do next."),
 			field("issue", func(r r) string { return r.Issue.ID }, "The known issue that it belongs to."),
 			fixedIn,
+			field("fixed_in_release", func(r r) string { return r.FixedInRelease }, "The same for the application's release. Several have commas between them."),
 			field("group", func(r r) string { return r.Group }, "The text that replaces the walk's signature."),
 			field("owner", func(r r) string { return r.Owner }, "Who should look at it."),
 			field("tags", func(r r) []string { return r.Tags.List() }, "The words that label it, sorted."),
@@ -69,6 +72,7 @@ func Types() []*builtins.Type {
 			field("fingerprint", func(f f) string { return f.Fingerprint }, "Its group's fingerprint."),
 			field("owner", func(f f) string { return f.Owner }, "Its rule's owner, or else its source file's."),
 			field("tags", func(f f) []string { return f.Tags.List() }, "Its tags, sorted."),
+			field("variant", func(f f) string { return f.Variant }, "The shape of its failure's message."),
 			field("status", func(f f) string { return string(f.Status) }, "Whether it is known.", statuses...),
 		),
 		recordType[g]("batch_group", "The findings that share a fingerprint.",
@@ -79,10 +83,26 @@ func Types() []*builtins.Type {
 			field("count", func(g g) int { return g.Count }, "How often it was seen."),
 			field("owner", func(g g) string { return g.Owner }, "Who should look at it."),
 			field("tags", func(g g) []string { return g.Tags.List() }, "The tags of all its findings, sorted."),
+			field("variants", func(g g) []outcome.Variant { return g.Variants }, "Its sightings by the shape of their messages."),
+			field("total", func(g g) int { return g.Total }, "How often the history has seen it, this run included; 0 with no history."),
+			field("first_seen", func(g g) string { return g.FirstSeen }, "When the history first saw it, as in `2026-10-01T10:00:00Z`."),
+			field("last_seen", func(g g) string { return g.LastSeen }, "When the history last saw it."),
+			field("releases", func(g g) []string { return g.Releases }, "The releases that it was seen in, oldest first."),
+			field("days", func(g g) []outcome.DayCount { return g.Days }, "The days that it was seen on, oldest first."),
+			field("trend", func(g g) string { return string(g.Trend) }, "Its trend in the history, if any.", string(outcome.Rising), string(outcome.Returned)),
 			field("rules", ruleIDs, "The ids of the rules that fired."),
 			field("issues", func(g g) []string { return g.Issues }, "The known issues that its findings were matched to."),
 			field("example", func(g g) *native.Dump { return cmp.Or(g.Example, new(native.Dump)) },
 				"One of its dumps, cut down to the walk that the group is about and those that it waits for. Empty past the limit on examples."),
+		),
+		recordType[v]("batch_variant", "The sightings of a group whose messages have one shape.",
+			field("variant", func(v v) string { return v.Variant }, "The message's words, without its values."),
+			field("count", func(v v) int { return v.Count }, "How often it was seen."),
+			field("status", func(v v) string { return string(v.Status) }, "Whether it is known.", statuses...),
+		),
+		recordType[d]("batch_day", "A group's sightings on one day.",
+			field("day", func(d d) string { return d.Day }, "The date in UTC, as in `2026-10-01`."),
+			field("count", func(d d) int { return d.Count }, "How often it was seen."),
 		),
 		recordType[u]("unmoved", "A thread that did not move between snapshots.",
 			field("source", func(u u) string { return u.Source }, "The input that `walk` is from."),

@@ -38,6 +38,7 @@ type Shard struct {
 	// What a merge needs to finish as the run would have.
 	Origins []outcome.Origin `json:"origins"`
 	judge.Settings
+	Release     string             `json:"release,omitzero"`
 	Baseline    *baseline.Baseline `json:"baseline,omitzero"`
 	Nanoseconds []int64            `json:"time_ns,omitempty"`
 	tally.Part
@@ -70,7 +71,7 @@ func Decode(data []byte) (*Shard, error) {
 
 func (s *Shard) isDamaged(r *outcome.Record) bool {
 	return r == nil || slices.ContainsFunc(r.Findings, func(f outcome.Finding) bool {
-		return f.Origin < 0 || f.Origin >= len(s.Origins) || f.Severity == 0 || f.Example != nil && len(f.Example.Walks) == 0
+		return f.Origin < 0 || f.Origin >= len(s.Origins) || f.Severity == 0 || f.Role > outcome.Event || f.Example != nil && len(f.Example.Walks) == 0
 	})
 }
 

@@ -15,6 +15,8 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"github.com/triage/triage/engine/internal/mask"
+	"github.com/triage/triage/engine/internal/variant"
 	"github.com/triage/triage/native"
 )
 
@@ -29,7 +31,11 @@ const (
 )
 
 // A Signer signs walks. The zero value uses the built-in idea of whose code is whose.
-type Signer struct{ app, skip selection }
+type Signer struct {
+	app, skip selection
+	// Secrets is what variants must not show, beside the built-in kinds.
+	Secrets *mask.Masker
+}
 
 // A key is a signature before it is written out.
 type key struct {
@@ -56,7 +62,7 @@ func (k key) String() string {
 	return text.String()
 }
 
-// Sign sets InApp on every frame, and Signature and Fingerprint on every walk.
+// Sign sets InApp on every frame, and Signature, Fingerprint and Variant on every walk.
 // A walk with too little evidence gets no fingerprint.
 func (s *Signer) Sign(d *native.Dump) {
 	for i := range d.Walks {
@@ -69,7 +75,7 @@ func (s *Signer) Sign(d *native.Dump) {
 		if !inCycle || hasFailed(w) || StandsIn(d, w) {
 			k = picker{Signer: s}.walkKey(d, w)
 		}
-		w.Signature, w.Fingerprint = k.String(), ""
+		w.Signature, w.Fingerprint, w.Variant = k.String(), "", variant.Of(w.RootCause(), s.Secrets)
 		if !k.thin {
 			w.Fingerprint = Fingerprint(w.Signature)
 		}

@@ -31,13 +31,17 @@ func (t *Tally) offerExample(b *bug, r *outcome.Record, f *outcome.Finding) {
 	if f.HasLines {
 		detail += incident.MaxDetail
 	}
-	if r.Dump == nil && f.Example == nil || b.example != nil && detail <= b.example.detail {
+	if r.Dump == nil && f.Example == nil || b.example > 0 && detail <= t.examples[b.example-1].detail {
 		return
 	}
 	if r.Dump != nil {
 		f.Example = exampleOf(r.Dump, f.Walk)
 	}
-	b.example = &example{f.Example, detail}
+	if b.example == 0 {
+		t.examples = append(t.examples, example{})
+		b.example = int32(len(t.examples))
+	}
+	t.examples[b.example-1] = example{f.Example, detail}
 }
 
 // hasRoomForExample keeps a flood of warnings from using up the examples of errors.

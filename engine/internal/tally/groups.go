@@ -9,25 +9,36 @@ import (
 	"github.com/triage/triage/rules"
 )
 
+// briefGroups is how many groups a brief report describes in full.
+const briefGroups = 100
+
 // A rankedBug is what a group is sorted by, known before the group is built.
 type rankedBug struct {
-	*bug
-	status   outcome.Status
+	bug      int32
+	urgency  uint8
+	trending bool
 	severity rules.Severity
 	count    int
 	// members indexes the entries.
 	members []int
 }
 
-// Groups returns their number, and the groups: regressions, then new failures,
-// then known ones; within each, the most severe and then the most frequent first.
+// Groups returns their number, and the groups: regressions, then new failures, then known ones
+// with a trend, then the rest; within each, the most severe and then the most frequent first.
 func (t *Tally) Groups() (int, iter.Seq[outcome.Group]) {
-	ranked := t.rankBugs()
-	similar := similarBugs(ranked, t.aliases)
-	return len(ranked), func(yield func(outcome.Group) bool) {
-		for i := range ranked {
-			g := t.group(&ranked[i])
-			g.Similar = similar[ranked[i].bug]
+	t.ranked = t.rankBugs()
+	detailed := len(t.ranked)
+	if t.options.Brief {
+		detailed = min(detailed, briefGroups)
+	}
+	similar, variantStatuses := t.similarBugs(detailed), t.variantStatuses()
+	return len(t.ranked), func(yield func(outcome.Group) bool) {
+		for i := range t.ranked {
+			g := t.group(&t.ranked[i])
+			if i < detailed {
+				t.describe(&g, &t.ranked[i], variantStatuses)
+				g.Similar = similar[i]
+			}
 			if !yield(g) {
 				return
 			}
@@ -35,32 +46,52 @@ func (t *Tally) Groups() (int, iter.Seq[outcome.Group]) {
 	}
 }
 
+// groupUrgency leaves a known failure known, though its trend is a new finding.
+func (e *entry) groupUrgency() uint8 {
+	if e.role == outcome.Trending {
+		return 0
+	}
+	return e.urgency
+}
+
 func (t *Tally) rankBugs() []rankedBug {
 	ranked := make([]rankedBug, len(t.bugs))
 	for i := range t.entries {
 		e := &t.entries[i]
-		r := &ranked[e.bug.index]
-		if r.bug == nil || e.status.Urgency() > r.status.Urgency() {
-			r.status = e.status
-		}
-		r.bug, r.severity, r.members = e.bug, max(r.severity, e.Severity), append(r.members, i)
+		r := &ranked[t.bugAt(e.kind)]
+		r.bug, r.members = t.bugAt(e.kind), append(r.members, i)
+		r.urgency, r.severity = max(r.urgency, e.groupUrgency()), max(r.severity, e.severity)
+		r.trending = r.trending || e.role == outcome.Trending
 	}
 	// An incident's lead may have taken all of a bug's findings.
-	ranked = slices.DeleteFunc(ranked, func(r rankedBug) bool { return r.bug == nil })
+	ranked = slices.DeleteFunc(ranked, func(r rankedBug) bool { return r.members == nil })
 	for i := range ranked {
-		for range t.byIncident(ranked[i].members) {
-			ranked[i].count++
+		r := &ranked[i]
+		for range t.byIncident(r.members) {
+			r.count++
+		}
+		if f := t.folding.ofBug[r.bug]; f != nil {
+			r.count += f.count
 		}
 	}
 	slices.SortFunc(ranked, func(a, b rankedBug) int {
-		return cmp.Or(b.status.Urgency()-a.status.Urgency(), cmp.Compare(b.severity, a.severity), b.count-a.count, a.members[0]-b.members[0])
+		return cmp.Or(b.rank()-a.rank(), cmp.Compare(b.severity, a.severity), b.count-a.count, a.members[0]-b.members[0])
 	})
 	return ranked
 }
 
+func (r *rankedBug) rank() int {
+	if r.urgency == 0 && r.trending {
+		return 1
+	}
+	return 2 * int(r.urgency)
+}
+
+func (t *Tally) incidentOf(entry int) int { return t.dumps[t.entries[entry].dump].incident }
+
 // byIncident yields the members of each incident in turn.
 func (t *Tally) byIncident(members []int) iter.Seq[[]int] {
-	compare := func(a, b int) int { return cmp.Compare(t.entries[a].dump.incident, t.entries[b].dump.incident) }
+	compare := func(a, b int) int { return cmp.Compare(t.incidentOf(a), t.incidentOf(b)) }
 	return func(yield func([]int) bool) {
 		rest := members
 		if !slices.IsSortedFunc(rest, compare) {
@@ -77,24 +108,28 @@ func (t *Tally) byIncident(members []int) iter.Seq[[]int] {
 	}
 }
 
+// group gives what a line in a list of groups needs.
 func (t *Tally) group(r *rankedBug) outcome.Group {
+	b := &t.bugs[r.bug]
 	g := outcome.Group{
-		Fingerprint: r.fingerprint, Signature: r.signature, Status: r.status, Severity: r.severity,
+		Fingerprint: t.texts.get(b.fingerprint), Signature: t.texts.get(b.signature), Status: statuses[r.urgency], Severity: r.severity,
 		Count: r.count, Rules: t.groupRules(r.members), Findings: r.members,
 	}
-	if r.example != nil {
-		g.Example = r.example.dump
+	if past := t.pasts[r.bug]; past != nil {
+		g.Past = *past
+	}
+	if b.example > 0 {
+		g.Example = t.examples[b.example-1].dump
 	}
 	if accepted := t.options.Baseline.Entry(g.Fingerprint); accepted != nil {
 		g.Note = accepted.Note
 	}
 	for _, i := range r.members {
-		if issue := t.entries[i].knownAs.ID; issue != "" && !slices.Contains(g.Issues, issue) {
+		if issue := t.issues.values[t.entries[i].knownAs].ID; issue != "" && !slices.Contains(g.Issues, issue) {
 			g.Issues = append(g.Issues, issue)
 		}
 	}
 	g.Owner, g.Tags = t.ownerAndTags(r.members)
-	g.Sightings, g.Shared = t.sightings(r)
 	return g
 }
 
@@ -102,73 +137,46 @@ func (t *Tally) group(r *rankedBug) outcome.Group {
 func (t *Tally) ownerAndTags(members []int) (owner string, tags rules.Tags) {
 	var named rules.Severity
 	for _, i := range members {
-		s := t.entries[i].Statement
-		tags = tags.Union(s.Tags)
-		if s.OwnsFile {
-			owner = cmp.Or(owner, s.Owner)
-		} else if s.Owner != "" && s.Severity > named {
-			owner, named = s.Owner, s.Severity
+		e := &t.entries[i]
+		l := t.label(e.kind)
+		tags = tags.Union(l.tags)
+		if l.ownsFile {
+			owner = cmp.Or(owner, l.owner)
+		} else if l.owner != "" && e.severity > named {
+			owner, named = l.owner, e.severity
 		}
 	}
 	return owner, tags
+}
+
+func (t *Tally) describe(g *outcome.Group, r *rankedBug, variantStatuses []outcome.Status) {
+	g.Sightings, g.Shared = t.keptSightings(r), t.shared(r)
+	for _, c := range t.countVariants(r.members) {
+		v := outcome.Variant{Variant: t.shape(c.variant), Count: c.count, Status: statuses[c.urgency]}
+		if t.isClosed && v.Status != outcome.Known {
+			v.Nearest = t.nearestTo(c.variant, variantStatuses)
+		}
+		if t.options.Threads && v.Nearest != nil {
+			v.Frames = t.likeness.Frames(t.variants[c.variant].failure)
+		}
+		g.Variants = append(g.Variants, v)
+	}
 }
 
 func (t *Tally) groupRules(members []int) []outcome.GroupRule {
 	byRule := slices.Clone(members)
 	slices.SortStableFunc(byRule, func(a, b int) int {
 		x, y := &t.entries[a], &t.entries[b]
-		return cmp.Or(cmp.Compare(y.Severity, x.Severity), cmp.Compare(x.Origin, y.Origin), cmp.Compare(x.Rule, y.Rule))
+		// As unsigned, the origin of a trend comes last.
+		return cmp.Or(cmp.Compare(y.severity, x.severity), cmp.Compare(uint32(x.origin), uint32(y.origin)), cmp.Compare(t.label(x.kind).rule, t.label(y.kind).rule))
 	})
 	var fired []outcome.GroupRule
 	for _, i := range byRule {
 		e := &t.entries[i]
-		if n := len(fired); n == 0 || fired[n-1].ID != e.Rule || fired[n-1].Severity != e.Severity {
-			fired = append(fired, outcome.GroupRule{ID: e.Rule, Severity: e.Severity, Message: e.Message, Advice: e.Advice})
+		if n, id := len(fired), t.label(e.kind).rule; n == 0 || fired[n-1].ID != id || fired[n-1].Severity != e.severity {
+			fired = append(fired, outcome.GroupRule{ID: id, Severity: e.severity, Message: t.texts.get(e.message), Advice: t.texts.get(e.advice)})
 		}
-		fired[len(fired)-1].Hits++
+		fired[len(fired)-1].Hits += 1 + e.folded
 	}
 	return fired
-}
-
-type factValues = [len(outcome.FactNames)]string
-
-// sightings counts each incident once, and finds what two or more all share.
-func (t *Tally) sightings(r *rankedBug) ([]outcome.Sighting, []outcome.Fact) {
-	sightings := make([]outcome.Sighting, 0, r.count)
-	var shared factValues
-	for members := range t.byIncident(r.members) {
-		s, values := t.sighting(members)
-		for i, value := range values {
-			if len(sightings) == 0 {
-				shared[i] = value
-			} else if shared[i] != value {
-				shared[i] = ""
-			}
-		}
-		sightings = append(sightings, s)
-	}
-	var common []outcome.Fact
-	for i, value := range shared {
-		if value != "" && len(sightings) > 1 {
-			common = append(common, outcome.Fact{Name: outcome.FactNames[i], Value: value})
-		}
-	}
-	return sightings, common
-}
-
-// sighting describes one incident. A fact holds for it if any of its reports states it.
-func (t *Tally) sighting(members []int) (s outcome.Sighting, values factValues) {
-	first := t.entries[members[0]].dump
-	s.Source, s.Line = first.source, first.line
-	for _, i := range members {
-		d := t.entries[i].dump
-		if n := len(s.Also); d.source != s.Source && (n == 0 || s.Also[n-1] != d.source) {
-			s.Also = append(s.Also, d.source)
-		}
-		s.Thread, s.Time, s.Version = cmp.Or(s.Thread, t.entries[i].thread), cmp.Or(s.Time, d.facts.Time), cmp.Or(s.Version, d.facts.Version)
-		for j, value := range d.facts.Values() {
-			values[j] = cmp.Or(values[j], value)
-		}
-	}
-	return s, values
 }

@@ -3,6 +3,7 @@ package tally
 import (
 	"slices"
 
+	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/signature"
 )
 
@@ -19,22 +20,23 @@ type RuleUse struct {
 // RuleUse returns an element for each origin.
 func (t *Tally) RuleUse() []RuleUse {
 	uses := make([]RuleUse, len(t.options.Origins))
-	type pair struct {
-		origin int
-		bug    *bug
-	}
+	type pair struct{ origin, bug int32 }
 	counted := map[pair]bool{}
 	for _, e := range t.entries {
-		use := &uses[e.Origin]
-		use.Hits++
-		if counted[pair{e.Origin, e.bug}] {
+		if e.origin == outcome.NoOrigin {
 			continue
 		}
-		counted[pair{e.Origin, e.bug}] = true
+		use, key := &uses[e.origin], pair{e.origin, t.bugAt(e.kind)}
+		use.Hits += 1 + e.folded
+		if counted[key] {
+			continue
+		}
+		counted[key] = true
 		use.Groups++
-		isNear := func(other string) bool { return signature.Near(e.bug.signature, other) }
-		if e.Issue.ID != "" && len(use.Unlike) < maxUnlike && !slices.ContainsFunc(use.Unlike, isNear) {
-			use.Unlike = append(use.Unlike, e.bug.signature)
+		own := t.texts.get(t.bug(e.kind).signature)
+		isNear := func(other string) bool { return signature.Near(own, other) }
+		if t.issues.values[e.issue].ID != "" && len(use.Unlike) < maxUnlike && !slices.ContainsFunc(use.Unlike, isNear) {
+			use.Unlike = append(use.Unlike, own)
 		}
 	}
 	for i := range uses {
@@ -58,16 +60,17 @@ func (t *Tally) Contests() []Contest {
 	var contests []Contest
 	position := map[subject]int{}
 	for _, e := range t.entries {
-		if e.Issue.ID == "" {
+		issue, d := t.issues.values[e.issue].ID, &t.dumps[e.dump]
+		if issue == "" {
 			continue
 		}
-		key := subject{incident: e.dump.incident, bug: e.bug}
+		key := subject{incident: d.incident, bug: t.bugAt(e.kind)}
 		if _, known := position[key]; !known {
 			position[key] = len(contests)
-			contests = append(contests, Contest{Source: e.dump.source, Line: e.dump.line, Thread: e.thread})
+			contests = append(contests, Contest{Source: t.texts.get(d.source), Line: d.line, Thread: t.texts.get(e.thread)})
 		}
-		if c := &contests[position[key]]; !slices.Contains(c.Issues, e.Issue.ID) {
-			c.Issues = append(c.Issues, e.Issue.ID)
+		if c := &contests[position[key]]; !slices.Contains(c.Issues, issue) {
+			c.Issues = append(c.Issues, issue)
 		}
 	}
 	return slices.DeleteFunc(contests, func(c Contest) bool { return len(c.Issues) < 2 })

@@ -2,77 +2,123 @@ package tally
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/rules"
 )
 
-// A ledger holds a run's findings until the end. What findings have in common, it holds once.
+// A ledger holds a run's findings until the end. Its large tables refer to each other
+// by position and have no pointers: reading makes the collector run often, and following
+// them each time took two fifths of the CPU time of a run with 118,000 groups.
 type ledger struct {
-	entries []entry
+	texts    texts
+	entries  []entry
+	dumps    []dump
+	bugs     []bug
+	variants []variant
+	// findings and sightings count, beside the entries and dumps, those that were folded.
+	findings, sightings int
+
 	// processes describes the dumps that may belong to an incident, and dumpOf is those dumps.
 	processes []incident.Report
-	dumpOf    []*dump
-	dumps     int32
-	bugs      []*bug
-	bugOf     map[string]*bug
+	dumpOf    []int32
 
-	facts  interned[outcome.Facts]
-	issues interned[outcome.KnownIssue]
-	// lastStatement is by origin: a rule with no template says the same each time.
-	lastStatement []*outcome.Statement
+	bugOf map[fingerprintKey]int32
+	// laterVariants holds all but each bug's first.
+	laterVariants map[variantKey]int32
+
+	facts  numbering[outcome.Facts]
+	issues numbering[outcome.KnownIssue]
+	labels numbering[label]
+	// lastWords is by origin: a rule with no template says the same each time.
+	lastWords  map[int32]*words
+	lastSource text
 }
 
 // An entry is a finding, as its parts.
 type entry struct {
-	*outcome.Statement
-	dump      *dump
-	bug       *bug
-	knownAs   *outcome.KnownIssue
-	thread    string
-	status    outcome.Status
-	role      outcome.Role
-	regrouped bool
+	kind
+	words
+	thread text
+	dump   int32
+	// position is the finding's among all, and folded counts the later ones of its kind that it stands for.
+	position, folded int
+	urgency          uint8
 }
+
+// A kind is all that a finding's group and status follow from.
+type kind struct {
+	variant, origin, label int32
+	// issue is its own rule's, and knownAs that of all rules on its walk or incident.
+	issue, knownAs        int32
+	severity              rules.Severity
+	role                  outcome.Role
+	regrouped, hasVariant bool
+}
+
+// A label is the part of a statement that seldom differs among a rule's.
+type label struct {
+	rule, owner string
+	ownsFile    bool
+	tags        rules.Tags
+}
+
+type words struct{ message, advice text }
 
 // A dump is what is kept of one that has a finding or a process.
 type dump struct {
-	source string
-	line   int
-	facts  *outcome.Facts
+	source, time text
+	facts        int32
 	// process is the index in processes, or -1.
-	process int32
+	process  int32
+	line     int
+	identity uint64
 	// incident is the number, in input order, of the first dump of the same process.
-	incident int32
+	incident int
 }
+
+// noDump is the position of a dump that the ledger does not keep.
+const noDump = -1
 
 // A bug is what is kept once for each fingerprint.
 type bug struct {
-	fingerprint, signature string
-	example                *example
-	// index is the position in bugs.
-	index int32
+	fingerprint, signature text
+	firstVariant           int32
+	variants, entries      int32
+	// example is 1 + its position among the examples, or 0.
+	example int32
 	// severities has a bit for each that it has asked for an example with.
 	severities uint8
 }
 
-func newLedger(origins int) ledger {
-	return ledger{
-		bugOf: map[string]*bug{}, facts: interned[outcome.Facts]{}, issues: interned[outcome.KnownIssue]{},
-		lastStatement: make([]*outcome.Statement, origins),
-	}
+// A fingerprintKey is long enough for any fingerprint.
+type fingerprintKey [32]byte
+
+func keyOf(fingerprint string) (key fingerprintKey) {
+	copy(key[:], fingerprint)
+	return key
 }
 
-func (l *ledger) addDump(r *outcome.Record) *dump {
-	d := &dump{source: r.Source, line: r.Line, facts: l.facts.intern(r.Facts), process: -1, incident: l.dumps}
-	l.dumps++
+func newLedger() ledger {
+	return ledger{bugOf: map[fingerprintKey]int32{}, laterVariants: map[variantKey]int32{}, lastWords: map[int32]*words{}}
+}
+
+func (l *ledger) addDump(r *outcome.Record) int32 {
+	at, facts := int32(len(l.dumps)), r.Facts
+	facts.Time = ""
+	d := dump{
+		source: l.texts.keepAgain(&l.lastSource, r.Source), line: r.Line, time: l.texts.keep(r.Facts.Time),
+		facts: l.facts.number(facts), identity: r.Identity, process: -1, incident: l.sightings,
+	}
 	if r.Process != nil {
 		d.process = int32(len(l.processes))
-		l.processes, l.dumpOf = append(l.processes, r.Process.With(r.Source, evidence(r))), append(l.dumpOf, d)
+		l.processes, l.dumpOf = append(l.processes, r.Process.With(r.Source, evidence(r))), append(l.dumpOf, at)
 	}
-	return d
+	l.dumps = append(l.dumps, d)
+	l.sightings++
+	return at
 }
 
 // evidence lists the signatures by which a record's failure can be recognised in another report.
@@ -86,42 +132,56 @@ func evidence(r *outcome.Record) []string {
 	return slices.Compact(signatures)
 }
 
-func (l *ledger) addEntry(d *dump, f *outcome.Finding) *bug {
-	b := l.bugOf[f.Fingerprint]
-	if b == nil {
-		b = &bug{fingerprint: f.Fingerprint, signature: f.Signature, index: int32(len(l.bugs))}
-		l.bugOf[f.Fingerprint], l.bugs = b, append(l.bugs, b)
+func (l *ledger) bugFor(f *outcome.Finding) int32 {
+	at, known := l.bugOf[keyOf(f.Fingerprint)]
+	if !known {
+		at = int32(len(l.bugs))
+		l.bugOf[keyOf(f.Fingerprint)] = at
+		l.bugs = append(l.bugs, bug{fingerprint: l.texts.keep(f.Fingerprint), signature: l.texts.keep(f.Signature)})
 	}
-	statement := l.lastStatement[f.Origin]
-	if statement == nil || *statement != f.Statement {
-		statement = new(f.Statement)
-		// A template can give a frame's own text, which would pin the reader's buffer.
-		for _, text := range [...]*string{&statement.Message, &statement.Advice, &statement.Group} {
-			*text = strings.Clone(*text)
-		}
-		l.lastStatement[f.Origin] = statement
+	return at
+}
+
+func (l *ledger) kindOf(f *outcome.Finding, variant int32) kind {
+	return kind{
+		variant: variant, origin: int32(f.Origin), label: l.labels.number(label{f.Rule, f.Owner, f.OwnsFile, f.Tags}),
+		issue: l.issues.number(f.Issue), knownAs: l.issues.number(f.KnownAs),
+		severity: f.Severity, role: f.Role, regrouped: f.Regrouped, hasVariant: f.HasVariant,
+	}
+}
+
+func (l *ledger) addEntry(dump int32, k kind, f *outcome.Finding) {
+	last := l.lastWords[k.origin]
+	if last == nil {
+		last = &words{}
+		l.lastWords[k.origin] = last
 	}
 	l.entries = append(l.entries, entry{
-		Statement: statement, dump: d, bug: b, knownAs: l.issues.intern(f.KnownAs), thread: f.Thread, role: f.Role, regrouped: f.Regrouped,
+		kind: k, words: words{l.texts.keepAgain(&last.message, f.Message), l.texts.keepAgain(&last.advice, f.Advice)},
+		thread: l.texts.keep(f.Thread), dump: dump, position: l.findings,
 	})
-	return b
+	l.bug(k).entries++
+	l.findings++
 }
 
-func (e *entry) finding() outcome.Finding {
+func (l *ledger) bugAt(k kind) int32 { return l.variants[k.variant].bug }
+
+func (l *ledger) bug(k kind) *bug { return &l.bugs[l.bugAt(k)] }
+
+func (l *ledger) label(k kind) *label { return &l.labels.values[k.label] }
+
+func (l *ledger) finding(e *entry) outcome.Finding {
+	d, b, label := &l.dumps[e.dump], l.bug(e.kind), l.label(e.kind)
 	return outcome.Finding{
-		Statement: *e.Statement, Thread: e.thread, Signature: e.bug.signature, Fingerprint: e.bug.fingerprint,
-		KnownAs: *e.knownAs, Source: e.dump.source, Line: e.dump.line, Status: e.status,
+		Statement: outcome.Statement{
+			Rule: label.rule, Severity: e.severity, Message: l.texts.get(e.message), Advice: l.texts.get(e.advice),
+			Origin: int(e.origin), Issue: l.issues.values[e.issue], Owner: label.owner, OwnsFile: label.ownsFile, Tags: label.tags,
+		},
+		Thread: l.texts.get(e.thread), Signature: l.texts.get(b.signature), Fingerprint: l.texts.get(b.fingerprint),
+		Variant: l.shape(e.variant), HasVariant: e.hasVariant, Role: e.role,
+		KnownAs: l.issues.values[e.knownAs], Source: l.texts.get(d.source), Line: d.line, Status: statuses[e.urgency],
 	}
 }
 
-// interned gives equal values one copy.
-type interned[T comparable] map[T]*T
-
-func (in interned[T]) intern(value T) *T {
-	kept := in[value]
-	if kept == nil {
-		kept = new(value)
-		in[value] = kept
-	}
-	return kept
-}
+// statuses is by urgency.
+var statuses = [...]outcome.Status{outcome.Known, outcome.New, outcome.Regression}

@@ -9,41 +9,44 @@ import (
 // maxSimilar is how many groups are offered as possibly the same as one.
 const maxSimilar = 5
 
-// maxCompared bounds the groups that are compared with each other. They are the first, which are the ones read.
-const maxCompared = 1000
-
-// similarBugs gives the fingerprints of near matches, and of bugs that one incident showed to be two views of a failure.
-func similarBugs(ranked []rankedBug, aliases []alias) map[*bug][]string {
-	ranked = ranked[:min(len(ranked), maxCompared)]
-	byTrait := make(map[signature.Trait][]int, 2*len(ranked))
-	position := make(map[*bug]int, len(ranked))
-	for i, r := range ranked {
-		if signature.IsOnce(r.fingerprint) {
+// similarBugs gives, for each of the first ranked bugs, the fingerprints of near matches
+// among all, and of bugs that one incident showed to be two views of a failure.
+func (t *Tally) similarBugs(first int) [][]string {
+	fingerprint := func(i int) string { return t.texts.get(t.bugs[t.ranked[i].bug].fingerprint) }
+	traits := func(i int) [2]signature.Trait {
+		return signature.Traits(t.texts.get(t.bugs[t.ranked[i].bug].signature))
+	}
+	holders := make(map[signature.Trait][]int, 2*first)
+	// place is by bug: 1 + its rank, or 0 if it is compared with none.
+	place := make([]int, len(t.bugs))
+	for i := range t.ranked {
+		if signature.IsOnce(fingerprint(i)) {
 			continue
 		}
-		position[r.bug] = i
-		for _, trait := range signature.Traits(r.signature) {
-			if len(byTrait[trait]) <= maxSimilar {
-				byTrait[trait] = append(byTrait[trait], i)
+		place[t.ranked[i].bug] = 1 + i
+		for _, trait := range traits(i) {
+			if earlier := holders[trait]; (i < first || earlier != nil) && len(earlier) <= maxSimilar {
+				holders[trait] = append(earlier, i)
 			}
 		}
 	}
-	near := make([][]int, len(ranked))
-	for _, a := range aliases {
-		view, hasView := position[a.view]
-		if lead, hasLead := position[a.lead]; hasView && hasLead {
-			near[view], near[lead] = append(near[view], lead), append(near[lead], view)
+	views := map[int][]int{}
+	for _, a := range t.aliases {
+		if view, lead := place[a.view]-1, place[a.lead]-1; view >= 0 && lead >= 0 {
+			views[view], views[lead] = append(views[view], lead), append(views[lead], view)
 		}
 	}
-	similar := map[*bug][]string{}
-	for b, i := range position {
-		for _, trait := range signature.Traits(b.signature) {
-			near[i] = append(near[i], byTrait[trait]...)
+	similar := make([][]string, first)
+	for i := range similar {
+		if place[t.ranked[i].bug] == 0 {
+			continue
 		}
-		slices.Sort(near[i])
-		for _, other := range slices.Compact(near[i]) {
-			if other != i && len(similar[b]) < maxSimilar {
-				similar[b] = append(similar[b], ranked[other].fingerprint)
+		own := traits(i)
+		near := slices.Concat(views[i], holders[own[0]], holders[own[1]])
+		slices.Sort(near)
+		for _, other := range slices.Compact(near) {
+			if other != i && len(similar[i]) < maxSimilar {
+				similar[i] = append(similar[i], fingerprint(other))
 			}
 		}
 	}

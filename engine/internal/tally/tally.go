@@ -1,10 +1,12 @@
 // Package tally gathers a run's records, in input order, into what its report says.
 //
-// [Tally.Add] keeps little of each record (ledger.go, examples.go, threads.go), as
-// there may be millions. After the last, [Tally.EndInput] joins each process's
-// reports (incidents.go) and [Tally.Close] applies the baseline. The results are
-// then read off as findings, groups (groups.go, similar.go), rule health (health.go)
-// and graphs (threads.go, flame.go). part.go stores and restores a shard's tally.
+// [Tally.Add] keeps little of each record (ledger.go, variants.go, examples.go,
+// threads.go), as there may be millions, and past a point only counts it (fold.go,
+// spool.go). After the last, [Tally.EndInput] joins each process's reports (incidents.go)
+// and records them in the history (remember.go), and [Tally.Close] applies the baseline
+// (status.go). The results are then read off as findings, groups (groups.go, sightings.go,
+// similar.go, nearest.go), rule health (health.go) and graphs (threads.go, flame.go).
+// part.go stores and restores a shard's tally.
 package tally
 
 import (
@@ -14,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/triage/triage/engine/internal/baseline"
+	"github.com/triage/triage/engine/internal/history"
 	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/snapshot"
@@ -28,16 +31,20 @@ const finallyHint = "a rule looks for FINALLY frames, which text and crash repor
 
 // Options is the tally's part of the engine's RunOptions, which describes it.
 type Options struct {
-	Origins         []outcome.Origin
-	Baseline        *baseline.Baseline
-	Accept          bool
-	IsShard         bool
-	Health, Threads bool
-	Stream          func(outcome.Finding) error
-	StreamOnly      bool
-	Problem         func(outcome.Problem)
+	Origins                  []outcome.Origin
+	Baseline                 *baseline.Baseline
+	Accept                   bool
+	IsShard                  bool
+	Health, Threads          bool
+	Stream                   func(outcome.Finding) error
+	StreamOnly, Brief, Spool bool
+	Problem                  func(outcome.Problem)
 	// Masker is for what the tally itself stores.
 	Masker *mask.Masker
+	// History may be nil. TrendStatement words the warning about a group's past, if it needs one.
+	History        *history.File
+	Release        string
+	TrendStatement func(*outcome.Past) (outcome.Statement, bool)
 }
 
 // A Tally serves one run or merge.
@@ -46,7 +53,12 @@ type Tally struct {
 	totals  outcome.Totals
 
 	ledger
-	// streamed counts the entries that Stream has had, and holdsBack says that the rest must wait for the end.
+	folding  folding
+	likeness likeness
+	// kinds and stack serve one record at a time.
+	kinds []kind
+	stack []string
+	// streamed counts the findings that Stream has had, and holdsBack says that the rest must wait for the end.
 	streamed  int
 	holdsBack bool
 	// forgets says that a finding can be dropped once it has been streamed.
@@ -54,7 +66,12 @@ type Tally struct {
 	aliases []alias
 	// seen holds the fingerprints of the baseline that the run has met.
 	seen map[string]bool
+	// pasts is by bug, and ranked is in the order of the last call of Groups.
+	pasts    map[int32]*outcome.Past
+	ranked   []rankedBug
+	isClosed bool
 
+	examples []example
 	// exampleCount counts the fingerprints that asked for an example, by severity.
 	exampleCount [rules.Error + 1]int
 	snapshots    snapshot.Series
@@ -72,10 +89,17 @@ type Tally struct {
 
 // New returns an empty tally.
 func New(o Options) *Tally {
-	needsAll := o.Accept || o.Health || o.IsShard || slices.ContainsFunc(o.Origins, outcome.Origin.NeedsFindings)
+	keepsEach := o.IsShard || slices.ContainsFunc(o.Origins, outcome.Origin.NeedsFindings)
+	needsGroups := keepsEach || o.Accept || o.Health || o.History != nil
+	// Summarize sees every group in full.
+	o.Brief = o.Brief && !keepsEach
 	return &Tally{
-		options: o, ledger: newLedger(len(o.Origins)), seen: map[string]bool{}, errorCount: map[string]int{},
-		holdsBack: o.Accept || o.Stream == nil, forgets: o.StreamOnly && o.Stream != nil && !needsAll,
+		options: o, ledger: newLedger(), seen: map[string]bool{}, errorCount: map[string]int{},
+		holdsBack: o.Accept || o.Stream == nil, forgets: o.StreamOnly && o.Stream != nil && !needsGroups,
+		folding: folding{
+			isOn: (o.Brief || o.Spool) && !keepsEach, spools: o.Spool || o.Stream != nil || o.History != nil,
+			entryOf: map[kind]int32{}, ofBug: map[int32]*folded{},
+		},
 	}
 }
 
@@ -108,39 +132,29 @@ func (t *Tally) Add(r *outcome.Record) error {
 	t.snapshots.Add(r.Source, r.Line, r.Snapshot)
 	// Whether a failure is known may hang on a file of its incident that is still to come.
 	t.holdsBack = t.holdsBack || r.Process != nil
+	if !t.holdsBack {
+		if err := t.stream(r); err != nil {
+			return err
+		}
+	}
 	if t.forgets && !t.holdsBack {
-		return t.streamAndForget(r)
+		t.addView(r, noDump)
+		return nil
 	}
 	t.addView(r, t.keep(r))
+	if !t.holdsBack {
+		t.streamed = t.findings
+	}
 	if t.options.IsShard && !r.IsEmpty() {
 		r.Dump = nil
 		t.records = append(t.records, r)
 	}
-	if t.holdsBack {
-		return nil
-	}
-	return t.stream()
+	return t.folding.spool.err
 }
 
-// keep enters a record's findings in the ledger. It returns nil if the dump has no place there.
-func (t *Tally) keep(r *outcome.Record) *dump {
-	if len(r.Findings) == 0 && r.Process == nil {
-		return nil
-	}
-	d := t.addDump(r)
-	for i := range r.Findings {
-		b := t.addEntry(d, &r.Findings[i])
-		if !t.forgets {
-			t.offerExample(b, r, &r.Findings[i])
-		}
-	}
-	return d
-}
-
-func (t *Tally) streamAndForget(r *outcome.Record) error {
-	t.addView(r, nil)
+func (t *Tally) stream(r *outcome.Record) error {
 	for _, f := range r.Findings {
-		f.Source, f.Line, f.Status = r.Source, r.Line, t.status(f.Fingerprint, f.Rule, f.Role, f.KnownAs)
+		f.Source, f.Line, f.Status = r.Source, r.Line, t.status(&f)
 		if err := t.options.Stream(f); err != nil {
 			return err
 		}
@@ -148,56 +162,58 @@ func (t *Tally) streamAndForget(r *outcome.Record) error {
 	return nil
 }
 
-// stream passes on the findings that are waiting.
-func (t *Tally) stream() error {
-	for ; t.streamed < len(t.entries); t.streamed++ {
-		e := &t.entries[t.streamed]
-		t.setStatus(e)
-		if err := t.options.Stream(e.finding()); err != nil {
-			return err
+// keep enters a record's findings in the ledger, and returns the dump's position there.
+func (t *Tally) keep(r *outcome.Record) int32 {
+	if len(r.Findings) == 0 && r.Process == nil {
+		return noDump
+	}
+	t.kinds = t.kinds[:0]
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		k := t.kindOf(f, t.variantFor(r, f))
+		t.kinds = append(t.kinds, k)
+		if !t.forgets {
+			t.offerExample(t.bug(k), r, f)
 		}
 	}
-	return nil
-}
-
-// status lets no baseline excuse a regression.
-func (t *Tally) status(fingerprint, rule string, role outcome.Role, issue outcome.KnownIssue) outcome.Status {
-	accepted := t.options.Baseline.Entry(fingerprint)
-	if accepted != nil {
-		t.seen[fingerprint] = true
+	if t.canFold(r, t.kinds) {
+		t.fold(r, t.kinds)
+		return noDump
 	}
-	switch {
-	case issue.Regression:
-		return outcome.Regression
-	// On a healthy stack, what one rule sees has nothing to do with what another saw.
-	case issue.ID != "", accepted != nil && (role != outcome.Bystander || slices.Contains(accepted.Rules, rule)):
-		return outcome.Known
+	d := t.addDump(r)
+	for i, k := range t.kinds {
+		t.addEntry(d, k, &r.Findings[i])
+		t.offerToFold(r, k)
 	}
-	return outcome.New
+	return d
 }
 
-func (t *Tally) setStatus(e *entry) {
-	e.status = t.status(e.bug.fingerprint, e.Rule, e.role, *e.knownAs)
-}
-
-func (t *Tally) setStatuses() {
-	for i := range t.entries {
-		t.setStatus(&t.entries[i])
-	}
-}
-
-// EndInput joins the incidents, and returns the batch for summarize, whose findings may still be added.
+// EndInput joins the incidents and records them in the history. It returns the
+// batch for summarize, whose findings may still be added.
 func (t *Tally) EndInput() *outcome.Batch {
-	t.holdsBack = true
+	t.holdsBack, t.folding.isOn = true, false
 	t.joinIncidents()
+	t.setStatuses()
+	if t.options.History != nil {
+		t.failOfHistory(t.remember())
+		t.setStatuses()
+	}
 	batch := &outcome.Batch{Totals: t.totals, Unmoved: t.snapshots.Unmoved(), Busy: t.snapshots.Busy(), Crowds: t.snapshots.Crowds()}
 	if !t.options.IsShard && slices.ContainsFunc(t.options.Origins, outcome.Origin.NeedsFindings) {
-		t.setStatuses()
-		_, findings := t.Findings()
+		batch.Findings = slices.Collect(t.AllFindings())
 		_, groups := t.Groups()
-		batch.Findings, batch.Groups = slices.Collect(findings), slices.Collect(groups)
+		batch.Groups = slices.Collect(groups)
 	}
 	return batch
+}
+
+// failOfHistory lets the run go on to its report, as one that was not done in full.
+func (t *Tally) failOfHistory(err error) {
+	if err != nil {
+		t.errorCount["history"]++
+		t.options.Problem(outcome.Problem{Message: err.Error()})
+		t.options.History = nil
+	}
 }
 
 // Close settles every finding's status, and streams those that were held back.
@@ -207,39 +223,42 @@ func (t *Tally) Close() error {
 			t.options.Problem(outcome.Problem{Source: culprit, Message: fmt.Sprintf("%d more errors like those above", more)})
 		}
 	}
-	t.bugOf = nil
 	t.setStatuses()
 	if t.options.Accept && len(t.errorCount) == 0 {
-		for i := range t.entries {
-			if e := &t.entries[i]; e.status == outcome.New {
-				t.options.Baseline.Add(e.bug.fingerprint, t.options.Masker.Text(e.bug.signature), e.Rule)
-			}
+		t.accept()
+	}
+	if !t.forgets {
+		t.failOfHistory(t.addStrangers())
+	}
+	t.bugOf, t.isClosed = nil, true
+	if t.options.Stream == nil || t.streamed == t.findings {
+		return t.folding.spool.err
+	}
+	for f := range t.AllFindings() {
+		if t.streamed > 0 {
+			t.streamed--
+		} else if err := t.options.Stream(f); err != nil {
+			return err
 		}
-		t.setStatuses()
 	}
-	if t.options.Stream == nil {
-		return nil
-	}
-	return t.stream()
+	return t.folding.spool.err
 }
 
 // HasFindings is false if the findings were only streamed, so that there are none, and no groups, to ask for.
 func (t *Tally) HasFindings() bool { return !t.forgets }
 
-// Findings returns their number, and the findings in input order.
-func (t *Tally) Findings() (int, iter.Seq[outcome.Finding]) {
-	return len(t.entries), func(yield func(outcome.Finding) bool) {
+// HasFolded reports whether [Tally.Findings] and [Tally.Groups] give only a sample.
+func (t *Tally) HasFolded() bool { return t.findings > len(t.entries) }
+
+// Findings returns the number of those that were kept, and yields them in input order, each with how many it stands for.
+func (t *Tally) Findings() (int, iter.Seq2[outcome.Finding, int]) {
+	return len(t.entries), func(yield func(outcome.Finding, int) bool) {
 		for i := range t.entries {
-			if !yield(t.entries[i].finding()) {
+			if !yield(t.finding(&t.entries[i]), 1+t.entries[i].folded) {
 				return
 			}
 		}
 	}
-}
-
-// Unseen lists the baseline's entries that the run did not meet.
-func (t *Tally) Unseen() []*baseline.Entry {
-	return slices.DeleteFunc(t.options.Baseline.Entries(), func(e *baseline.Entry) bool { return t.seen[e.Fingerprint] })
 }
 
 // Warnings returns each warning once.

@@ -19,8 +19,8 @@ type LockGraph struct {
 
 // A view is what one dump shows of its process's threads.
 type view struct {
-	// dump is nil for one that is part of no incident.
-	dump   *dump
+	// dump is noDump for one that is part of no incident.
+	dump   int32
 	stacks []outcome.StackCount
 	locks  LockGraph
 }
@@ -44,11 +44,11 @@ func (t *Tally) takeThreads(r *outcome.Record) {
 	}
 }
 
-func (t *Tally) addView(r *outcome.Record, d *dump) {
+func (t *Tally) addView(r *outcome.Record, d int32) {
 	if !t.options.Threads {
 		return
 	}
-	v := view{stacks: r.Stacks}
+	v := view{dump: noDump, stacks: r.Stacks}
 	if r.Process != nil {
 		v.dump = d
 	}
@@ -90,16 +90,17 @@ func (v view) walks() (n int) {
 // to the most, since its core and its javacore show the same threads.
 func (t *Tally) fullestViews(size func(view) int) []view {
 	type incidentFormat struct {
-		incident int32
+		incident int
 		format   native.Format
 	}
 	keyOf := func(v view) incidentFormat {
-		if v.dump == nil {
+		if v.dump == noDump {
 			return incidentFormat{incident: -1}
 		}
-		return incidentFormat{v.dump.incident, t.processes[v.dump.process].Format}
+		d := &t.dumps[v.dump]
+		return incidentFormat{d.incident, t.processes[d.process].Format}
 	}
-	sizes, best := map[incidentFormat]int{}, map[int32]incidentFormat{}
+	sizes, best := map[incidentFormat]int{}, map[int]incidentFormat{}
 	for _, v := range t.views {
 		key := keyOf(v)
 		sizes[key] += size(v)

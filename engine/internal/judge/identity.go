@@ -1,0 +1,33 @@
+package judge
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"strings"
+
+	"github.com/triage/triage/engine/internal/incident"
+	"github.com/triage/triage/native"
+)
+
+// identity tells a dump from every other, for the history. It stays the same when the file
+// is moved, compressed, rotated or added to. Histories store it, so it is a released format.
+func identity(d *native.Dump) uint64 {
+	var buffer [512]byte
+	text := binary.AppendVarint(binary.AppendVarint(buffer[:0], int64(d.Line)), int64(d.PID))
+	add := func(parts ...string) {
+		for _, part := range parts {
+			text = append(append(text, part...), 0)
+		}
+	}
+	w := &d.Walks[d.Focus()]
+	add(d.Time, d.Message, d.FaultAddress, d.Log.Thread, d.Log.Message, d.Test.Suite, d.Test.Name, w.Thread, w.ID, w.Exception.Message, w.RootCause().Message)
+	if d.Time == "" {
+		// With no time, only its surroundings set it apart.
+		_, name := incident.Split(d.Source)
+		stem, _, _ := strings.Cut(name, ".log")
+		add(stem)
+		add(d.Log.Before...)
+	}
+	sum := sha256.Sum256(text)
+	return binary.BigEndian.Uint64(sum[:])
+}
