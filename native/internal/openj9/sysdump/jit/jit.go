@@ -179,7 +179,7 @@ func (x *Index) readSite(body, pc j9vm.Address) (*Site, error) {
 		f.Inlined = i < len(calls)-1
 		// What the JIT makes of a native method is only the glue that calls it.
 		f.Compiled = f.Inlined || f.Type != native.FrameTransitionToUnmanaged
-		f.Address = native.Address(pc)
+		f.Address = pc
 		site.Frames[i] = f
 	}
 	return site, nil
