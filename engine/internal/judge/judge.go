@@ -172,7 +172,8 @@ func place(source string, line int) string {
 
 // ShowsFinally reports whether a format can have FINALLY frames with no symbols.
 func ShowsFinally(format native.Format) bool {
-	return format == native.FormatJ9Core || format == native.FormatJSONL || format == native.FormatScript || format == ""
+	return format == native.FormatJ9Core || format == native.FormatHotSpotCore ||
+		format == native.FormatJSONL || format == native.FormatScript || format == ""
 }
 
 // needsSymbols reports whether a rule that looks for FINALLY had no chance on this
