@@ -54,7 +54,7 @@ func (r *reader) findCause() *cause {
 	}
 	f, failed := faultOf(signalled, unwinder)
 	// Java code faults as a matter of course, and a debugger can catch it at that.
-	if failed && (f.Cursor != unwind.At(signalled) || !r.walker.IsGenerated(signalled.PC) || isOverflow(f)) {
+	if failed && (f.Cursor != unwind.At(signalled) || !r.walker.IsGenerated(signalled.PC) || r.hasOverflowed(f)) {
 		return &cause{Fault: f, osID: signalled.ID}
 	}
 	if wasSent(signalled.Signal) {
@@ -111,11 +111,22 @@ func isWaiting(t core.Thread) bool {
 	return result >= firstRestart && result <= lastRestart
 }
 
-// isOverflow reports whether a fault is so near the stack pointer that the stack must have run out.
-func isOverflow(f unwind.Fault) bool {
+// hasOverflowed reports whether a thread's stack ran out.
+func (r *reader) hasOverflowed(f unwind.Fault) bool {
 	const largestFrame, page = 128 << 10, 4 << 10
 	s, sp := f.Signal, f.Cursor.SP()
+	if r.wasUndeliverable(f) {
+		_, mapped := r.vm.SegmentAt(sp)
+		return mapped
+	}
 	return s.Name() == "SIGSEGV" && s.Code > 0 && s.Address != f.Cursor.PC() && s.Address+largestFrame > sp && s.Address < sp+page
+}
+
+// wasUndeliverable reports whether the kernel found no room on the stack for the
+// VM's handler. It then kills the process with a SIGSEGV of its own, with no address.
+func (r *reader) wasUndeliverable(f unwind.Fault) bool {
+	const byKernel = 0x80
+	return f.Signal.Name() == "SIGSEGV" && f.Signal.Code == byKernel && f.Cursor == unwind.At(r.vm.Signalled())
 }
 
 // blame describes the failure, once its thread has been walked.
@@ -150,7 +161,10 @@ func (r *reader) blame(c *cause) {
 func (r *reader) describeFault(c *cause, w *native.Walk) {
 	d := r.dump
 	c.Signal.Apply(d)
-	if isOverflow(c.Fault) {
+	if r.wasUndeliverable(c.Fault) {
+		d.FaultAddress = ""
+	}
+	if r.hasOverflowed(c.Fault) {
 		d.Symptom = native.SymptomStackOverflow
 	}
 	if len(w.Frames) == 0 {

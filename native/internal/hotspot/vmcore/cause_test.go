@@ -47,6 +47,9 @@ func TestCauses(t *testing.T) {
 			t.Run(vm.Compile(vmtest.Scope{Method: vm.Method("shop/Cart.fill")}, vmtest.Scope{Method: vm.Method("shop/Cart.put")})).Fault(8)
 		}, "crash SIGSEGV 0x8 shop.Cart.fill", "put:10/compiled/inlined fill:10/compiled run:10"},
 		"no stack for the handler": {func(vm *vmtest.VM, t *vmtest.Thread) {
+			inJNI(vm, t).Signal = coretest.Thread{Signal: segv, SignalCode: 0x80}
+		}, "crash SIGSEGV libshop.so stack-overflow", "receipt_free run:10"},
+		"a fault at the stack's end": {func(vm *vmtest.VM, t *vmtest.Thread) {
 			inJNI(vm, t).Signal = coretest.Thread{Signal: segv, SignalCode: 2, FaultAddress: 0x7d0000103000}
 		}, "crash SIGSEGV 0x7d0000103000 libshop.so stack-overflow", "receipt_free run:10"},
 		"abort in a library": {func(vm *vmtest.VM, t *vmtest.Thread) {
