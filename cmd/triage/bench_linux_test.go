@@ -33,6 +33,22 @@ func BenchmarkSystemDumps(b *testing.B) {
 	s.race("20-GiB-more-heap", []string{withExamples + "sparse", withExamples + "jit-snapshot"}, against)
 }
 
+// BenchmarkHotSpotCores records with Debian's JDK 17, whose jhsdb is the yardstick.
+func BenchmarkHotSpotCores(b *testing.B) {
+	const jdk = "/usr/lib/jvm/java-17-openjdk-amd64"
+	s := newBench(b)
+	s.needs("python3", "cc", jdk+"/bin/jhsdb")
+	s.shell("cd $SCRATCH; JAVA_HOME=" + jdk + " $SHARED/cores/hotspot/record . --crowd --only crowd; cp crowd/core larger")
+	s.race("crowd", []string{"triage show crowd/core", jdk + "/bin/jhsdb jstack --exe " + jdk + "/bin/java --core crowd/core"}, func(b *testing.B, laps []lap) {
+		against(b, laps)
+		b.ReportMetric(laps[1].seconds/laps[0].seconds, "x-faster")
+	})
+	if err := addSparseHeap(filepath.Join(s.scratch, "larger"), 20<<30); err != nil {
+		b.Fatal(err)
+	}
+	s.race("20-GiB-more-heap", []string{"triage show larger", "triage show crowd/core"}, against)
+}
+
 func BenchmarkText(b *testing.B) {
 	s := newBench(b)
 	s.needs("zstd", "md5sum", "taskset")
