@@ -10,6 +10,7 @@ import (
 	"github.com/triage/triage/native/internal/openj9/console"
 	"github.com/triage/triage/native/internal/openj9/javacore"
 	"github.com/triage/triage/native/internal/openj9/jdmpview"
+	"github.com/triage/triage/native/internal/testresult"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -20,7 +21,7 @@ func (r *Reader) textFormats() []text.Format {
 	if len(r.lineFormats) > 0 {
 		formats = append(formats, text.UserFormat(r.lineFormats))
 	}
-	formats = append(formats, jsonl.Format())
+	formats = append(formats, jsonl.Format(), testresult.Format())
 	formats = append(formats, javacore.Format(), jdmpview.Format(), console.Format())
 	formats = append(formats, hserr.Format())
 	formats = append(formats, threaddump.Formats()...)

@@ -14,6 +14,7 @@ import (
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/jsonl"
+	"github.com/triage/triage/native/internal/testresult"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -188,6 +189,9 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 	if text.IsBinary(p.head) || isReport(p.head) {
 		return p.failed()
 	}
+	if testresult.IsXML(p.head) {
+		return j.readXML(p, t)
+	}
 	switch jsonl.Sniff(p.head) {
 	case jsonl.OnePerLine:
 		return j.readRecords(jsonl.Chunks(p), t)
@@ -196,13 +200,15 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 	case jsonl.NoRecords:
 	}
 	told := false
+	tests := testresult.Merger{Found: func(f text.Found) { j.report(t, f) }}
 	err := j.formats().Scan(text.Input{Reader: p, Paused: paused, LogLines: j.logLines}, func(f text.Found) error {
 		if f.Dump != nil && f.Cut {
 			told = markCut(f.Dump, p.failed()) == nil
 		}
-		j.report(t, f)
+		tests.Add(f)
 		return j.ctx.Err()
 	})
+	tests.Flush()
 	switch {
 	case told:
 		return nil

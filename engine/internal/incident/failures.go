@@ -19,6 +19,9 @@ func Failures(reports []Report, firsts []int) []int {
 	for round := range 3 {
 		for i := range reports {
 			r := &reports[i]
+			if r.Test != nil {
+				failureOf[i] = firsts[i]
+			}
 			if !r.Fatal && !r.OOM || r.round() != round {
 				continue
 			}

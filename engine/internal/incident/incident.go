@@ -2,7 +2,7 @@
 // as its console text, javacore and system dump.
 //
 // [Describe] reduces a dump to a [Report]. join.go gathers the reports of each process, with
-// exits.go for the deaths that left no stack, and failures.go tells one process's failures apart.
+// exits.go for the deaths that left no stack and tests.go for failed tests. failures.go tells one process's failures apart.
 package incident
 
 import (
@@ -51,6 +51,8 @@ type Report struct {
 	// Line is where the report starts in its file, and Frames is a measure of its length.
 	Line   int `json:"line,omitzero"`
 	Frames int `json:"frames,omitzero"`
+	// Test is set for a failed test, which is joined only to other reports of that test.
+	Test *Test `json:"test,omitzero"`
 
 	folder, name string
 	signatures   []string
@@ -59,6 +61,9 @@ type Report struct {
 
 // Describe returns nil for a dump that stands alone: a bare walk, or an exception that a process logged and outlived.
 func Describe(d *native.Dump) *Report {
+	if d.Test.Name != "" {
+		return describeTest(d)
+	}
 	switch d.Format {
 	case "", native.FormatJSONL:
 		return nil

@@ -31,6 +31,9 @@ type view struct {
 }
 
 func (r *Report) views() []view {
+	if r.Test != nil {
+		return []view{{r.Format, r.Test.Kind}}
+	}
 	if len(r.Witnesses) == 0 {
 		return []view{{format: r.Format}}
 	}
@@ -78,6 +81,7 @@ func Join(reports []Report) []int {
 	})
 	j.linkSoleReports()
 	j.linkRunners()
+	j.linkTests()
 	for i := range reports {
 		j.parent[i] = j.root(i)
 	}
@@ -183,7 +187,7 @@ func (j *joiner) agree(a, b int) bool {
 		}
 	}
 	sameFault := x.Fault == y.Fault || x.Fault == "" || y.Fault == ""
-	return sameRuntime && sameFault && (x.PID == y.PID || j.lacksPID(a, b))
+	return x.Test == nil && y.Test == nil && sameRuntime && sameFault && (x.PID == y.PID || j.lacksPID(a, b))
 }
 
 // diesTwice reports whether two incidents each have a death of their own. One death is told

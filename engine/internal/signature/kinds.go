@@ -8,8 +8,17 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// walkKey chooses the facts by the kind of failure.
+// walkKey returns the facts that identify what happened on a walk.
 func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
+	k := p.kindKey(d, w)
+	if k.thin && d.Test.Name != "" && hasFailed(w) {
+		return testKey(d.Test)
+	}
+	return k
+}
+
+// kindKey chooses the facts by the kind of failure.
+func (p picker) kindKey(d *native.Dump, w *native.Walk) key {
 	if d.Format == native.FormatLogLine {
 		return logLineKey(d)
 	}

@@ -14,6 +14,9 @@ const (
 	maxProblem = 8 << 10
 )
 
+// NoExceptionLine is the problem of a trace that has only frames.
+const NoExceptionLine = "the line that names the exception is missing"
+
 // Attr sets an attribute, unless the value is blank.
 func Attr(d *native.Dump, key, value string) {
 	value = strings.TrimSpace(value)

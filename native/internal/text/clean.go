@@ -131,6 +131,9 @@ func dropInvisibles(b []byte) []byte {
 	})
 }
 
+// WithoutColours returns a copy of b with no terminal escape sequences.
+func WithoutColours(b []byte) []byte { return dropEscapes(bytes.Clone(b)) }
+
 func dropEscapes(b []byte) []byte {
 	return rewrite(b, escape, func(rest []byte) (int, string) { return escapeSize(rest), "" })
 }

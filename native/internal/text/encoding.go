@@ -72,6 +72,11 @@ func DecodeAs(r io.Reader, e encoding.Encoding) io.Reader {
 // rotated under its writer has such holes.
 func IsBinary(head []byte) bool {
 	head = head[:min(len(head), sniffBytes)]
+	// Gradle's binary test results start with small numbers, and go on with whole traces.
+	// Docker's raw stream starts with a small number too, and three zeros.
+	if start := bytes.TrimPrefix(head, []byte{0}); len(start) > 0 && start[0] > 0 && start[0] < '\a' && !bytes.HasPrefix(start[1:], []byte{0, 0, 0}) {
+		return true
+	}
 	controls, others := 0, 0
 	for i, c := range head {
 		switch {

@@ -154,7 +154,7 @@ func (t *trace) readFromFrame() bool {
 		return false
 	}
 	if t.above == 0 {
-		assemble.Problem(t.result, "the line that names the exception is missing")
+		assemble.Problem(t.result, assemble.NoExceptionLine)
 	}
 	return true
 }

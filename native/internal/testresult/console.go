@@ -1,0 +1,134 @@
+package testresult
+
+import (
+	"strings"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/text"
+)
+
+// Format returns the reader of test runners' consoles. What it finds must pass through a [Merger].
+func Format() text.Format {
+	return text.Format{Name: native.FormatTestResult, Anchors: consoleAnchors(), Begins: begins, Read: read, Burst: true}
+}
+
+// An opening is a line with which a runner starts to tell of a failed test, or sums up.
+type opening struct {
+	anchors []string
+	// find returns where the runner's text starts in the line, or -1.
+	find func(line string) int
+	read func(in *text.Lines, line string) *native.Dump
+}
+
+func openings() []opening {
+	return []opening{
+		{[]string{"<<< FAILURE!", "<<< ERROR!"}, findSurefireTest, readSurefireTest},
+		{[]string{"Results:", "Results :", "] Failures:", "] Errors:", "] Flakes:"}, findSurefireSummary, readSurefireSummary},
+		{[]string{" FAILED"}, findGradleTest, readGradleTest},
+		{[]string{" completed, "}, findGradleSummary, readSummary(gradleConsole)},
+		{[]string{methodSource}, findLauncherTest, readLauncherTest},
+		{[]string{" [FAIL]"}, findXunitTest, readXunitTest},
+		{[]string{"Failed!  - ", "Test Run Failed.", "Test summary: ", "Test run summary: "}, findDotnetSummary, readSummary(dotnetConsole)},
+		{[]string{"  Failed ", "Failed   ", "\nFailed ", "Z Failed ", "] Failed ", "  X "}, findVSTest, readVSTest},
+		{[]string{"): Error Message:"}, findTerminalTest, readTerminalTest},
+		{[]string{"\nfailed ", "Z failed ", "] failed "}, findPlatformTest, readPlatformTest},
+	}
+}
+
+var allOpenings []opening
+
+// The readers call begins, so a plain initialiser would be a cycle.
+func init() { allOpenings = openings() }
+
+func consoleAnchors() (anchors []string) {
+	for _, o := range allOpenings {
+		anchors = append(anchors, o.anchors...)
+	}
+	return anchors
+}
+
+func begins(line string) int {
+	for i := range allOpenings {
+		if at := allOpenings[i].find(line); at >= 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+func read(in *text.Lines) (*native.Dump, error) {
+	line := strings.TrimSpace(in.Text())
+	for i := range allOpenings {
+		if allOpenings[i].find(line) == 0 {
+			return allOpenings[i].read(in, line), nil
+		}
+	}
+	return nil, nil
+}
+
+// afterPrefix returns where a line's text starts, after the times and tags that CI systems put first.
+func afterPrefix(line string) int {
+	at := 0
+	for {
+		at = len(line) - len(strings.TrimLeft(line[at:], " \t"))
+		field, rest, found := strings.Cut(line[at:], " ")
+		switch {
+		case !found:
+			return at
+		case field[0] == '[' && strings.Contains(line[at:], "] "):
+			at += strings.Index(line[at:], "] ") + 1
+		case field == "|", strings.HasPrefix(strings.TrimLeft(rest, " "), "| "), field == "stdout", field == "stderr", field == "F",
+			(text.IsDigit(field[0]) || field[0] == '#') && !strings.HasPrefix(rest, "> ") && (strings.ContainsAny(field, ":-.#")):
+			at += len(field)
+		default:
+			return at
+		}
+	}
+}
+
+// maxBody is the most lines in the report of one test.
+const maxBody = 300_000
+
+// body claims the following lines for as long as belongs takes them, and returns them.
+func body(in *text.Lines, belongs func(line string) bool) string {
+	var b strings.Builder
+	for n := 0; n < maxBody && b.Len() < text.MaxLine && in.Next(); n++ {
+		line := in.Text()
+		if begins(line) >= 0 && (strings.Contains(line, "<<<") || !startsWithBlank(line) || findVSTest(line) >= 0 || findXunitTest(line) >= 0 ||
+			findTerminalTest(line) >= 0) || !belongs(line) {
+			in.Back()
+			break
+		}
+		in.Claim()
+		b.WriteString(line)
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+func startsWithBlank(line string) bool { return line != "" && (line[0] == ' ' || line[0] == '\t') }
+
+// nextLine returns the line below the current one, trimmed.
+func nextLine(in *text.Lines) (next string) {
+	for i, line := range in.Ahead(2) {
+		if i > 0 {
+			next = strings.TrimSpace(line)
+		}
+	}
+	return next
+}
+
+// finish returns the dump of a failure on a console. Any further one in its lines is other output.
+func (f *failure) finish(in *text.Lines) *native.Dump {
+	d, others := f.read(in.ReadText)
+	for _, other := range others {
+		other.Line = 0
+		in.Also(other)
+	}
+	return d
+}
+
+// readSummary returns the reader of a last line, which says that tests failed.
+func readSummary(r report) func(*text.Lines, string) *native.Dump {
+	return func(_ *text.Lines, line string) *native.Dump { return summary(r, line, 1) }
+}

@@ -1,0 +1,90 @@
+package testresult
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/text"
+)
+
+// findGradleTest finds "CartTest > adds() FAILED".
+func findGradleTest(line string) int {
+	if !strings.HasSuffix(strings.TrimRight(line, " "), " FAILED") {
+		return -1
+	}
+	at := afterPrefix(line)
+	if !strings.Contains(line[at:], " > ") || line[at] == '>' {
+		return -1
+	}
+	return at
+}
+
+// gradlePlace matches the short form of an exception, which is all that Gradle prints by default.
+var gradlePlace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:Caused by: )?([\w$.]+)(?: at \S+)?$`) })
+
+func readGradleTest(in *text.Lines, line string) *native.Dump {
+	path := strings.Split(strings.TrimSpace(strings.TrimSuffix(line, "FAILED")), " > ")
+	name, suites := path[len(path)-1], slices.DeleteFunc(path[:len(path)-1], func(s string) bool { return strings.HasPrefix(s, "Gradle ") })
+	f := failure{report: gradleConsole, test: native.TestCase{Suite: strings.Join(suites, " > "), Name: name}}
+	const indent = "    "
+	f.trace = body(in, func(line string) bool { return line == "" || startsWithBlank(line) })
+	f.trace = strings.TrimSpace(strings.ReplaceAll("\n"+f.trace, "\n"+indent, "\n"))
+	// Other programs write "build > deploy FAILED" too.
+	class, _, _ := strings.Cut(text.FirstWord(firstLines(f.trace, 1)), ":")
+	if !isClass(class) && !strings.HasSuffix(name, ")") && !isClass(f.test.Suite) && !strings.Contains(f.test.Suite, "Test") {
+		return nil
+	}
+	var chain []native.Cause
+	for line := range strings.SplitSeq(f.trace, "\n") {
+		short := gradlePlace().FindStringSubmatch(line)
+		if short == nil {
+			return f.finish(in)
+		}
+		chain = append(chain, native.Cause{Type: strings.Clone(short[1])})
+	}
+	// The place goes with the test: no frame can be made of a file and a line.
+	_, place, _ := strings.Cut(firstLines(f.trace, 1), " ")
+	f.class, f.message, f.trace = chain[0].Type, place, ""
+	d := f.finish(in)
+	if len(chain) > 1 {
+		d.Walks[0].Causes = chain[1:]
+	}
+	return d
+}
+
+var gradleTotals = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d+ tests? completed, [1-9]\d* failed(?:, \d+ skipped)?\s*$`)
+})
+
+func findGradleSummary(line string) int {
+	if !strings.Contains(line, " completed, ") {
+		return -1
+	}
+	if at := afterPrefix(line); gradleTotals().MatchString(line[at:]) {
+		return at
+	}
+	return -1
+}
+
+// methodSource starts the line with which JUnit's own launcher names a failed test.
+const methodSource = "MethodSource [className = '"
+
+func findLauncherTest(line string) int { return strings.Index(line, methodSource) }
+
+func readLauncherTest(in *text.Lines, line string) *native.Dump {
+	quoted := strings.Split(line, "'")
+	if len(quoted) < 4 || !strings.HasPrefix(nextLine(in), "=> ") {
+		return nil
+	}
+	f := failure{report: junitConsole, test: native.TestCase{Suite: quoted[1], Name: quoted[3]}}
+	inStack := false
+	f.trace = body(in, func(line string) bool {
+		isOver := inStack && !startsWithBlank(line) || strings.HasPrefix(strings.TrimSpace(line), "JUnit ") || strings.HasPrefix(line, "Test run finished")
+		inStack = startsWithBlank(line) && (inStack || strings.HasSuffix(line, ")"))
+		return !isOver
+	})
+	return f.finish(in)
+}
