@@ -29,9 +29,9 @@ func openings() []opening {
 		{[]string{methodSource}, findLauncherTest, readLauncherTest},
 		{[]string{" [FAIL]"}, findXunitTest, readXunitTest},
 		{[]string{"Failed!  - ", "Test Run Failed.", "Test summary: ", "Test run summary: "}, findDotnetSummary, readSummary(dotnetConsole)},
-		{[]string{"  Failed ", "Failed   ", "\nFailed ", "Z Failed ", "] Failed ", "  X "}, findVSTest, readVSTest},
+		{[]string{"\nFailed ", " Failed ", "  X "}, findVSTest, readVSTest},
 		{[]string{"): Error Message:"}, findTerminalTest, readTerminalTest},
-		{[]string{"\nfailed ", "Z failed ", "] failed "}, findPlatformTest, readPlatformTest},
+		{[]string{"\nfailed ", " failed "}, findPlatformTest, readPlatformTest},
 	}
 }
 

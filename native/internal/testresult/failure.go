@@ -121,7 +121,7 @@ func (f *failure) readTrace(readText TextReader) (*native.Dump, []*native.Dump) 
 		e := &d.Walks[0].Exception
 		e.Message = strings.TrimSpace(strings.TrimSuffix(e.Message, stackLabel))
 		if e.Type == "" || head != f.message {
-			e.Message = clip(f.message)
+			e.Message = clip(strings.TrimLeft(strings.TrimPrefix(f.message, e.Type), ": "))
 		}
 	}
 	return d, others

@@ -243,7 +243,7 @@ func (d *document) judgeSuite(e *element) {
 		count += text.LeadingNumber(e.attr(counter))
 	}
 	switch {
-	case d.isOwn:
+	case d.isOwn || e.attr("site") == "Parent":
 	case isOwnFailure:
 		d.fail(e, native.TestCase{Suite: name, Name: name})
 	case e.failures == 0 && !e.excused && !d.isCut && (count > 0 || saysFailed(e)):

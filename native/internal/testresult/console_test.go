@@ -1,0 +1,118 @@
+package testresult_test
+
+import (
+	"strings"
+	"testing"
+)
+
+const (
+	surefireFailure = `[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in a.CartTest
+[ERROR] a.CartTest.adds -- Time elapsed: 0.01 s <<< FAILURE!
+a.AError: no
+	at a.CartTest.adds(CartTest.java:9)
+
+`
+	surefireAdds = "a.CartTest#adds a.AError(no)[adds]"
+	vsTestAdds   = `  Failed A.T.Adds(n: 1) [< 1 ms]
+  Error Message:
+   Assert.Equal() Failure
+
+Expected: 1
+  Stack Trace:
+     at A.T.Adds(Int32 n) in /T.cs:line 9
+   at System.Reflection.Invoke()
+`
+	dotnetAdds = "A.T#Adds(n: 1) (Assert.Equal() Failure Expected: 1)[Adds Invoke]"
+	dotnetEnd  = "\nFailed!  - Failed:     1, Passed:     7, Skipped:     0, Total:     8, Duration: 41 ms - A.dll (net8.0)\n"
+)
+
+func consoles() []example {
+	return []example{
+		{"Maven", surefireFailure + `[ERROR] a.CartTest.pays(String)[1] -- Time elapsed: 0.01 s <<< ERROR!
+a.BError
+[INFO] Running a.Other
+a.LoggedError: x
+	at a.Other.run(Other.java:1)
+[INFO] Results:
+[INFO]
+[ERROR] Failures:
+[ERROR]   CartTest.adds:9 no
+[ERROR] Errors:
+[ERROR]   CartTest.setUp:4 » B
+[INFO]
+[ERROR] Tests run: 3, Failures: 1, Errors: 1, Skipped: 0
+`, surefireAdds + "\na.CartTest#pays(String)[1] a.BError()[]\n# a.LoggedError(x)[run]"},
+		{"older Maven", "adds(a.CartTest)  Time elapsed: 0.01 sec  <<< FAILURE!\na.AError: no\n\tat a.CartTest.adds(CartTest.java:9)\n\n" +
+			"a.SetUpTest  Time elapsed: 0.01 sec  <<< ERROR!\na.BError: x\n\nResults :\n\nFailed tests:   adds(a.CartTest): no\n\nTests run: 2, Failures: 1, Errors: 1, Skipped: 0\n",
+			surefireAdds + "\na.SetUpTest#a.SetUpTest a.BError(x)[]"},
+		{"the method alone", "[ERROR] adds  Time elapsed: 0.01 s  <<< FAILURE!\na.AError: no\n\tat a.CartTest.adds(CartTest.java:9)\n", surefireAdds},
+		{"Maven's summary alone", "[ERROR] Failures: \n[ERROR]   CartTest>Base.adds:9->check:3 not 2\nbut.Other.thing\n[ERROR] Errors: \n[ERROR]   CartTest.pays:4 » IllegalState shut\n[INFO] \n[ERROR] Tests run: 3, Failures: 1, Errors: 1, Skipped: 0\n",
+			"CartTest#adds (not 2)[]\nCartTest#pays (IllegalState shut)[]"},
+		{"passed on a retry", surefireFailure + surefireFailure + "[INFO] Results:\n[INFO]\n[WARNING] Flakes:\n[WARNING] a.CartTest.adds\n[ERROR]   Run 1: CartTest.adds:9 no\n[INFO]   Run 2: PASS\n" +
+			"[WARNING] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0, Flakes: 1\n", ""},
+		{"failed on each try", surefireFailure + surefireFailure + "[INFO] Results:\n[ERROR] Failures:\n[ERROR] a.CartTest.adds\n[ERROR]   Run 1: CartTest.adds:9 no\n[ERROR]   Run 2: CartTest.adds:9 no\n" +
+			"[ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0\n", surefireAdds},
+		{"Maven passes", "[INFO] Results:\n[INFO]\n[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1\n", ""},
+
+		{"Gradle", `> Task :test FAILED
+
+CartTest > adds() FAILED
+    a.AError at CartTest.java:9
+        Caused by: a.BError at Gas.java:3
+
+CartTest > off() SKIPPED
+
+Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
+    a.AError: no
+        at a.CartTest.pays(CartTest.java:9)
+
+        Caused by:
+        a.BError: why
+            at a.Gas.open(Gas.java:3)
+            ... 1 more
+
+3 tests completed, 2 failed, 1 skipped
+`, "CartTest#adds() a.AError(at CartTest.java:9)[] < a.BError\nCart rules > when empty#pays nothing a.AError(no)[pays] < a.BError"},
+		{"quiet Gradle", "3 tests completed, 2 failed\n", "#(unnamed) (3 tests completed, 2 failed)[]"},
+		{"JUnit's launcher", `Failures (2):
+  JUnit Jupiter:CartTest:adds()
+    MethodSource [className = 'a.CartTest', methodName = 'adds', methodParameterTypes = '']
+    => a.AError: no
+       a.CartTest.adds(CartTest.java:9)
+       [...]
+  JUnit Jupiter:CartTest:pays()
+    MethodSource [className = 'a.CartTest', methodName = 'pays', methodParameterTypes = '']
+    => a.AError: no
+       a.CartTest.pays(CartTest.java:9)
+`, surefireAdds + "\na.CartTest#pays a.AError(no)[pays]"},
+
+		{"dotnet test", vsTestAdds + "  Failed Slow [1 m 2 s]\n  Error Message:\n   timed out\n  Skipped Off [1 ms]\n  Passed Fine [1 ms]\n" + dotnetEnd, dotnetAdds + "\n#Slow (timed out)[]"},
+		{"with xUnit's line first", "[xUnit.net 00:00:00.41]     A.T.Adds(n: 1) [FAIL]\n" + vsTestAdds + dotnetEnd, dotnetAdds},
+		{"with xUnit's details first", `[xUnit.net 00:00:00.41]     A.T.Adds(n: 1) [FAIL]
+[xUnit.net 00:00:00.41]       Assert.Equal() Failure
+[xUnit.net 00:00:00.42]       Expected: 1
+[xUnit.net 00:00:00.42]       Stack Trace:
+[xUnit.net 00:00:00.42]         /T.cs(9,0): at A.T.Adds(Int32 n)
+[xUnit.net 00:00:00.42]            at System.Reflection.Invoke()
+[xUnit.net 00:00:00.43]   Finished:    A
+` + vsTestAdds, dotnetAdds},
+		{"xUnit's lines alone", "[xUnit.net 00:00:00.41]     A.T.Adds [FAIL]\n[xUnit.net 00:00:00.41]     A.T.Off [SKIP]\n[xUnit.net 00:00:00.41]       why\n", "A.T#Adds ()[]"},
+		{"output and an inner exception", "Failed   Adds\nError Message:\n System.Exception : no\n---- System.IO.IOException : why\nStack Trace:\n   at A.T.Adds()\n----- Inner Stack Trace -----\n   at A.Disk.Read()\n" +
+			"Standard Output Messages:\n A.LoggedException: x\n   at A.Log.Write()\nTest Run Failed.\n", "A.T#Adds System.Exception(no)[Adds] < System.IO.IOException\n# A.LoggedException(x)[Write]"},
+		{"the terminal logger", "    /T.cs(9): error TESTERROR: \n      A.T.Adds (2ms): Error Message: no\n      Stack Trace:\n         at A.T.Adds() in /T.cs:line 9\n\nTest summary: total: 2, failed: 1, succeeded: 1\n", "A.T#Adds (no)[Adds]"},
+		{"the testing platform", "failed Adds (1s 20ms)\n  from /bin/A.dll (net9.0|x64)\n  no\n    at A.T.Adds() in /T.cs:9\n\nTest run summary: Failed! - /bin/A.dll\n", "A.T#Adds (no)[Adds]"},
+		{"quiet dotnet test", dotnetEnd, "#(unnamed) (" + strings.Join(strings.Fields(dotnetEnd), " ") + ")[]"},
+
+		{"prose", "  Failed to connect [5 ms]\nFailed login\nStarting nginx [FAIL]\nbuild > deploy FAILED\nfailed to connect (30s)\n  retrying\nResults:\n3 rows\n[ERROR] Errors:\n[ERROR] disk.Full\nbye\n" +
+			"Passed!  - Failed:     0, Passed:     7\n", ""},
+	}
+}
+
+func TestConsoles(t *testing.T) {
+	for _, e := range consoles() {
+		check(t, e, "as printed", e.input)
+		for _, stamp := range []string{"2026-01-02T03:04:05.6789012Z ", "[2026-01-02T03:04:05.678Z] ", "build_1  | ", "#12 3.456 "} {
+			check(t, e, stamp, stamp+strings.ReplaceAll(strings.TrimSuffix(e.input, "\n"), "\n", "\r\n"+stamp)+"\r\n")
+		}
+	}
+}
