@@ -203,7 +203,9 @@ func TestIsBinary(t *testing.T) {
 		"":                                  false,
 		"plain\ttext\x1b[0m\r\n":            false,
 		strings.Repeat("\x00", 900) + "log": false,
-		"\x7fELF\x02\x01\x01\x00\x00\x00\x03\x00>\x00\x01": true,
+		"\x7fELF\x02\x01\x01\x00\x00\x00\x03\x00>\x00\x01":                            true,
+		"\x03\x01\x01shop.CartTes\xf4" + strings.Repeat("\tat a.B.c(B.java:1)\n", 20): true,
+		"\x01\x00\x00\x00\x00\x00\x00\x50" + strings.Repeat("a container logs ", 20):  false,
 	} {
 		if got := text.IsBinary([]byte(head)); got != want {
 			t.Errorf("IsBinary(%.20q) = %v", head, got)
