@@ -52,7 +52,9 @@ func (j *joiner) linkTests() {
 			mayBeSameSuite(x.Test.Suite, y.Test.Suite)
 	})
 	// A quiet console only counts what the files list.
-	named := slices.IndexFunc(j.reports, func(r Report) bool { return r.Test != nil && !r.Test.isOnConsole() && r.Test.Name != signature.UnnamedTest })
+	named := slices.IndexFunc(j.reports, func(r Report) bool {
+		return r.Test != nil && !r.Test.isOnConsole() && r.Test.Name != signature.UnnamedTest
+	})
 	for i := range j.reports {
 		if t := j.reports[i].Test; named >= 0 && t != nil && t.Name == signature.UnnamedTest && t.isOnConsole() {
 			j.union(named, i)
