@@ -113,7 +113,8 @@ func Describe(d *native.Dump) *Report {
 }
 
 func (r *Report) describeFailure(w *native.Walk) {
-	if w.Fingerprint != "" {
+	// A trace with no frames may be of any failure that the VM has dumped for.
+	if w.Fingerprint != "" && (!r.isTrace() || len(w.Frames)+len(w.Causes) > 0) {
 		r.Signature = w.Signature
 	}
 	r.Frames = len(w.Frames)

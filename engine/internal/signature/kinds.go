@@ -11,8 +11,13 @@ import (
 // walkKey returns the facts that identify what happened on a walk.
 func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
 	k := p.kindKey(d, w)
-	if k.thin && d.Test.Name != "" && hasFailed(w) {
+	switch {
+	case k.thin && d.Test.Name != "" && hasFailed(w):
 		return testKey(d.Test)
+	case d.Format == native.FormatJavaException && d.Symptom == native.SymptomUnhandled && w.Exception.Type != "" && len(w.Frames)+len(w.Causes) == 0:
+		// The VM printed no frames, so the words are all that a baseline can accept.
+		first, _, _ := strings.Cut(w.Exception.Message, "\n")
+		return key{head: strings.TrimSpace("uncaught " + managedName(w.Exception.Type) + " " + withoutValues(first))}
 	}
 	return k
 }

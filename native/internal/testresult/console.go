@@ -26,6 +26,7 @@ func openings() []opening {
 		{[]string{"Results:", "Results :", "] Failures:", "] Errors:", "] Flakes:"}, findSurefireSummary, readSurefireSummary},
 		{[]string{" FAILED"}, findGradleTest, readGradleTest},
 		{[]string{" completed, "}, findGradleSummary, readSummary(gradleConsole)},
+		{pastedRoots, findPastedFile, readPastedFile},
 		{[]string{methodSource}, findLauncherTest, readLauncherTest},
 		{[]string{" [FAIL]"}, findXunitTest, readXunitTest},
 		{[]string{"Failed!  - ", "Test Run Failed.", "Test summary: ", "Test run summary: "}, findDotnetSummary, readSummary(dotnetConsole)},

@@ -103,6 +103,8 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
 		{"the testing platform", "failed Adds (1s 20ms)\n  from /bin/A.dll (net9.0|x64)\n  no\n    at A.T.Adds() in /T.cs:9\n\nTest run summary: Failed! - /bin/A.dll\n", "A.T#Adds (no)[Adds]"},
 		{"quiet dotnet test", dotnetEnd, "#(unnamed) (" + strings.Join(strings.Fields(dotnetEnd), " ") + ")[]"},
 
+		{"a result file in a log", "running\n<?xml version=\"1.0\"?>\n" + junit(`<testcase name="a"><failure message="1 &lt; 2"/></testcase>`) + "done\n<testsuite name=\"quoted\">\n", "s#a (1 < 2)[]"},
+
 		{"prose", "  Failed to connect [5 ms]\nFailed login\nStarting nginx [FAIL]\nbuild > deploy FAILED\nfailed to connect (30s)\n  retrying\nResults:\n3 rows\n[ERROR] Errors:\n[ERROR] disk.Full\nbye\n" +
 			"Passed!  - Failed:     0, Passed:     7\n", ""},
 	}

@@ -51,6 +51,8 @@ func unusualAbove(in *text.Lines) (header, int) {
 		}
 		if at := text.FindType(line); at >= 0 && h.setClass(line[at:], true) {
 			h.embedded = true
+			// Before an exception's name, this one is the logger's.
+			h.setClass(h.message, false)
 			return h, n
 		}
 		if text.IsLogRecord(line) {
@@ -144,7 +146,7 @@ func searchAbove(in *text.Lines, from int, sameWriter bool) (best header, above 
 			return best, above
 		case !ok && isRecord:
 			records++
-		case !ok:
+		case !ok, isNested(in, n):
 		case isRecord || h.unhandled || !h.embedded && (h.indent < frameIndent || frameIndent <= 1):
 			if above == 0 || h.indent <= best.indent {
 				return h, n
@@ -154,6 +156,12 @@ func searchAbove(in *text.Lines, from int, sameWriter bool) (best header, above 
 		}
 	}
 	return best, above
+}
+
+// isNested reports whether the nth line above is a cause that JavaMail or RMI has put in a message.
+func isNested(in *text.Lines, n int) bool {
+	above, _ := in.Before(n + 1)
+	return strings.TrimSpace(above) == "nested exception is:"
 }
 
 // uncaughtAbove adds the thread from an "Exception in thread" that other output

@@ -51,6 +51,8 @@ func TestCaptions(t *testing.T) {
 		{"numbered", first + "Cause 1: a.BError\n" + at("b") + "Cause 2: a.CError\n" + at("c"), "AError()[a] < BError()[b] + CError()[c]"},
 		{"prose", first + "Cause: the disk\n", "AError()[a]"},
 		{"in a message", "a.AError: x\nCause: a.BError: y\n" + at("a"), "AError(x\nCause: a.BError: y)[a]"},
+		{"nested in a message", "a.AError: x;\n  nested exception is:\na.BError: y\n" + at("a"), "AError(x;\n  nested exception is:\na.BError: y)[a]"},
+		{"a logger's class first", "3:23 PM a.Job: ShopException: x\n" + at("a"), "ShopException(x)[a]"},
 		{"remote class", "a.RemoteException(b.Quota): full\n" + at("a") + "\n" + at("b"), "RemoteException(b.Quota: full)[a b]"},
 		{"semicolon", "a.SAXParseException; line: 3\n" + at("a"), "SAXParseException(line: 3)[a]"},
 		{"Reactor repeats the top", first + "\tSuppressed: a.Assembly: \nOriginal Stack Trace:\n" + at("a", "b"), "AError()[a b] + Assembly()[]"},
