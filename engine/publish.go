@@ -16,6 +16,7 @@ import (
 func (r *run) publish(totals outcome.Totals, unmoved []snapshot.Unmoved) *Report {
 	report, summary := r.report, &r.report.Summary
 	summary.Files, summary.EmptyFiles, summary.Dumps, summary.Walks = totals.Files, totals.EmptyFiles, totals.Dumps, totals.Walks
+	summary.UnreadStacks, summary.FirstUnread = totals.Unread, totals.FirstUnread
 	report.Unmoved, report.Warnings = publishUnmoved(unmoved), r.tally.Warnings()
 	if r.tally.HasFindings() {
 		report.Findings, report.Groups = r.publishFindings(), r.publishGroups()

@@ -44,7 +44,11 @@ type Summary struct {
 	EmptyFiles int `json:"files_without_dumps"`
 	Dumps      int `json:"dumps"`
 	Walks      int `json:"walks"`
-	Findings   int `json:"findings"`
+	// UnreadStacks counts the places that look like a stack and gave no dump. FirstUnread
+	// is the file and line of one, and the report's warnings name each file.
+	UnreadStacks int    `json:"unread_stacks,omitzero"`
+	FirstUnread  string `json:"first_unread_stack,omitzero"`
+	Findings     int    `json:"findings"`
 	// Failures counts the sightings of all groups: one process's files count once.
 	Failures int `json:"failures"`
 	// New, Known and Regressions count groups.

@@ -225,6 +225,7 @@ func (r *run) handler(ctx context.Context, files []string, positions []int) read
 		File: func(f read.File) error {
 			if f.UnreadStacks > 0 {
 				r.tally.Warn(f.Warning())
+				r.tally.AddUnread(f.UnreadStacks, fmt.Sprintf("%s:%d", f.Source, f.FirstUnread))
 			}
 			if f.Dumps > 0 || !shard.IsReport(f.Source) {
 				r.tally.AddFile(f.Dumps)

@@ -39,6 +39,9 @@ func (p *printer) report(c *catalog) {
 	p.index(c.Groups)
 	p.paragraph()
 	p.line(0, plain(readSummary(&c.Summary)))
+	if s := &c.Summary; s.UnreadStacks > 0 {
+		p.line(0, plain("The text at "+s.FirstUnread+" looks like a stack, but was not read"+when(s.UnreadStacks > 1, "; the warnings name the others")+"."))
+	}
 	p.line(0, plain(foundSummary(c.Report)))
 	style := termtext.Alert
 	if passed(c.Report) {

@@ -167,7 +167,8 @@ func ownMessage(d *native.Dump, w *native.Walk) string {
 
 func readSummary(s *engine.Summary) string {
 	return fmt.Sprintf("Read %s with %s from %s%s.", count(s.Dumps, "dump"), count(s.Walks, "thread"), count(s.Files, "file"),
-		when(s.EmptyFiles > 0, "; "+count(s.EmptyFiles, "file")+" held no dump"))
+		when(s.EmptyFiles > 0, "; "+count(s.EmptyFiles, "file")+" held no dump")+
+			when(s.UnreadStacks > 0, "; "+count(s.UnreadStacks, "stack")+" gave no dump"))
 }
 
 func foundSummary(r *engine.Report) string {

@@ -24,6 +24,17 @@ type Totals struct {
 	EmptyFiles int `json:"files_without_dumps"`
 	Dumps      int `json:"dumps"`
 	Walks      int `json:"walks"`
+	// Unread counts the stacks that gave no dump. FirstUnread is the file and line of the first, by name.
+	Unread      int    `json:"unread_stacks,omitzero"`
+	FirstUnread string `json:"first_unread_stack,omitzero"`
+}
+
+// AddUnread adds the stacks that gave no dump in one file or one shard.
+func (t *Totals) AddUnread(count int, first string) {
+	if count > 0 && (t.Unread == 0 || first < t.FirstUnread) {
+		t.FirstUnread = first
+	}
+	t.Unread += count
 }
 
 // A Group is the findings that share a fingerprint. The engine's Group, which is

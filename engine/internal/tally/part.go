@@ -36,6 +36,7 @@ func (t *Tally) Merge(parts []*Part) error {
 	for i, p := range parts {
 		t.totals.Files += p.Totals.Files
 		t.totals.EmptyFiles += p.Totals.EmptyFiles
+		t.totals.AddUnread(p.Totals.Unread, p.Totals.FirstUnread)
 		t.totals.Dumps += p.Totals.Dumps
 		t.totals.Walks += p.Totals.Walks
 		t.Warn(p.Warnings...)

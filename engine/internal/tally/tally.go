@@ -111,6 +111,9 @@ func (t *Tally) AddFile(dumps int) {
 	}
 }
 
+// AddUnread notes a file's stacks that gave no dump, and where the first is.
+func (t *Tally) AddUnread(count int, first string) { t.totals.AddUnread(count, first) }
+
 // Warn adds warnings to the report.
 func (t *Tally) Warn(warnings ...string) { t.warnings = append(t.warnings, warnings...) }
 

@@ -170,21 +170,3 @@ func isQualifiedType(name string) bool {
 
 // Prefixed reports whether other text came before the dump's own on its first line.
 func (in *Lines) Prefixed() bool { return len(in.prefix.fields) > 0 }
-
-// Reread has all formats read text once this dump is done. It is for what is left
-// of a line that holds several dumps.
-func (in *Lines) Reread(text string) { in.leftover = text }
-
-// reread scans what a reader has left of the line.
-func (s *scanner) reread(in *Lines) error {
-	if in.leftover == "" {
-		return nil
-	}
-	return s.set.Scan(Input{Reader: strings.NewReader(in.leftover)}, func(f Found) error {
-		f.Line = in.Number()
-		if f.Dump != nil {
-			f.Dump.Line = f.Line
-		}
-		return s.found(f)
-	})
-}

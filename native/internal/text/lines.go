@@ -42,8 +42,6 @@ type Lines struct {
 	lines, bytes   int
 	back, eof      bool
 	tooLong        bool
-	// leftover is the text that Reread was given.
-	leftover string
 
 	also    []*native.Dump
 	ignored bool
@@ -209,6 +207,16 @@ func (in *Lines) ReadText(text string) []Found {
 		return nil
 	}
 	return in.scanner.readText(text)
+}
+
+// AlsoRead adds the dumps in what is left of a line that holds several.
+func (in *Lines) AlsoRead(text string) {
+	for _, f := range in.ReadText(text) {
+		if f.Dump != nil {
+			f.Dump.Line = in.Number()
+			in.Also(f.Dump)
+		}
+	}
 }
 
 // Back makes the next Next yield the current line again.

@@ -229,10 +229,7 @@ func (s *scanner) offer(c cursor, formats formatMask) error {
 			}
 			continue
 		}
-		if err := s.deliver(in, dump, err); err != nil {
-			return err
-		}
-		return s.reread(in)
+		return s.deliver(in, dump, err)
 	}
 	return nil
 }

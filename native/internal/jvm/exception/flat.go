@@ -139,7 +139,7 @@ func (t *trace) takeAll(lines []string) bool {
 		_, isFrame := cutFrame(line)
 		isText := !isFrame && !isCaption && partSize(line) == 0 && len(n.frames) > 0 && !closesQuote(line)
 		if isText && (n.end == text.StackEnded || text.Introduces(line)) || !t.take(line) {
-			t.in.Reread(strings.Join(lines[i:], "\n"))
+			t.in.AlsoRead(strings.Join(lines[i:], "\n"))
 			return false
 		}
 	}
