@@ -1,7 +1,6 @@
 package symbols
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -15,7 +14,7 @@ import (
 
 // A module is the copies of one build of one DLL.
 type module struct {
-	paths []string
+	copies []*file
 	// load returns nil if no copy can be read.
 	load func() *build
 	// mayHaveLines is false if the DLL need not be loaded to see that it has no PDB.
@@ -25,18 +24,18 @@ type module struct {
 func newModule(x *Index, c *catalog) *module {
 	m := &module{}
 	m.load = sync.OnceValue(func() *build {
-		for _, path := range m.paths {
-			b, err := loadBuild(x, c, path)
+		for _, dll := range m.copies {
+			b, err := loadBuild(x, c, dll)
 			if err == nil {
 				return b
 			}
-			x.warn(path, "cannot read the DLL, so it gives no lines: %v", err)
+			x.warn(dll.path, "cannot read the DLL, so it gives no lines: %v", err)
 		}
 		return nil
 	})
 	m.mayHaveLines = sync.OnceValue(func() bool {
-		debug, err := readFrom(m.paths[0], readDebug)
-		return err != nil || debug.HasEmbedded() || len(c.pdbsByID[debug.ID])+len(c.pdbsByName[stem(m.paths[0])]) > 0
+		debug, err := readFrom(m.copies[0], readDebug)
+		return err != nil || debug.HasEmbedded() || len(c.pdbsByID[debug.ID])+len(c.pdbsByName[stem(m.copies[0].path)]) > 0
 	})
 	return m
 }
@@ -63,26 +62,22 @@ type build struct {
 	byFunction func() map[string][]int
 }
 
-func readAll(file *io.SectionReader) ([]byte, error) {
-	return metadata.ReadAt(file, 0, file.Size(), "file")
-}
-
-func loadBuild(x *Index, c *catalog, path string) (*build, error) {
-	data, err := readFrom(path, readAll)
+func loadBuild(x *Index, c *catalog, dll *file) (*build, error) {
+	data, err := readFrom(dll, readAll)
 	if err != nil {
 		return nil, err
 	}
-	image, err := assembly.Open(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+	image, err := assembly.Open(inMemory(data))
 	if err != nil {
 		return nil, err
 	}
-	b := &build{index: x, path: path}
+	b := &build{index: x, path: dll.path}
 	if b.methods, err = image.Methods(); err != nil {
 		return nil, err
 	}
 	b.byFunction = sync.OnceValue(b.indexFunctions)
 	if debug, err := image.Debug(); err != nil {
-		x.warn(path, "cannot tell which PDB is this DLL's, so it gives no lines: %v", err)
+		x.warn(b.path, "cannot tell which PDB is this DLL's, so it gives no lines: %v", err)
 	} else {
 		b.findPDB(c, &debug)
 	}
@@ -101,15 +96,15 @@ func (b *build) findPDB(c *catalog, debug *assembly.Debug) {
 		b.index.warn(b.path, "cannot read the embedded PDB, so it gives no lines: %v", err)
 	}
 	matches := c.pdbsByID[debug.ID]
-	for _, path := range matches {
-		data, err := readFrom(path, readAll)
+	for _, match := range matches {
+		data, err := readFrom(match, readAll)
 		if err == nil {
-			err = b.usePDB(path, data, debug)
+			err = b.usePDB(match.path, data, debug)
 		}
 		if err == nil {
 			return
 		}
-		b.index.warn(path, "cannot read the PDB, so it gives no lines: %v", err)
+		b.index.warn(match.path, "cannot read the PDB, so it gives no lines: %v", err)
 	}
 	if len(matches) == 0 && !debug.HasEmbedded() {
 		b.explainMissingPDB(c, debug)
@@ -130,9 +125,15 @@ func (b *build) explainMissingPDB(c *catalog, debug *assembly.Debug) {
 		}
 	}
 	// A self-contained application ships the framework, and never its PDBs.
-	if namesakes == nil && !strings.HasPrefix(name, "system.") && !strings.HasPrefix(name, "microsoft.") {
+	if namesakes == nil && !IsFramework(name) {
 		b.index.warn(b.path, "has no PDB among the symbols, so it gives frame types but no lines")
 	}
+}
+
+// IsFramework reports whether a DLL's name is one of those that come with .NET.
+func IsFramework(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, "system.") || strings.HasPrefix(name, "microsoft.")
 }
 
 func (b *build) usePDB(path string, data []byte, debug *assembly.Debug) error {

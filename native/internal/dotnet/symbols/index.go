@@ -1,21 +1,21 @@
 // Package symbols gives .NET frames their source lines and handler types, from
 // the DLLs and portable PDBs of the build that ran.
 //
-// index.go finds the files and build.go pairs a DLL with its PDB. callsite.go places
-// a frame that has an IL offset, and text.go one that has only a line.
+// files.go finds the files, also in zips and, by bundle.go, in single-file applications.
+// index.go knows them by their ids, and build.go pairs a DLL with its PDB. callsite.go
+// places a frame that has an IL offset, and text.go one that has only a line.
 package symbols
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/triage/triage/native/internal/dotnet/assembly"
 	"github.com/triage/triage/native/internal/dotnet/pdb"
@@ -25,7 +25,10 @@ import (
 // dump needs one, and parses each at most once. It is safe for concurrent use.
 // A nil Index has no symbols.
 type Index struct {
+	paths   []string
 	catalog func() *catalog
+	// asked says that a dump had frames for the symbols to place, and helped that they placed one.
+	asked, helped atomic.Bool
 
 	mu       sync.Mutex
 	warnings map[string]bool
@@ -38,7 +41,7 @@ type catalog struct {
 	// dllsByName and pdbsByName explain a failure to match. Their keys come from stem.
 	dllsByName map[string][]string
 	pdbsByName map[string][]pdbFile
-	pdbsByID   map[pdb.ID][]string
+	pdbsByID   map[pdb.ID][]*file
 }
 
 type pdbFile struct {
@@ -56,9 +59,8 @@ func Open(paths []string) (*Index, error) {
 			return nil, fmt.Errorf("symbols: %w", err)
 		}
 	}
-	paths = slices.Clone(paths)
-	x := &Index{warnings: map[string]bool{}}
-	x.catalog = sync.OnceValue(func() *catalog { return x.readCatalog(x.list(paths)) })
+	x := &Index{paths: slices.Clone(paths), warnings: map[string]bool{}}
+	x.catalog = sync.OnceValue(func() *catalog { return x.readCatalog(x.list(x.paths)) })
 	return x, nil
 }
 
@@ -69,6 +71,9 @@ func (x *Index) Warnings() []string {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	if len(x.warnings) == 0 && x.asked.Load() && !x.helped.Load() {
+		return []string{strings.Join(x.paths, ", ") + ": these symbols helped no .NET frame; give the DLLs and PDBs, or the single-file application, that ran"}
+	}
 	return slices.Sorted(maps.Keys(x.warnings))
 }
 
@@ -78,76 +83,22 @@ func (x *Index) warn(path, format string, args ...any) {
 	x.warnings[path+": "+fmt.Sprintf(format, args...)] = true
 }
 
-func hasExtension(path, extension string) bool {
-	return strings.EqualFold(filepath.Ext(path), extension)
-}
-
-func isAssemblyName(path string) bool {
-	return hasExtension(path, ".dll") || hasExtension(path, ".exe")
-}
-
-// stem is a file's name without folder, extension or letter case.
-func stem(path string) string {
-	name := filepath.Base(path)
-	return strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))
-}
-
-// list returns the DLLs and PDBs under paths, sorted.
-func (x *Index) list(paths []string) []string {
-	var files []string
-	add := func(path string) {
-		if isAssemblyName(path) || hasExtension(path, ".pdb") {
-			// Stat follows a link, and keeps a pipe from being opened.
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				files = append(files, filepath.Clean(path))
-			}
-		}
-	}
-	for _, root := range paths {
-		if info, err := os.Stat(root); err == nil && !info.IsDir() {
-			add(root)
-			if isAssemblyName(root) {
-				add(strings.TrimSuffix(root, filepath.Ext(root)) + ".pdb")
-			}
-			continue
-		}
-		// The separator makes the walk enter a root that is a link. The callback never fails.
-		_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
-			if err != nil {
-				x.warn(path, "cannot look for DLLs here: %v", cause(err))
-			} else {
-				add(path)
-			}
-			return nil
-		})
-	}
-	slices.Sort(files)
-	return slices.Compact(files)
-}
-
-// cause drops the path from a file system error, since a warning starts with it.
-func cause(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
-}
-
-func (x *Index) readCatalog(files []string) *catalog {
+func (x *Index) readCatalog(files []*file) *catalog {
 	c := &catalog{
 		byMVID: map[string]*module{}, dllsByName: map[string][]string{},
-		pdbsByName: map[string][]pdbFile{}, pdbsByID: map[pdb.ID][]string{},
+		pdbsByName: map[string][]pdbFile{}, pdbsByID: map[pdb.ID][]*file{},
 	}
-	for _, path := range files {
+	for _, f := range files {
+		path := f.path
 		if !isAssemblyName(path) {
-			id, err := readFrom(path, pdb.ReadID)
+			id, err := readFrom(f, pdb.ReadID)
 			if err == nil {
-				c.pdbsByID[id] = append(c.pdbsByID[id], path)
+				c.pdbsByID[id] = append(c.pdbsByID[id], f)
 			}
 			c.pdbsByName[stem(path)] = append(c.pdbsByName[stem(path)], pdbFile{path, err})
 			continue
 		}
-		mvid, err := readFrom(path, readMVID)
+		mvid, err := readFrom(f, readMVID)
 		if err != nil {
 			if !errors.Is(err, assembly.ErrNotManaged) {
 				x.warn(path, "cannot read the DLL, so it gives no lines: %v", err)
@@ -159,7 +110,7 @@ func (x *Index) readCatalog(files []string) *catalog {
 			m = newModule(x, c)
 			c.byMVID[mvid], c.modules = m, append(c.modules, m)
 		}
-		m.paths = append(m.paths, path)
+		m.copies = append(m.copies, f)
 		c.dllsByName[stem(path)] = append(c.dllsByName[stem(path)], path)
 	}
 	return c
@@ -173,24 +124,12 @@ func readMVID(file *io.SectionReader) (string, error) {
 	return image.MVID()
 }
 
-func readFrom[T any](path string, read func(*io.SectionReader) (T, error)) (T, error) {
-	var none T
-	file, err := os.Open(path)
-	if err != nil {
-		return none, cause(err)
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return none, cause(err)
-	}
-	return read(io.NewSectionReader(file, 0, info.Size()))
-}
-
 // find returns the build with that MVID. A DLL that only shares its name earns a warning.
 func (x *Index) find(name, mvid string) *build {
 	c := x.catalog()
+	x.asked.Store(true)
 	if m := c.byMVID[mvid]; m != nil {
+		x.helped.Store(true)
 		return m.load()
 	}
 	if name == "" {

@@ -119,7 +119,15 @@ func TestMatchingAndWarnings(t *testing.T) {
 		warning string
 	}{
 		"renamed":             {files{"a.EXE": dll, "b.pdb": pdb, "notes.txt": nil, "Shop.dll": otherDLL}, 17, true, ""},
-		"nothing of its name": {files{"Other.dll": otherDLL}, 0, false, ""},
+		"nothing of its name": {files{"Other.dll": otherDLL}, 0, false, "helped no .NET frame"},
+		"a zip":               {files{"a.zip": zipped(files{"bin/Shop.dll": dll, "bin/Shop.pdb": pdb})}, 17, true, ""},
+		"a package's symbols": {files{"Shop.dll": dll, "Shop.1.0.snupkg": zipped(files{"lib/Shop.pdb": pdb})}, 17, true, ""},
+		"a single file":       {files{"Shop.Api": bundle(6, false, dll), "Shop.pdb": pdb}, 17, true, ""},
+		"one from .NET 5":     {files{"Shop": bundle(2, false, dll), "Shop.pdb": pdb}, 17, true, ""},
+		"one in a zip":        {files{"a.zip": zipped(files{"Shop": bundle(6, true, dll), "Shop.pdb": pdb})}, 17, true, ""},
+		"one with no PDB":     {files{"Shop": bundle(6, true, dll)}, 0, true, "Shop!Shop.dll: has no PDB"},
+		"a cut single file":   {files{"Shop": bundle(6, false, dll)[:200]}, 0, false, "Shop: cannot look for DLLs"},
+		"a cut zip":           {files{"a.zip": zipped(files{"Shop.dll": dll})[:99]}, 0, false, "a.zip: cannot look for DLLs"},
 		"another build":       {files{"shop.dll": otherDLL, "Shop.pdb": otherPDB}, 0, false, "shop.dll: is another build"},
 		"another build's PDB": {files{"Shop.dll": dll, "Shop.pdb": otherPDB}, 0, true, "Shop.pdb: is from another build"},
 		"no PDB":              {files{"Shop.dll": dll}, 0, true, "Shop.dll: has no PDB"},

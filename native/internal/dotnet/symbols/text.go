@@ -33,6 +33,7 @@ func (x *Index) Classify(d *native.Dump) {
 	if len(frames) == 0 {
 		return
 	}
+	x.asked.Store(true)
 	verdicts := make([]verdict, len(frames))
 	misfits := map[*build]int{}
 	for _, m := range x.catalog().modules {
@@ -48,6 +49,7 @@ func (x *Index) Classify(d *native.Dump) {
 			misfits[b] = misfit
 		}
 		for i, frameType := range types {
+			x.helped.Store(true)
 			v := &verdicts[i]
 			if v.builds > 0 && v.frameType != frameType {
 				frameType = native.FrameUnrecognized
