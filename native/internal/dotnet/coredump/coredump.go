@@ -14,6 +14,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
@@ -71,6 +72,7 @@ func read(ctx context.Context, c *core.Core, index *symbols.Index) (*native.Dump
 	if err := p.readThreads(ctx); err != nil {
 		return nil, err
 	}
+	assemble.Attr(d, "matched_by_size", strings.Join(vm.MatchedBySize, " "))
 	for _, problem := range vm.Problems() {
 		assemble.Problem(d, problem)
 	}

@@ -309,13 +309,21 @@ func (w *walker) finish(stop unwind.Stop, fromManaged bool) bool {
 		w.damaged("%v", damage)
 	case w.recordsErr != nil:
 		w.lost("%s, and %v", stop.Reason, w.recordsErr)
-	case fromManaged && w.thread != nil && stop.Why != unwind.Missing:
-		// Every way into C code leaves a record, so no managed frame is missing.
+	case stop.Why != unwind.Missing && w.hasAllManagedFrames(fromManaged):
 		w.walk.Reason = cmp.Or(w.walk.Reason, stop.Reason)
 	default:
 		w.lost("%s", stop.Reason)
 	}
 	return false
+}
+
+// hasAllManagedFrames reports whether C frames that cannot be followed, with no record left, hide only more C frames.
+// Every call out of managed code leaves a record, save the runtime's short ones, which keep the thread cooperative.
+func (w *walker) hasAllManagedFrames(fromManaged bool) bool {
+	if fromManaged {
+		return w.thread != nil
+	}
+	return !w.walk.Failing && w.vm.HasAllThreads && (w.thread == nil || !w.thread.Cooperative)
 }
 
 // String names a managed site in a walk's reason.

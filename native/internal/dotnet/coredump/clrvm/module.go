@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/dotnet/assembly"
+	"github.com/triage/triage/native/internal/dotnet/symbols"
 	"github.com/triage/triage/native/internal/platform"
 )
 
@@ -136,7 +138,15 @@ func (vm *VM) supplyFile(module Address, p placement) bool {
 	if file == nil {
 		return false
 	}
-	vm.memory.SupplyMappings(mapping.Path, file)
-	vm.memory.Symbols.Warn(file.Path, "was matched to a core by name, size and number of methods alone; if another build ran, names and lines are wrong")
+	for _, part := range vm.memory.Files {
+		if part.Path == mapping.Path && part.End > p.base && part.Start < p.base+p.size {
+			vm.memory.Supply(part.Start, uint64(part.End-part.Start), file, int64(part.Offset))
+		}
+	}
+	// Each release of the framework has a folder of its own, but an application is rebuilt in place.
+	if name := platform.BaseName(mapping.Path); !symbols.IsFramework(name) && !slices.Contains(vm.MatchedBySize, name) {
+		vm.MatchedBySize = append(vm.MatchedBySize, name)
+		vm.memory.Symbols.Warn(file.Path, "was matched to a core by name, size and number of methods alone; if another build ran, names and lines are wrong")
+	}
 	return true
 }

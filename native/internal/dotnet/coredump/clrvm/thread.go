@@ -63,7 +63,9 @@ func (vm *VM) readThreads(variable Address) {
 	}
 	if err := vm.memory.TakeError(); err != nil {
 		vm.problem("the runtime's list of threads breaks off after %d: %v", len(vm.threads), err)
+		return
 	}
+	vm.HasAllThreads = true
 }
 
 // readThread returns nil for a thread that has ended or has yet to start.

@@ -2,7 +2,6 @@ package clrvm
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,9 +13,9 @@ import (
 
 var leadingVersion = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 
-// readVersion tries each place that has it, since no one is in every kind of dump.
+// readVersion tries both places that have it, since neither is in every kind of dump.
 func (vm *VM) readVersion() {
-	for _, read := range []func() string{vm.hostVersion, vm.stampedVersion, vm.coreLibVersion} {
+	for _, read := range []func() string{vm.stampedVersion, vm.coreLibVersion} {
 		version := read()
 		vm.memory.ClearError()
 		major, _, _ := strings.Cut(version, ".")
@@ -27,27 +26,13 @@ func (vm *VM) readVersion() {
 	}
 }
 
-// hostVersion reads what a single-file application exports.
-func (vm *VM) hostVersion() string {
-	const formatField, versionField, firstWithVersion = 20, 96, 2
-	if vm.Library == nil {
-		return ""
-	}
-	info := vm.Library.Export("DotNetRuntimeInfo")
-	if info == 0 || vm.u32(info+formatField) < firstWithVersion {
-		return ""
-	}
-	at := info + versionField
-	return clr.Release(fmt.Sprintf("%d.%d.%d.%d", vm.u32(at), vm.u32(at+4), vm.u32(at+8), vm.u32(at+12)))
-}
-
 // stampedVersion reads the text that "what" would print, among the library's variables.
 func (vm *VM) stampedVersion() string {
 	// The variables are in the library's last mappings.
 	const maxTries, maxSize = 2, 4 << 20
 	tries := 0
 	for _, mapping := range slices.Backward(vm.memory.Files) {
-		if vm.Library == nil || mapping.Path != vm.Library.Path || tries == maxTries {
+		if vm.Library == nil || vm.memory.LibraryAt(mapping.Start) != vm.Library || tries == maxTries {
 			continue
 		}
 		tries++
@@ -60,7 +45,7 @@ func (vm *VM) stampedVersion() string {
 	return ""
 }
 
-// coreLibVersion reads an attribute of CoreLib, whose metadata all of createdump's dumps hold.
+// coreLibVersion reads an attribute of CoreLib, whose metadata createdump's smaller dumps hold.
 func (vm *VM) coreLibVersion() string {
 	// The file is mapped whole, and then again by sections.
 	const maxTries, maxSize = 4, 256 << 20

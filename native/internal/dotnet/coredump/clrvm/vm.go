@@ -10,6 +10,7 @@
 package clrvm
 
 import (
+	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -46,6 +47,10 @@ type VM struct {
 	Release int
 	// Described says that the runtime's own descriptor was found.
 	Described bool
+	// HasAllThreads says that the runtime's list of threads was read to its end.
+	HasAllThreads bool
+	// MatchedBySize names the application's files that were read in place of pages that the core lacks.
+	MatchedBySize []string
 
 	memory *core.Memory
 	*layout
@@ -103,7 +108,7 @@ func (vm *VM) open() error {
 	if vm.design, known = designs[vm.Release]; !known || vm.Library == nil {
 		return errors.New("the dump has lost the pages that tell which runtime this is")
 	}
-	table := vm.Library.Export(tableExport)
+	table := vm.export(tableExport)
 	if table == 0 {
 		return fmt.Errorf("the dump lacks the exports of %s; give that file, of .NET %s, with --symbols", platform.BaseName(vm.Library.Path), vm.Version)
 	}
@@ -133,6 +138,23 @@ func (vm *VM) open() error {
 	vm.readThreads(stores[found])
 	vm.nameRecords(described)
 	return nil
+}
+
+// export also looks in the file, for a table that patchelf has moved to pages which a core leaves out.
+func (vm *VM) export(name string) Address {
+	if at := vm.Library.Export(name); at != 0 || vm.Library.File() == nil {
+		return at
+	}
+	library, err := elf.NewFile(vm.Library.File())
+	if err != nil {
+		return 0
+	}
+	// What cannot be read exports nothing.
+	exports, _ := library.DynamicSymbols()
+	if i := slices.IndexFunc(exports, func(s elf.Symbol) bool { return s.Name == name }); i >= 0 {
+		return vm.Library.Bias + Address(exports[i].Value)
+	}
+	return 0
 }
 
 // Problems says, in words, what could not be read so far.
