@@ -119,6 +119,31 @@ func (j *joiner) linkRunners() {
 	}
 }
 
+// linkCores joins a HotSpot core to the death that a log beside it tells of, if the folder has just one of
+// each. The VM writes no hs_err file, and so no pid, when C code aborts or overflows its stack.
+func (j *joiner) linkCores() {
+	cores, exits := map[string][]int{}, map[string][]int{}
+	for i := range j.reports {
+		if r := &j.reports[i]; r.Format == native.FormatHotSpotCore {
+			cores[r.folder] = append(cores[r.folder], i)
+		} else if r.isExit() {
+			exits[r.folder] = append(exits[r.folder], i)
+		}
+	}
+	for i := range j.reports {
+		folder := j.reports[i].folder
+		told := exits[folder]
+		if len(cores[folder]) != 1 || cores[folder][0] != i || len(told) == 0 {
+			continue
+		}
+		isOneDeath := !slices.ContainsFunc(told, func(exit int) bool { return j.root(exit) != j.root(told[0]) })
+		hasStack := slices.ContainsFunc(j.views[j.root(told[0])], func(v view) bool { return v.witness == "" })
+		if isOneDeath && !hasStack && j.agree(i, told[0]) {
+			j.union(i, told[0])
+		}
+	}
+}
+
 func (j *joiner) hasOnlyNotices(i int) bool {
 	return !slices.ContainsFunc(j.views[j.root(i)], func(v view) bool {
 		return v.witness == "" || v.witness == "runtime" || v.witness == "libc"

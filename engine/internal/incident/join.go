@@ -81,6 +81,7 @@ func Join(reports []Report) []int {
 	})
 	j.linkSoleReports()
 	j.linkRunners()
+	j.linkCores()
 	j.linkTests()
 	for i := range reports {
 		j.parent[i] = j.root(i)

@@ -84,6 +84,10 @@ func TestJoinHotSpotCores(t *testing.T) {
 		}
 		return Describe(d).With(source, nil)
 	}
+	abort := func(source string, format native.Format, witness string) Report {
+		return Describe(&native.Dump{Format: format, Event: native.EventCrash, Signal: "SIGABRT", Attrs: map[string]string{"reported_by": witness}}).With(source, nil)
+	}
+	const exit = native.FormatProcessExit
 	const log, core = native.FormatHsErr, native.FormatHotSpotCore
 	tests := map[string]struct {
 		reports []Report
@@ -91,6 +95,8 @@ func TestJoinHotSpotCores(t *testing.T) {
 	}{
 		"one folder":  {[]Report{crash("a/core", core, "0x1"), crash("a/hs_err", log, "0x1"), crash("a/out", log, "")}, []int{0, 0, 0}},
 		"two folders": {[]Report{crash("cores/java.1", core, "0x2"), crash("cores/java.2", core, "0x1"), crash("logs/hs_err", log, "0x1")}, []int{0, 1, 1}},
+		"an abort":    {[]Report{abort("a/core", core, ""), abort("a/out", exit, "libc")}, []int{0, 0}},
+		"two aborts":  {[]Report{abort("a/core", core, ""), abort("a/one", exit, "libc"), abort("a/two", exit, "libc")}, []int{0, 1, 2}},
 		"another run": {[]Report{crash("a/core", core, "0x2"), crash("a/hs_err", log, "0x1")}, []int{0, 1}},
 	}
 	for name, test := range tests {
