@@ -30,7 +30,7 @@ type Memory struct {
 	err       *ReadError
 	copied    int
 	recent    *page
-	cache     [1 << cacheBits]page
+	cache     *[1 << cacheBits]page
 }
 
 // A page is the part of a page of memory that one segment stores.
@@ -41,9 +41,14 @@ type page struct {
 
 // NewMemory returns a reader of the core's memory.
 func NewMemory(c *Core) *Memory {
-	m := &Memory{Core: c, bigEndian: c.Order == binary.BigEndian}
+	m := &Memory{Core: c, bigEndian: c.Order == binary.BigEndian, cache: new([1 << cacheBits]page)}
 	m.recent = &m.cache[0]
 	return m
+}
+
+// Twin returns a reader with failures of its own, but the same cache, so that what both read is read once.
+func (m *Memory) Twin() *Memory {
+	return &Memory{Core: m.Core, bigEndian: m.bigEndian, cache: m.cache, recent: m.recent}
 }
 
 // TakeError returns the first failure since it was last called, as a [*ReadError].

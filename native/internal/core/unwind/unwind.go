@@ -43,10 +43,15 @@ type Unwinder struct {
 // New returns an unwinder. Managed, which may be nil, says whether an address
 // outside the libraries' code is the runtime's.
 func New(c *core.Core, managed func(core.Address) bool) *Unwinder {
+	return Beside(core.NewMemory(c), managed)
+}
+
+// Beside is New for a walker that reads the same stacks through memory.
+func Beside(memory *core.Memory, managed func(core.Address) bool) *Unwinder {
 	if managed == nil {
 		managed = func(core.Address) bool { return false }
 	}
-	return &Unwinder{memory: core.NewMemory(c), managed: managed, sites: map[core.Address]*site{}}
+	return &Unwinder{memory: memory.Twin(), managed: managed, sites: map[core.Address]*site{}}
 }
 
 // A Cursor is the registers of one frame.

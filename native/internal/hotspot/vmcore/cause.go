@@ -74,11 +74,13 @@ func (r *reader) recordedFault(t core.Thread) unwind.Fault {
 	const infoSize = 24
 	vm := r.vm
 	signal := vm.ParseSignal(vm.Bytes(vm.Pointer(r.errorStatic("_siginfo")), infoSize))
-	cursor, found := r.walker.Unwinder.Context(vm.Pointer(r.errorStatic("_context")))
-	if vm.TakeError() != nil || !found {
-		return unwind.Fault{Cursor: unwind.At(t)}
+	context := vm.Pointer(r.errorStatic("_context"))
+	if vm.TakeError() == nil {
+		if cursor, found := r.walker.Unwinder.Context(context); found {
+			return unwind.Fault{Signal: signal, Cursor: cursor}
+		}
 	}
-	return unwind.Fault{Signal: signal, Cursor: cursor}
+	return unwind.Fault{Cursor: unwind.At(t)}
 }
 
 // reporter returns the thread that was writing the VM's error report.
@@ -138,6 +140,7 @@ func (r *reader) blame(c *cause) {
 	w := &d.Walks[d.Focus()]
 	switch {
 	case r.readInternalError():
+		d.Module = library
 		hideReport(w.Frames)
 	case c.Signal.Number == 0 && w.Reason != "":
 		// The walk may have stopped short of a signal frame.
@@ -176,6 +179,10 @@ func (r *reader) describeFault(c *cause, w *native.Walk) {
 	}
 	if top := cmp.Or(w.Top(), &w.Frames[0]); top.Kind == native.KindNative {
 		d.Module = top.Module
+		// A call through a bad pointer is its caller's fault.
+		if top.Module == "" && len(w.Frames) > 1 {
+			d.Module = w.Frames[1].Module
+		}
 	} else if w.Frames[0].Compiled {
 		d.CompiledMethod = w.Frames[slices.IndexFunc(w.Frames, func(f native.Frame) bool { return !f.Inlined })].Function
 	}

@@ -46,6 +46,14 @@ func TestCauses(t *testing.T) {
 		"a fault in compiled code": {func(vm *vmtest.VM, t *vmtest.Thread) {
 			t.Run(vm.Compile(vmtest.Scope{Method: vm.Method("shop/Cart.fill")}, vmtest.Scope{Method: vm.Method("shop/Cart.put")})).Fault(8)
 		}, "crash SIGSEGV 0x8 shop.Cart.fill", "put:10/compiled/inlined fill:10/compiled run:10"},
+		"a call through a bad pointer": {func(vm *vmtest.VM, t *vmtest.Thread) { inJNI(vm, t).C(0x1000, 0).Fault(0x1008) },
+			"crash SIGSEGV 0x1008 libshop.so", " receipt_free run:10"},
+		"a fault in a stub that C called": {func(vm *vmtest.VM, t *vmtest.Thread) {
+			inJNI(vm, t)
+			t.Push(t.PC, t.FP)
+			t.FP, t.PC = t.SP, vm.Stub("arraycopy", 0).Call
+			t.Fault(8)
+		}, "crash SIGSEGV 0x8", "arraycopy receipt_free run:10"},
 		"no stack for the handler": {func(vm *vmtest.VM, t *vmtest.Thread) {
 			inJNI(vm, t).Signal = coretest.Thread{Signal: segv, SignalCode: 0x80}
 		}, "crash SIGSEGV libshop.so stack-overflow", "receipt_free run:10"},

@@ -40,11 +40,14 @@ func TestEveryKindOfFrame(t *testing.T) {
 	onEach(t, func(t *testing.T, vm *vmtest.VM) {
 		shop(vm).Rest()
 		vm.Thread("é").Run(vm.Compile(vmtest.Scope{Method: vm.Method("shop/Cart$$Lambda+0x0000123.get")})).Run(vm.Stub("new_array", vmtest.FrameSize)).Rest()
+		vm.Thread("foreign").Run(vm.Stub("nep_invoker_blob", vmtest.FrameSize)).Leave().C(vm.Libc.Function("qsort", 8)).Upcall().
+			Interpret(vm.Method("shop/Cart.compare"), 0).Rest()
 		vm.Internal("GC Thread#0")
 		d := dumpOf(t, vm)
 		w := find(t, d, "caissière 注文")
 		expect(t, w, none, "", "pthread_cond_wait "+shopFrames)
 		expect(t, find(t, d, "é"), none, "", "pthread_cond_wait new_array get:10/compiled/hidden")
+		expect(t, find(t, d, "foreign"), none, "", "pthread_cond_wait compare:10 upcall_stub qsort nep_invoker_blob/native")
 		expect(t, find(t, d, "GC Thread#0"), none, "", "pthread_cond_wait thread_native_entry clone")
 		want := native.Frame{Function: "shop.Cart.run", Class: "shop.Cart", Method: "run", Descriptor: "()V", File: "Cart.java", Line: 900, PC: 50, HasPC: true}
 		if w.Frames[2] != want || w.State != "RUNNABLE" || w.OSID != 4243 || w.ResultSource != native.SourceWalked {

@@ -126,7 +126,8 @@ func TestCoresAgreeWithThreadDumps(t *testing.T) {
 	} {
 		t.Run(flags, func(t *testing.T) {
 			p := launch(t, classes, flags, "Still")
-			printed := p.ask("threads.txt", "Thread.print", "-l")
+			// Only the dump in JSON names virtual threads, and lists them all.
+			printed := slices.DeleteFunc(p.ask("threads.txt", "Thread.print", "-l"), func(w native.Walk) bool { return w.Virtual })
 			if slices.ContainsFunc(printed, func(w native.Walk) bool { return w.Thread == "behind virtual 50" }) {
 				all := p.ask("threads.json", "Thread.dump_to_file", "-format=json", p.Dir+"/threads.json")
 				printed = append(printed, slices.DeleteFunc(all, func(w native.Walk) bool { return !strings.HasPrefix(w.Thread, "virtual ") })...)
@@ -139,7 +140,7 @@ func TestCoresAgreeWithThreadDumps(t *testing.T) {
 			}
 			compared := 0
 			for _, want := range printed {
-				if strings.Contains(strings.Join(javaFrames(&want), " "), "Still") && want.Thread != "main" && !strings.HasPrefix(want.Thread, "ForkJoin") && want.Thread != "" {
+				if strings.Contains(strings.Join(javaFrames(&want), " "), "Still") && want.Thread != "main" {
 					compareWalks(t, find(t, d, want.Thread), &want)
 					compared++
 				}
@@ -159,7 +160,7 @@ func compareWalks(t *testing.T, got, want *native.Walk) {
 	switch {
 	case got.Result != native.ResultNone, !slices.Equal(javaFrames(got), javaFrames(want)):
 		t.Errorf("%s: %v %s\n got %v\nwant %v", want.Thread, got.Result, got.Reason, javaFrames(got), javaFrames(want))
-	case got.State != cmp.Or(want.State, got.State), gotClass != cmp.Or(wantClass, gotClass), got.BlockedBy != cmp.Or(holder, want.BlockedBy, got.BlockedBy):
+	case got.State != cmp.Or(want.State, got.State), gotClass != cmp.Or(wantClass, gotClass), got.BlockedBy != cmp.Or(holder, want.BlockedBy):
 		t.Errorf("%s: got %s on %q of %q, want %s on %q of %q", want.Thread, got.State, got.Lock, got.BlockedBy, want.State, want.Lock, cmp.Or(holder, want.BlockedBy))
 	}
 }

@@ -184,7 +184,7 @@ func (c *cursor) addGenerated(f frame) (*site, error) {
 	case err != nil || s.Kind == code.Continuations:
 	case !s.isCall && !f.loose:
 		err = fmt.Errorf("the return address %v follows no call in %s", f.pc, s.Method.Name())
-	case s.FrameSize == 0:
+	case s.FrameSize == 0 && s.Kind != code.Upcall:
 		err = fmt.Errorf("the return address %v is in %q, which has no frame", f.pc, s.Name)
 	default:
 		c.Frames = append(c.Frames, s.frames...)

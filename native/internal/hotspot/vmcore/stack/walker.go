@@ -105,7 +105,7 @@ func NewWalker(ctx context.Context, vm *vmstructs.VM, objects *heap.Heap, method
 	if vm.Has("CodeCache::_heap") {
 		w.bytecodeSlot = 7 * word
 	}
-	w.Unwinder = unwind.New(vm.Core, w.cache.Contains)
+	w.Unwinder = unwind.Beside(vm.Memory, w.cache.Contains)
 	return w
 }
 
@@ -147,6 +147,9 @@ func (w *Walker) Walk(t *Thread) Trace {
 	case err != nil:
 		c.note(native.ResultFrameNotFound, "the thread cannot be read: "+err.Error())
 	case anchor.sp != 0:
+		if stop.Why == unwind.Managed && top.Exact && top.SP() < anchor.sp {
+			c.passStub(top)
+		}
 		c.fromAnchor(anchor, &top)
 	case t.Java != 0 && t.Registers != nil && (stop.Why == unwind.Managed || t.InJava && stop.Why != unwind.End):
 		c.fromRegisters(&top)
@@ -178,6 +181,24 @@ func (c *cursor) foreign(at *unwind.Cursor) unwind.Stop {
 		c.note(stop.Result(), stop.Reason)
 	}
 	return stop
+}
+
+// passStub adds a stub that C code has called, such as one that copies memory, and those C frames.
+func (c *cursor) passStub(top unwind.Cursor) {
+	s, err := c.site(top.PC())
+	if err != nil || s.FrameSize != 0 || c.cache.Interprets(top.PC()) {
+		return
+	}
+	c.Frames = append(c.Frames, s.frames...)
+	if fp := top.FP(); c.holds(fp) {
+		caller := top
+		caller.Exact = false
+		caller.Registers[core.RIP], caller.Registers[core.RSP], caller.Registers[core.RBP] = c.vm.Pointer(fp+word), fp+2*word, c.vm.Pointer(fp)
+		// The stub may not have made its frame yet, so a wrong turn here is no damage.
+		if frames, stop := c.Unwinder.Walk(c.Frames, &caller); c.vm.TakeError() == nil && stop.Why == unwind.Managed {
+			c.Frames = frames
+		}
+	}
 }
 
 func (c *cursor) isStored(at Address) bool {

@@ -59,16 +59,18 @@ public final class Still {
             Class<?> builder = Class.forName("java.lang.Thread$Builder");
             Object virtual = builder.getMethod("name", String.class, long.class).invoke(Thread.class.getMethod("ofVirtual").invoke(null), "virtual ", 0);
             ThreadFactory factory = (ThreadFactory) builder.getMethod("factory").invoke(virtual);
-            Executor executor = (Executor) Executors.class.getMethod("newThreadPerTaskExecutor", ThreadFactory.class).invoke(null, factory);
+            List<Thread> tasks = new ArrayList<>();
+            ThreadFactory noting = task -> { tasks.add(factory.newThread(task)); return tasks.get(tasks.size() - 1); };
+            Executor executor = (Executor) Executors.class.getMethod("newThreadPerTaskExecutor", ThreadFactory.class).invoke(null, noting);
             sink = executor;
             for (int i = 0; i < 50; i++) executor.execute(() -> spill(9, 1, 2, 3, 4, 5, 6, 7, 0));
+            for (Thread task : tasks) while (task.getState() != Thread.State.TIMED_WAITING) Thread.sleep(20);
             settle(factory.newThread(() -> { lock.lock(); rest(); }));
             settle(factory.newThread(() -> { synchronized (heldByVirtual) { rest(); } }));
             settle(factory.newThread(() -> { synchronized (monitor) { counter++; } }));
             start("behind virtual 50", lock::lock);
             start("behind virtual 51", () -> { synchronized (heldByVirtual) { counter++; } });
         }
-        Thread.sleep(500);
         System.out.println("ready");
         System.in.read();
         System.gc();

@@ -120,6 +120,19 @@ func (t *Thread) Enter() *Thread {
 	return t.Push(0, 0, 0, 0, 0, wrapper, 0, 0, 0, 0, 0, 0)
 }
 
+// Upcall calls from C into Java without JNI.
+func (t *Thread) Upcall() *Thread {
+	const anchorAt = 16
+	vm := t.vm
+	stub := vm.Stub("upcall_stub", 0)
+	vm.Put(stub.Start-8, 4, anchorAt)
+	t.call()
+	t.FP, t.SP, t.PC = t.SP, t.SP-64, stub.Call
+	vm.set("JavaFrameAnchor", t.SP+anchorAt, t.anchor)
+	t.anchor, t.State = nil, InJava
+	return t
+}
+
 // Interpret calls a method, which is then at an offset.
 func (t *Thread) Interpret(m *Method, pc uint64) *Thread {
 	sender := t.SP
