@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/url"
@@ -15,12 +16,22 @@ import (
 	"github.com/triage/triage/rules"
 )
 
+// The limits of GitHub's code scanning.
 const (
-	// maxResults is the most that GitHub accepts. With more findings, a result stands for all of one rule's in a variant.
-	maxResults = 25_000
-	// maxSARIFFrames bounds one stack, after folding.
-	maxSARIFFrames = 100
+	// shownResults is how many it shows. With more findings, a result stands for all of one rule's in a variant.
+	shownResults = 5_000
+	// maxResults is the most that it accepts.
+	maxResults          = 25_000
+	maxDescriptionChars = 1000
+	maxRuleTags         = 10
 )
+
+// maxSARIFFrames bounds one stack, after folding.
+const maxSARIFFrames = 100
+
+// noSourceLine is the location of a result that has no frame to point at. A dump's own
+// path will not do: it changes with the pid or the date, and each change opens a new alert.
+const noSourceLine = "no-source-line"
 
 type resultKind struct {
 	fingerprint, rule, variant string
@@ -39,13 +50,15 @@ type sarifWriter struct {
 	folder    stackFolder
 	// occurrences is set if a result stands for many findings.
 	occurrences map[resultKind]int
+	leftOut     int
 }
 
+// writeSARIF leaves known failures out, since GitHub opens an alert for a suppressed result too.
 func writeSARIF(w io.Writer, r *engine.Report, o Options) error {
 	s := &sarifWriter{report: r, ruleIndex: map[string]int{}, tree: source.Tree{Files: o.Sources}}
 	s.run.Tool.Driver = sarifDriver{Name: "triage", Version: o.Version, InformationURI: "https://github.com/triage/triage"}
 	s.run.Properties.Summary = r.Summary
-	if len(r.Findings) > maxResults || isSample(r) {
+	if len(r.Findings) > shownResults || isSample(r) {
 		s.occurrences = map[resultKind]int{}
 		for f := range allFindings(r) {
 			s.occurrences[kindOf(&f)]++
@@ -54,20 +67,28 @@ func writeSARIF(w io.Writer, r *engine.Report, o Options) error {
 	for i := range r.Groups {
 		s.addGroup(&r.Groups[i])
 	}
-	invocation := sarifInvocation{ExecutionSuccessful: len(r.Errors) == 0}
-	for _, problem := range r.Errors {
-		invocation.Notifications = append(invocation.Notifications,
-			sarifNotification{Level: "error", Message: sarifText(problem.Error()), Locations: dumpLocations(problem.Source, problem.Line)})
-	}
-	for _, warning := range r.Warnings {
-		invocation.Notifications = append(invocation.Notifications, sarifNotification{Level: "warning", Message: sarifText(warning)})
-	}
-	s.run.Invocations = []sarifInvocation{invocation}
+	s.run.Invocations = []sarifInvocation{s.invocation()}
 	return writeJSON(w, &sarifLog{
 		Schema:  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
 		Version: "2.1.0",
 		Runs:    []sarifRun{s.run},
 	})
+}
+
+// invocation is successful if the job was done in full, whatever the gate says.
+func (s *sarifWriter) invocation() sarifInvocation {
+	var notes []sarifNotification
+	for _, problem := range s.report.Errors {
+		notes = append(notes, sarifNotification{Level: "error", Message: sarifText(problem.Error()), Locations: dumpLocations(problem.Source, problem.Line)})
+	}
+	for _, warning := range s.report.Warnings {
+		notes = append(notes, sarifNotification{Level: "warning", Message: sarifText(warning)})
+	}
+	if s.leftOut > 0 {
+		text := fmt.Sprintf("%s left out, as GitHub accepts %s; the json format has all", count(s.leftOut, "result"), number(maxResults))
+		notes = append(notes, sarifNotification{Level: "warning", Message: sarifText(text)})
+	}
+	return sarifInvocation{ExecutionSuccessful: len(s.report.Errors) == 0, Notifications: notes}
 }
 
 func (s *sarifWriter) addGroup(g *engine.Group) {
@@ -79,12 +100,17 @@ func (s *sarifWriter) addGroup(g *engine.Group) {
 	for _, i := range g.Findings {
 		f := &s.report.Findings[i]
 		repeated := listed[kindOf(f)]
-		if repeated && s.occurrences != nil {
+		if f.Status == engine.StatusKnown || repeated && s.occurrences != nil {
+			continue
+		}
+		listed[kindOf(f)] = true
+		if len(s.run.Results) == maxResults {
+			s.leftOut++
 			continue
 		}
 		result := s.result(g, f, advice[f.Rule])
 		if !repeated {
-			listed[kindOf(f)], result.Stacks = true, s.stacks(g)
+			result.Stacks = s.stacks(g)
 		}
 		if times := s.occurrences[kindOf(f)]; times > 1 {
 			result.OccurrenceCount = times
@@ -94,12 +120,15 @@ func (s *sarifWriter) addGroup(g *engine.Group) {
 }
 
 func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) sarifResult {
+	// Of a result, GitHub shows only the message and the first location.
+	message := join("\n", cmp.Or(f.Message, title(g)), when(f.Message != "", around("Signature: ", g.Signature, "")),
+		around("Seen in: ", place(f.Source, f.Line), ""))
 	result := sarifResult{
-		RuleID: f.Rule, RuleIndex: s.rule(f, advice), Level: sarifLevel(f.Severity),
-		Message:      sarifText(cmp.Or(f.Message, title(g))),
-		Locations:    dumpLocations(f.Source, f.Line),
-		Fingerprints: sarifFingerprints{f.Fingerprint}, PartialFingerprints: sarifFingerprints{f.Fingerprint},
-		BaselineState: "new",
+		RuleID: f.Rule, RuleIndex: s.rule(f, advice), Level: sarifLevel(f.Severity), Message: sarifText(message),
+		Locations: []sarifLocation{s.alertLocation(g)}, RelatedLocations: dumpLocations(f.Source, f.Line),
+		Fingerprints:        sarifFingerprints{Triage: f.Fingerprint},
+		PartialFingerprints: sarifFingerprints{Triage: f.Fingerprint, LineHash: alertHash(g, f)},
+		BaselineState:       "new",
 		Properties: sarifProperties{
 			Status: f.Status, Signature: g.Signature, Source: f.Source, Thread: f.Thread, Issue: f.Issue, Owner: g.Owner, Tags: f.Tags.List(),
 		},
@@ -112,18 +141,31 @@ func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) 
 	if sarifText(advice) != s.run.Tool.Driver.Rules[result.RuleIndex].Help {
 		result.Properties.Advice = advice
 	}
-	if frame := blamedFrame(exampleWalk(g)); frame != nil {
-		result.RelatedLocations = result.Locations
-		result.Locations = []sarifLocation{s.frameLocation(frame, g.Example.Runtime)}
-	}
-	if f.Status == engine.StatusKnown {
-		result.BaselineState = "unchanged"
-		result.Suppressions = []sarifSuppression{{Kind: "external", Justification: knownReason(g)}}
-	}
 	if link, err := url.Parse(f.Issue); err == nil && isWebURL(f.Issue) {
 		result.WorkItemURIs = []string{link.String()}
 	}
 	return result
+}
+
+func (s *sarifWriter) alertLocation(g *engine.Group) sarifLocation {
+	frame := blamedFrame(exampleWalk(g))
+	if frame == nil {
+		return sarifLocation{Physical: physical(noSourceLine, 1)}
+	}
+	location := s.frameLocation(frame, g.Example.Runtime)
+	location.Physical.Region.StartLine = max(frame.Line, 1)
+	return location
+}
+
+// alertHash is what GitHub knows an alert by, together with its rule and path.
+// A thin group's fingerprint is particular to one report, so its signature stands in.
+func alertHash(g *engine.Group, f *engine.Finding) string {
+	identity := f.Fingerprint
+	if g.Thin {
+		identity = g.Signature
+	}
+	sum := sha256.Sum256([]byte(identity + "\n" + f.Variant))
+	return fmt.Sprintf("%x:1", sum[:8])
 }
 
 // rule returns the index of the finding's rule, and describes it on first use.
@@ -133,8 +175,15 @@ func (s *sarifWriter) rule(f *engine.Finding, advice string) int {
 	if !ok {
 		index = len(driver.Rules)
 		s.ruleIndex[f.Rule] = index
-		rule := sarifRule{ID: f.Rule, ShortDescription: sarifText(f.Rule), Help: sarifText(advice)}
+		advice = cmp.Or(advice, "`triage show` prints the stacks of the file that the result names.")
+		description := "The rule " + f.Rule + " matched a dump or a log. " + strings.Join(strings.Fields(advice), " ")
+		rule := sarifRule{
+			ID: f.Rule, ShortDescription: sarifText(f.Rule), Help: sarifText(advice),
+			// Escaping can double the length.
+			FullDescription: sarifText(termtext.Cut(termtext.Clean(description), maxDescriptionChars/2-len("..."))),
+		}
 		rule.DefaultConfiguration.Level = sarifLevel(f.Severity)
+		rule.Properties.Tags, _ = head(f.Tags.List(), maxRuleTags)
 		driver.Rules = append(driver.Rules, rule)
 	}
 	return index

@@ -12,6 +12,7 @@ import (
 	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/internal/source"
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
 )
 
 func TestSARIFFitsTheOfficialSchema(t *testing.T) {
@@ -52,7 +53,7 @@ func TestSARIFResults(t *testing.T) {
 	var lines []string
 	for _, r := range run.Results {
 		lines = append(lines, join(" ", run.Tool.Driver.Rules[r.RuleIndex].ID, r.Level, r.Fingerprints.Triage, r.BaselineState,
-			when(len(r.Suppressions) > 0, "suppressed"), strings.Join(mapped(append(r.Locations, r.RelatedLocations...), uri), " "), count(len(r.Stacks), "stack")))
+			r.PartialFingerprints.LineHash, strings.Join(mapped(append(r.Locations, r.RelatedLocations...), uri), " "), count(len(r.Stacks), "stack")))
 	}
 	for _, n := range run.Invocations[0].Notifications {
 		lines = append(lines, n.Level+" "+n.Message.Text)
@@ -64,9 +65,52 @@ func TestSARIFResults(t *testing.T) {
 }
 
 func TestSARIFJoinsResultsPastGitHubsLimit(t *testing.T) {
-	results := sarifOf(t, largeReport(2, maxResults/2+1), Options{}).Results
-	if len(results) != 2 || results[1].OccurrenceCount != maxResults/2+1 {
+	results := sarifOf(t, largeReport(2, shownResults/2+1), Options{}).Results
+	if len(results) != 2 || results[1].OccurrenceCount != shownResults/2+1 {
 		t.Errorf("%d results, the first for %d findings", len(results), results[0].OccurrenceCount)
+	}
+}
+
+func TestSARIFStopsAtWhatGitHubAccepts(t *testing.T) {
+	r := largeReport(1, maxResults+3)
+	r.Groups[0].Example = nil
+	for i := range r.Findings {
+		r.Findings[i].Variant = number(i)
+	}
+	run := sarifOf(t, r, Options{})
+	if notes := run.Invocations[0].Notifications; len(run.Results) != maxResults || len(notes) != 1 || !strings.HasPrefix(notes[0].Message.Text, "3 results left out") {
+		t.Errorf("%d results, and %v", len(run.Results), notes)
+	}
+}
+
+func TestSARIFAlertsOutliveThePID(t *testing.T) {
+	alert := func(pid, variant string, thin bool) string {
+		r := &engine.Report{Summary: engine.Summary{FailOn: rules.Error}}
+		add(r, engine.Group{
+			Fingerprint: "v1-" + when(thin, pid), Thin: thin, Signature: "SIGSEGV", Status: engine.StatusNew,
+			Rules: []engine.GroupRule{{ID: "crash", Severity: rules.Error}},
+		}, 1, native.Dump{Source: "run-" + pid + "/hs_err_pid" + pid + ".log", Line: len(pid), Walks: []native.Walk{{}}})
+		r.Findings[0].Variant = variant
+		run := sarifOf(t, r, Options{})
+		if !run.Invocations[0].ExecutionSuccessful {
+			t.Error("a closed gate is called a failure to run")
+		}
+		return uri(run.Results[0].Locations[0]) + " " + run.Results[0].PartialFingerprints.LineHash
+	}
+	for _, thin := range []bool{false, true} {
+		if first, again, other := alert("7", "a", thin), alert("808", "a", thin), alert("7", "b", thin); first != again || first == other {
+			t.Errorf("thin %v: %s, with another pid %s, and with another variant %s", thin, first, again, other)
+		}
+	}
+}
+
+func TestSARIFDescribesEveryRule(t *testing.T) {
+	for _, r := range []*engine.Report{sampleReport(), hostileReport(strings.Repeat("{\x00](", 2000))} {
+		for _, rule := range sarifOf(t, r, Options{}).Tool.Driver.Rules {
+			if n := len(rule.FullDescription.Text); n == 0 || n > maxDescriptionChars || rule.Help.Text == "" {
+				t.Errorf("a description of %d characters, and the help %.40q", n, rule.Help.Text)
+			}
+		}
 	}
 }
 

@@ -33,10 +33,14 @@ type sarifDriver struct {
 type sarifRule struct {
 	ID                   string       `json:"id"`
 	ShortDescription     sarifMessage `json:"shortDescription"`
-	Help                 sarifMessage `json:"help,omitzero"`
+	FullDescription      sarifMessage `json:"fullDescription"`
+	Help                 sarifMessage `json:"help"`
 	DefaultConfiguration struct {
 		Level string `json:"level"`
 	} `json:"defaultConfiguration"`
+	Properties struct {
+		Tags []string `json:"tags,omitempty"`
+	} `json:"properties,omitempty"`
 }
 
 type sarifInvocation struct {
@@ -51,29 +55,24 @@ type sarifNotification struct {
 }
 
 type sarifResult struct {
-	RuleID              string             `json:"ruleId"`
-	RuleIndex           int                `json:"ruleIndex"`
-	Level               string             `json:"level"`
-	Message             sarifMessage       `json:"message"`
-	Locations           []sarifLocation    `json:"locations,omitempty"`
-	RelatedLocations    []sarifLocation    `json:"relatedLocations,omitempty"`
-	Stacks              []sarifStack       `json:"stacks,omitempty"`
-	Fingerprints        sarifFingerprints  `json:"fingerprints"`
-	PartialFingerprints sarifFingerprints  `json:"partialFingerprints"`
-	BaselineState       string             `json:"baselineState"`
-	OccurrenceCount     int                `json:"occurrenceCount,omitzero"`
-	Suppressions        []sarifSuppression `json:"suppressions"`
-	WorkItemURIs        []string           `json:"workItemUris,omitempty"`
-	Properties          sarifProperties    `json:"properties"`
+	RuleID              string            `json:"ruleId"`
+	RuleIndex           int               `json:"ruleIndex"`
+	Level               string            `json:"level"`
+	Message             sarifMessage      `json:"message"`
+	Locations           []sarifLocation   `json:"locations"`
+	RelatedLocations    []sarifLocation   `json:"relatedLocations,omitempty"`
+	Stacks              []sarifStack      `json:"stacks,omitempty"`
+	Fingerprints        sarifFingerprints `json:"fingerprints"`
+	PartialFingerprints sarifFingerprints `json:"partialFingerprints"`
+	BaselineState       string            `json:"baselineState"`
+	OccurrenceCount     int               `json:"occurrenceCount,omitzero"`
+	WorkItemURIs        []string          `json:"workItemUris,omitempty"`
+	Properties          sarifProperties   `json:"properties"`
 }
 
 type sarifFingerprints struct {
-	Triage string `json:"triage/v1"`
-}
-
-type sarifSuppression struct {
-	Kind          string `json:"kind"`
-	Justification string `json:"justification"`
+	Triage   string `json:"triage/v1"`
+	LineHash string `json:"primaryLocationLineHash,omitzero"`
 }
 
 type sarifProperties struct {
