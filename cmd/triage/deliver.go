@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,6 +20,8 @@ type delivery struct {
 	*outputs
 	console *console
 	stdout  io.Writer
+	// baselineBefore is what the run began with, if it is to update that.
+	baselineBefore *engine.Baseline
 	// pending holds the files that are written but not yet in place.
 	pending []*pendingFile
 }
@@ -37,7 +38,7 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 		return err
 	}
 	d := &delivery{outputs: o, console: c, stdout: c.out}
-	if len(targets) > 1 || o.update {
+	if len(targets) > 1 || o.update || o.history != "" {
 		d.stdout = outliveReader(c.out)
 	}
 	defer d.discard()
@@ -47,7 +48,11 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 	if len(targets) == 1 && targets[0].format == report.JSONL {
 		flush, targets = d.stream(&options, targets[0]), nil
 	}
-	entriesBefore := options.Baseline.Len()
+	if o.update {
+		if d.baselineBefore, err = copyOf(options.Baseline); err != nil {
+			return err
+		}
+	}
 	stopProgress := func() {}
 	if !o.live {
 		// In a pipeline the terminal is shared, and there is no end to measure against.
@@ -74,7 +79,7 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 	case len(r.Errors) > 0 && o.update:
 		c.say("triage: the run had errors, so " + o.baseline + " is left as it was")
 	case o.update:
-		c.say(fmt.Sprintf("triage: %s had %d entries, and now has %d", o.baseline, entriesBefore, options.Baseline.Len()))
+		c.say(fmt.Sprintf("triage: %s had %d entries, and now has %d", o.baseline, d.baselineBefore.Len(), options.Baseline.Len()))
 	}
 	return statusOf(r)
 }
@@ -117,7 +122,7 @@ func (o *outputs) runOptions(ctx context.Context, targets []target, inputs []str
 		if options.Baseline, err = o.loadBaseline(); err != nil {
 			return options, err
 		}
-		options.Ignore = []string{o.baseline}
+		options.Ignore = []string{o.baseline, lockPath(o.baseline)}
 	}
 	if err := checkHoldNoDump(ctx, written); err != nil {
 		return options, err
@@ -127,16 +132,6 @@ func (o *outputs) runOptions(ctx context.Context, targets []target, inputs []str
 		written = append(written, o.baseline)
 	}
 	return options, checkTargets(written, inputs)
-}
-
-func (o *outputs) loadBaseline() (*engine.Baseline, error) {
-	if _, err := os.Stat(o.baseline); !errors.Is(err, os.ErrNotExist) {
-		return engine.LoadBaseline(o.baseline)
-	}
-	if !o.update {
-		return nil, fmt.Errorf("%s: there is no such baseline; create it with --update-baseline", o.baseline)
-	}
-	return &engine.Baseline{}, nil
 }
 
 // stream writes findings as they come, and returns what ends the stream. The
@@ -208,6 +203,11 @@ func (d *delivery) writeAll(ctx context.Context, r *engine.Report, targets []tar
 		return err
 	}
 	if d.update && len(r.Errors) == 0 {
+		unlock, err := lockBaseline(ctx, d.baseline)
+		if err != nil {
+			return err
+		}
+		defer unlock()
 		if err := d.write(d.baseline, func(w io.Writer) error { return d.writeBaseline(w, baseline, r.Unseen) }); err != nil {
 			return err
 		}
@@ -227,19 +227,6 @@ func (d *delivery) writeAll(ctx context.Context, r *engine.Report, targets []tar
 		}
 	}
 	return nil
-}
-
-func (d *delivery) writeBaseline(w io.Writer, baseline *engine.Baseline, unseen []engine.BaselineEntry) error {
-	if d.prune {
-		for _, entry := range unseen {
-			baseline.Remove(entry.Fingerprint)
-		}
-	}
-	data, err := baseline.MarshalJSON()
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
 }
 
 func (d *delivery) discard() {

@@ -1,6 +1,6 @@
 // Package mask hides secrets in text that leaves the program. It is a best effort:
-// patterns.go says what looks like a secret, and value.go reaches all the text in a
-// report or a dump.
+// patterns.go says what looks like a secret, hints.go picks the patterns worth trying
+// on a text, and value.go reaches all the text in a report or a dump.
 package mask
 
 import (

@@ -86,11 +86,20 @@ func TestOnlyTheGroupOfAnOwnPatternIsMasked(t *testing.T) {
 	}
 }
 
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' })
+}
+
 func FuzzText(f *testing.F) {
 	for _, sample := range samples {
 		f.Add(sample)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		for i := range patterns {
+			if p := &patterns[i]; len(text) < reach && isASCII(text) && candidates(text)&(1<<i) == 0 && hide(text, p.compiled(), p.isHarmless) != text {
+				t.Errorf("the hints of pattern %d miss %q", i, text)
+			}
+		}
 		if got := Text(text); got != text && !strings.Contains(got, hidden) {
 			t.Errorf("%q became %q", text, got)
 		}

@@ -1,7 +1,6 @@
 package mask
 
 import (
-	"encoding/binary"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +11,9 @@ import (
 // A pattern finds one kind of secret, which is its first group that matches.
 type pattern struct {
 	// hints has four letters, in either case, of which every match holds one.
-	hints    []string
+	hints []string
+	// fits, if set, looks more closely at a hint whose last letter is text[at].
+	fits     func(text string, at int) bool
 	compiled func() *regexp.Regexp
 	// isHarmless, if set, lets a match stand. before is the part of the match in front of the value.
 	isHarmless func(before, value string) bool
@@ -41,19 +42,19 @@ var nameHints = []string{
 var patterns = [...]pattern{
 	{hints: []string{"te k"}, compiled: lazily(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)`)},
 	// A URL's password may itself hold "@". A long user with no password is a token.
-	{hints: []string{"@"}, compiled: lazily(`://[^\s/:@"'<>]*:([^\s/"<>]+)@|://([\w.~%-]{20,})@|(?i:jdbc:oracle:\w+:)[\w$#]+/([^\s@]+)@`)},
-	{hints: []string{"oriz"}, compiled: lazily(`(?i)authorization` + quote + `?\s*[:=]\s*\[?` + quote + `?(?:(?:basic|bearer|digest|negotiate|ntlm|token|apikey) +([\w.~+/=-]+)|([\w.~+/=-]{16,}))`)},
+	{hints: []string{"@"}, fits: endsCredentials, compiled: lazily(`://[^\s/:@"'<>]*:([^\s/"<>]+)@|://([\w.~%-]{20,})@|(?i:jdbc:oracle:\w+:)[\w$#]+/([^\s@]+)@`)},
+	{hints: []string{"oriz"}, fits: followedBy("=:"), compiled: lazily(`(?i)authorization` + quote + `?\s*[:=]\s*\[?` + quote + `?(?:(?:basic|bearer|digest|negotiate|ntlm|token|apikey) +([\w.~+/=-]+)|([\w.~+/=-]{16,}))`)},
 	{hints: []string{"bear"}, compiled: lazily(`(?i)\bbearer +([\w.~+/=-]{8,})`), isHarmless: func(_, value string) bool { return !looksRandom(value) }},
-	{hints: []string{"cook"}, compiled: lazily(`(?i)\bcookie` + quote + `?\s*[:=]\s*\[?` + quote + `?([\w.-]+=[^\n"'\]]+)`)},
+	{hints: []string{"cook"}, fits: followedBy("=:"), compiled: lazily(`(?i)\bcookie` + quote + `?\s*[:=]\s*\[?` + quote + `?([\w.-]+=[^\n"'\]]+)`)},
 	{hints: []string{"sig=", "ure=", "nid=", "?key", "&key"}, compiled: lazily(`(?i)(?:[?&](?:sig|key|(?:x-\w+-)?signature)|\bjsessionid)=([\w%+/=.-]+)`), isHarmless: func(before, value string) bool {
 		return strings.EqualFold(before[1:], "key=") && !looksRandom(value)
 	}},
-	{hints: nameHints, compiled: lazily(`(?i)[\w.$]*` + secretName + quote + `?[ \t]*(?:=>?|:)[ \t]*(?:` + quotedValue + `|` + bareValue + `)`), isHarmless: isNoSecret},
-	{hints: nameHints, compiled: lazily(`(?i)(?:^|[\s"'\[])--?[\w.-]*` + secretName + `,? +(?:` + quotedValue + `|([^\s"'\]-][^\s"'\]]*))`)},
-	{hints: nameHints, compiled: lazily(`(?i)<[\w:.-]*` + secretName + `>([^<]+)</`)},
+	{hints: nameHints, fits: followedBy("=:"), compiled: lazily(`(?i)[\w.$]*` + secretName + quote + `?[ \t]*(?:=>?|:)[ \t]*(?:` + quotedValue + `|` + bareValue + `)`), isHarmless: isNoSecret},
+	{hints: nameHints, fits: isInFlag, compiled: lazily(`(?i)(?:^|[\s"'\[])--?[\w.-]*` + secretName + `,? +(?:` + quotedValue + `|([^\s"'\]-][^\s"'\]]*))`)},
+	{hints: nameHints, fits: followedBy(">"), compiled: lazily(`(?i)<[\w:.-]*` + secretName + `>([^<]+)</`)},
 	// The tokens whose issuers give them a prefix, and JSON Web Tokens.
 	{
-		hints: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xoxa", "xoxb", "xoxp", "xoxs", "akia", "asia", "aiza", "live", "npm_", ".eyj", "k-pr", "k-an"},
+		hints: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xoxa", "xoxb", "xoxp", "xoxs", "akia", "asia", "aiza", "_liv", "npm_", ".eyj", "k-pr", "k-an"},
 		compiled: lazily(`\b(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abps]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35}|` +
 			`[sr]k_live_\w{16,}|npm_[A-Za-z0-9]{36}|sk-(?:proj|ant)-[\w-]{20,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)`),
 	},
@@ -81,42 +82,4 @@ func isNoSecret(before, value string) bool {
 
 func looksRandom(value string) bool {
 	return len(value) >= 20 || len(value) >= 8 && strings.ContainsAny(value, "0123456789")
-}
-
-// candidates returns a bit for each pattern that may match. Nearly all text has no
-// secret, so the regular expressions seldom run.
-func candidates(text string) (which uint) {
-	var window uint32
-	for i := range len(text) {
-		window = window<<8 | uint32(text[i]|caseBit)
-		if hintSlots[slotOf(window)] {
-			which |= patternsOfHint[window]
-		}
-		if text[i] == '@' && i > 0 && text[i-1] != ' ' {
-			which |= patternsOfHint[0]
-		}
-	}
-	return which
-}
-
-const caseBit = 0x20
-
-func slotOf(window uint32) uint32 { return window * 2654435761 >> 20 }
-
-var hintSlots, patternsOfHint = indexHints()
-
-// indexHints keeps the hint "@", which has no room for four letters, under 0.
-func indexHints() (slots [1 << 12]bool, byHint map[uint32]uint) {
-	byHint = map[uint32]uint{}
-	for i := range patterns {
-		for _, hint := range patterns[i].hints {
-			var window uint32
-			if hint != "@" {
-				window = binary.BigEndian.Uint32([]byte(hint)) | caseBit*0x01010101
-			}
-			slots[slotOf(window)] = true
-			byHint[window] |= 1 << i
-		}
-	}
-	return slots, byHint
 }
