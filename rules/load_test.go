@@ -48,7 +48,7 @@ func rule(id, when string, more ...string) string {
 // In conditions.txt each condition, after "> ", is followed by its errors or warnings.
 func TestNoMistakeInAConditionIsSilent(t *testing.T) {
 	const path = "testdata/conditions.txt"
-	lib := builtins.Standard()
+	lib := builtins.Standard().WithParams(map[string]string{"stage": "prod"})
 	var got strings.Builder
 	for line := range strings.Lines(string(readFile(t, path))) {
 		condition, ok := strings.CutPrefix(strings.TrimSpace(line), "> ")

@@ -130,6 +130,9 @@ func (k *checker) index(src ast.Node, owner, key *node, optional bool) *node {
 			return k.fail(key.src, "each key of %s is %s, but %s is %s%s", owner.brief(), a(*owner.typ.key), key.brief(), a(key.typ), k.argumentHint(key, *owner.typ.key))
 		}
 		n.typ = *owner.typ.elem
+		if owner.op == opParams {
+			k.checkParam(key)
+		}
 	case owner.typ.kind == textKind:
 		return k.fail(src, "%s is text; take a part of it with [from:to], or test it with startsWith", owner.brief())
 	case owner.typ.kind != listKind:

@@ -1,6 +1,8 @@
 package cond
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/builtins"
@@ -60,4 +62,13 @@ func (k *checker) checkNumber(subject, other *node) {
 		}
 	}
 	k.warn(other.src, "%s is never %s; compare %s with a member: %s", subject.brief(), other.brief(), subject.args[0].brief(), strings.Join(memberNames(enum), ", "))
+}
+
+// checkParam warns only of a name that is close to one that is given, since a run may give any other.
+func (k *checker) checkParam(key *node) {
+	name, _ := key.textConst()
+	given := slices.Sorted(maps.Keys(k.lib.Params()))
+	if near := builtins.Suggest(name, given); name != "" && near != "" && !slices.Contains(given, name) {
+		k.warn(key.src, "no parameter is named %.60q; did you mean %q?", name, near)
+	}
 }
