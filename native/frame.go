@@ -40,6 +40,22 @@ type Frame struct {
 	InApp  bool `json:"in_app,omitzero"`
 }
 
+// CompleteName fills in a managed frame's class and method from its function, or
+// the function from them.
+func (f *Frame) CompleteName() {
+	switch {
+	case f.Kind != KindManaged:
+	case f.Class == "" && f.Method == "":
+		dot := strings.LastIndexByte(f.Function, '.')
+		if dot > 0 && f.Function[dot-1] == '.' {
+			dot-- // .NET's constructors are named ".ctor" and ".cctor".
+		}
+		f.Class, f.Method = f.Function[:max(dot, 0)], f.Function[dot+1:]
+	case f.Function == "" && f.Class != "" && f.Method != "":
+		f.Function = f.Class + "." + f.Method
+	}
+}
+
 // FrameKind says whose code a frame runs.
 type FrameKind uint8
 

@@ -70,15 +70,11 @@ func (c *constructor) construct(args starlark.Tuple, kwargs []starlark.Tuple) (*
 		}
 		kwargs = slices.Delete(slices.Clone(kwargs), i, i+1)
 	}
-	if err := c.kind.fillFields(target.Elem(), kwargs); err != nil {
+	if err := c.kind.fillAnew(target.Elem(), kwargs); err != nil {
 		return nil, err
 	}
 	var err error
 	switch value := target.Interface().(type) {
-	case *native.Frame:
-		if around, err = normalized(&native.Dump{Walks: []native.Walk{{Frames: []native.Frame{*value}}}}); err == nil {
-			return c.kind.wrap(&around.Walks[0].Frames[0], nil), nil
-		}
 	case *native.Walk:
 		// A dump made with no walks has an empty one, which is not a sibling.
 		siblings := slices.DeleteFunc(slices.Clone(around.Walks), func(w native.Walk) bool { return w.Thread == "" && len(w.Frames) == 0 })
@@ -96,28 +92,16 @@ func (c *constructor) construct(args starlark.Tuple, kwargs []starlark.Tuple) (*
 	return nil, err
 }
 
+// complete returns a copy of d as a run would see it, had it come as JSON.
 func (c *constructor) complete(d *native.Dump) (*native.Dump, error) {
 	if c.test == nil && d.Format == "" {
 		d.Format = native.FormatScript
 	}
-	d, err := normalized(d)
+	d, err := read.DecodeJSON(read.AppendJSON(nil, d))
 	if err == nil && c.test != nil && c.test.Sign != nil {
 		c.test.Sign(d)
 	}
 	return d, err
-}
-
-// normalized returns a copy of d as a run would see it, had it come as JSON.
-func normalized(d *native.Dump) (*native.Dump, error) {
-	d.Schema = native.SchemaVersion
-	d, err := read.DecodeJSON(read.AppendJSON(nil, d))
-	if err != nil {
-		return nil, err
-	}
-	if len(d.Walks) == 0 {
-		d.Walks = make([]native.Walk, 1)
-	}
-	return d, nil
 }
 
 // findSettable goes by the struct's JSON names.
@@ -142,6 +126,16 @@ func (k *kind) noFieldToSet(name string) error {
 	return fmt.Errorf("a %s has no field %s to set%s", k.row.Name, name, oneOf(name, names))
 }
 
+// fillAnew is fillFields for a record that keeps nothing.
+func (k *kind) fillAnew(target reflect.Value, pairs []starlark.Tuple) error {
+	target.SetZero()
+	err := k.fillFields(target, pairs)
+	if frame, ok := target.Addr().Interface().(*native.Frame); ok {
+		frame.CompleteName()
+	}
+	return err
+}
+
 // fillFields sets fields of a struct of k's type.
 func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 	for _, pair := range pairs {
@@ -161,6 +155,7 @@ func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 	}
 	switch value := target.Addr().Interface().(type) {
 	case *native.Frame:
+		value.Line, value.Repeat = max(value.Line, 0), max(value.Repeat, 0)
 		value.HasPC = value.HasPC || slices.ContainsFunc(pairs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("pc") })
 	case *outcome.Finding:
 		value.Severity = max(value.Severity, rules.Info)
@@ -185,18 +180,11 @@ func (e *env) fill(target reflect.Value, v starlark.Value) error {
 		return named.UnmarshalText([]byte(text))
 	}
 	if k := e.kinds[target.Addr().Type()]; k != nil {
-		frame, isFrame := target.Addr().Interface().(*native.Frame)
-		dict, isDict := v.(*starlark.Dict)
-		switch {
-		case isFrame && isText:
-			frame.Function = string(text)
-			return completeName(frame)
-		case isDict:
-			target.SetZero()
-			if err := k.fillFields(target, dict.Items()); err != nil || !isFrame {
-				return err
-			}
-			return completeName(frame)
+		if _, isFrame := target.Addr().Interface().(*native.Frame); isFrame && isText {
+			return k.fillAnew(target, []starlark.Tuple{{starlark.String("function"), text}})
+		}
+		if dict, ok := v.(*starlark.Dict); ok {
+			return k.fillAnew(target, dict.Items())
 		}
 	}
 	if list, ok := v.(starlark.Indexable); ok && !isText && target.Kind() == reflect.Slice {

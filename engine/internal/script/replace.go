@@ -30,9 +30,7 @@ func replaceFields(thread *starlark.Thread, _ *starlark.Builtin, args starlark.T
 	}
 	switch value := changed.Interface().(type) {
 	case *native.Frame:
-		if err := rename(value, original.value.(*native.Frame)); err != nil {
-			return nil, fmt.Errorf("replace: %w", err)
-		}
+		rename(value, original.value.(*native.Frame))
 	case *native.Dump:
 		if len(value.Walks) == 0 {
 			value.Walks = make([]native.Walk, 1)
@@ -42,29 +40,18 @@ func replaceFields(thread *starlark.Thread, _ *starlark.Builtin, args starlark.T
 }
 
 // rename keeps a frame's function in step with its class and method, where only one side was changed.
-func rename(f, old *native.Frame) error {
+func rename(f, old *native.Frame) {
 	newFunction, newParts := f.Function != old.Function, f.Class != old.Class || f.Method != old.Method
 	switch {
 	case newFunction && !newParts:
 		f.Class, f.Method = "", ""
-		return completeName(f)
+		f.CompleteName()
 	case newParts && !newFunction && f.Method != "":
 		f.Function = f.Method
 		if f.Class != "" {
 			f.Function = f.Class + "." + f.Method
 		}
 	}
-	return nil
-}
-
-// completeName works out those of a frame's function, class and method that follow from the others, as for JSON input.
-func completeName(f *native.Frame) error {
-	d, err := normalized(&native.Dump{Walks: []native.Walk{{Frames: []native.Frame{{Function: f.Function, Class: f.Class, Method: f.Method, Kind: f.Kind}}}}})
-	if err == nil {
-		named := &d.Walks[0].Frames[0]
-		f.Function, f.Class, f.Method = named.Function, named.Class, named.Method
-	}
-	return err
 }
 
 // built charges a record that a script has made to its call.

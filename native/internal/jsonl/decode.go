@@ -135,19 +135,3 @@ func checkName[T ~string](key string, name T, values func() []T) error {
 	}
 	return fmt.Errorf("%.60q is no %s; write one of %s", name, key, strings.Join(list, ", "))
 }
-
-// nameFrame fills in a managed frame's class and method from its function, or
-// the function from them.
-func nameFrame(f *native.Frame) {
-	switch {
-	case f.Kind != native.KindManaged:
-	case f.Class == "" && f.Method == "":
-		dot := strings.LastIndexByte(f.Function, '.')
-		if dot > 0 && f.Function[dot-1] == '.' {
-			dot-- // .NET's constructors are named ".ctor" and ".cctor".
-		}
-		f.Class, f.Method = f.Function[:max(dot, 0)], f.Function[dot+1:]
-	case f.Function == "" && f.Class != "" && f.Method != "":
-		f.Function = f.Class + "." + f.Method
-	}
-}

@@ -72,7 +72,7 @@ func appendObject(b []byte, v reflect.Value) []byte {
 func asDecoded(f *native.Frame) *native.Frame {
 	if f.Method == "" || f.Function == "" || f.Line < 0 || f.Repeat < 0 || f.Repeat > maxRepeat {
 		f = new(*f)
-		nameFrame(f)
+		f.CompleteName()
 		f.Line, f.Repeat = max(f.Line, 0), min(max(f.Repeat, 0), maxRepeat)
 	}
 	return f

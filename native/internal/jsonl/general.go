@@ -177,7 +177,7 @@ func (w *wireFrame) model() (native.Frame, error) {
 			return f, fmt.Errorf("debug_info: %w", err)
 		}
 	}
-	nameFrame(&f)
+	f.CompleteName()
 	return f, nil
 }
 

@@ -165,7 +165,7 @@ func (p *parser) frame(f *native.Frame) {
 		}
 		p.once(&seen, n)
 	}
-	nameFrame(f)
+	f.CompleteName()
 }
 
 // frameKey is key, with a short cut for the keys that make up most of the input.
