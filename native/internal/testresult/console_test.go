@@ -99,6 +99,7 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
 		{"xUnit's lines alone", "[xUnit.net 00:00:00.41]     A.T.Adds [FAIL]\n[xUnit.net 00:00:00.41]     A.T.Off [SKIP]\n[xUnit.net 00:00:00.41]       why\n", "A.T#Adds ()[]"},
 		{"output and an inner exception", "Failed   Adds\nError Message:\n System.Exception : no\n---- System.IO.IOException : why\nStack Trace:\n   at A.T.Adds()\n----- Inner Stack Trace -----\n   at A.Disk.Read()\n" +
 			"Standard Output Messages:\n A.LoggedException: x\n   at A.Log.Write()\nTest Run Failed.\n", "A.T#Adds System.Exception(no)[Adds] < System.IO.IOException\n# A.LoggedException(x)[Write]"},
+		{"NUnit's multiple assertions", vsTestAdds + "\n1)    at A.T.Check() in /T.cs:line 21\n   at NUnit.Multiple()\n" + dotnetEnd, dotnetAdds},
 		{"the terminal logger", "    /T.cs(9): error TESTERROR: \n      A.T.Adds (2ms): Error Message: no\n      Stack Trace:\n         at A.T.Adds() in /T.cs:line 9\n\nTest summary: total: 2, failed: 1, succeeded: 1\n", "A.T#Adds (no)[Adds]"},
 		{"the testing platform", "failed Adds (1s 20ms)\n  from /bin/A.dll (net9.0|x64)\n  no\n    at A.T.Adds() in /T.cs:9\n\nTest run summary: Failed! - /bin/A.dll\n", "A.T#Adds (no)[Adds]"},
 		{"quiet dotnet test", dotnetEnd, "#(unnamed) (" + strings.Join(strings.Fields(dotnetEnd), " ") + ")[]"},

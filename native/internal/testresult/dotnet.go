@@ -80,7 +80,7 @@ func isVSTestLine(line string) bool {
 
 // readSections reads a message, of which first is on the test's own line, and the frames below "Stack Trace:".
 func (f *failure) readSections(in *text.Lines, first string, isOver func(line string) bool) {
-	inStack, frames := false, 0
+	inStack, afterBlank := false, false
 	lines := body(in, func(line string) bool {
 		trimmed := strings.TrimSpace(line)
 		switch {
@@ -89,15 +89,23 @@ func (f *failure) readSections(in *text.Lines, first string, isOver func(line st
 		case !inStack:
 			inStack = trimmed == stackLabel
 			return true
+		case trimmed == "":
+			afterBlank = true
+			return true
+		case afterBlank:
+			afterBlank = false
+			return isNumbered(trimmed) || strings.HasPrefix(trimmed, "at ")
 		}
-		frames++
 		// A frame may be translated or wrapped, and marks start with dashes.
-		return trimmed == "" && frames == 1 || strings.ContainsAny(trimmed, "()") || strings.HasPrefix(trimmed, "--") || strings.HasPrefix(trimmed, "at ")
+		return strings.ContainsAny(trimmed, "()") || strings.HasPrefix(trimmed, "--") || strings.HasPrefix(trimmed, "at ")
 	})
 	var message, stack []string
-	inStack = false
+	inStack, isRepeat := false, false
 	for line := range strings.Lines(first + "\n" + lines) {
 		switch trimmed := strings.TrimSpace(line); {
+		case inStack && isNumbered(trimmed):
+			isRepeat = true
+		case isRepeat:
 		case inStack:
 			stack = append(stack, line)
 		case trimmed == stackLabel:
@@ -108,6 +116,11 @@ func (f *failure) readSections(in *text.Lines, first string, isOver func(line st
 	}
 	f.message = strings.TrimPrefix(strings.TrimSpace(strings.Join(message, "")), messageLabel)
 	f.trace = strings.Join(stack, "")
+}
+
+// isNumbered knows the "1)" before the stack of each of NUnit's multiple assertions, which follow the test's own.
+func isNumbered(line string) bool {
+	return text.StartsWithDigit(line) && strings.HasPrefix(strings.TrimLeft(line, "0123456789"), ")")
 }
 
 func findTerminalTest(line string) int {

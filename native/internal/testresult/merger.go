@@ -39,8 +39,12 @@ func summary(r report, line string, failed int) *native.Dump {
 	return d
 }
 
-// maxHeld is how many dumps wait for a run's summary.
-const maxHeld = 5000
+const (
+	// maxHeld is how many dumps wait for a run's summary.
+	maxHeld = 5000
+	// maxCompared is how many earlier tests of its name one is compared with.
+	maxCompared = 200
+)
 
 // A Merger makes one dump of each failed test on a console. From the first such test on,
 // it holds all that is found in an input, in order, until the runner has summed up.
@@ -99,7 +103,8 @@ func key(t native.TestCase) string {
 
 func (m *Merger) addTest(f text.Found) {
 	d, name := f.Dump, f.Dump.Test.Name
-	for _, i := range m.byName[name] {
+	sameName := m.byName[name]
+	for _, i := range sameName[max(0, len(sameName)-maxCompared):] {
 		earlier := m.held[i].Dump
 		switch {
 		case earlier == nil || !isSameSuite(earlier.Test, d.Test):

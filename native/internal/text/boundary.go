@@ -38,7 +38,7 @@ func (in *Lines) BeginsAnotherTrace(end StackEnd) bool {
 			return true
 		case isOthers || isPartOfStack(text):
 		case l.writer != noWriter && l.writer != in.own && in.at.writer == in.own && in.own != noWriter && !in.mixed:
-		case Introduces(text) || levelOf(c.line()) == failureLevel:
+		case Introduces(text) || isLabelled(text) || levelOf(c.line()) == failureLevel:
 			return true
 		case end == StackMayEnd && levelOf(c.line()) == noLevel && !IsLogRecord(text) && isSentence(text):
 			return true
@@ -75,6 +75,13 @@ func startsWithName(line string) bool {
 		return false
 	}
 	return strings.Contains(name, ".") || name[1:] != strings.ToLower(name[1:]) && name != strings.ToUpper(name)
+}
+
+// isLabelled knows "Declined: no funds", where the word may be a class. "Downloading: 3 kB" is progress.
+func isLabelled(line string) bool {
+	word, _, found := strings.Cut(line, ": ")
+	return found && word != "" && word[0] >= 'A' && word[0] <= 'Z' && !strings.ContainsAny(word, " [") && wordKind(word) == wordAtom &&
+		!strings.HasSuffix(word, "ing") && !strings.Contains(line, "://")
 }
 
 // isPartOfStack knows the lines among frames that no reader takes: a frame in an

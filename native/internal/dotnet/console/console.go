@@ -48,6 +48,10 @@ func begins(line string) int {
 				return start
 			}
 		}
+		// Whatever the type is called, if more frames follow.
+		if start := text.FindType(line[:at]); start >= 0 && len(unflatten(line[at:])) > 1 {
+			return start
+		}
 		return at
 	}
 	if !strings.Contains(line, "Exception") {

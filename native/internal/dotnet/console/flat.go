@@ -1,6 +1,10 @@
 package console
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/triage/triage/native/internal/text"
+)
 
 // The longest line that is taken apart, and the longest frame in it.
 const (
@@ -15,7 +19,7 @@ func unflatten(line string) []string {
 		return []string{line}
 	}
 	var lines []string
-	start, frameWord := 0, "at"
+	start, frameWord, inFrames := 0, "at", false
 	for at := 1; at < len(line); at++ {
 		if line[at-1] != ' ' || line[at] == ' ' {
 			continue
@@ -27,17 +31,40 @@ func unflatten(line string) []string {
 			if inMark := strings.HasPrefix(line[start:], "--- ") && !isMark(strings.TrimSpace(line[start:at])); inMark {
 				continue
 			}
+		case inFrames && isTypeLabel(word):
+			inFrames = false
 		case word == arrow && strings.HasPrefix(after, "("):
+			inFrames = false
 		case strings.HasSuffix(line[:at], "): "):
 			continue // The frame's place comes before it.
 		case startsFrame(rest, after) && (word == frameWord || strings.HasSuffix(line[:at], "  ") || strings.Contains(after, " "+word+" ")):
-			frameWord = word
+			frameWord, inFrames = word, true
 		default:
 			continue
 		}
 		lines, start = append(lines, strings.TrimSpace(line[start:at])), at
 	}
 	return append(lines, line[start:])
+}
+
+// isTypeLabel reports whether a word is a type's name and a colon, as at the start of a trace.
+func isTypeLabel(word string) bool { return strings.HasSuffix(word, ":") && text.FindType(word) == 0 }
+
+// readNextOnLine reads the parts of a line from the one that starts another trace, and returns those before it.
+func (r *reader) readNextOnLine(parts []string) []string {
+	for i, part := range parts {
+		if i == 0 || !isTypeLabel(text.FirstWord(part)) {
+			continue
+		}
+		for _, f := range r.in.ReadText(strings.Join(parts[i:], "\n   ")) {
+			if f.Dump != nil {
+				f.Dump.Line = 0
+				r.in.Also(f.Dump)
+			}
+		}
+		return parts[:i]
+	}
+	return parts
 }
 
 // startsFrame is stricter than parseFrame, since no line end vouches for the place.
@@ -59,6 +86,7 @@ func (r *reader) readOrUnflatten(below *trace, line string) *trace {
 	if len(lines) == 1 {
 		return below
 	}
+	lines = r.readNextOnLine(lines)
 	t := r.newTrace()
 	if h, ok := parseHeader(lines[0]); ok {
 		t.setHeader(h)

@@ -220,7 +220,7 @@ func (t *trace) take(line string, indent int) bool {
 		line = line[:len(line)-len("<---")]
 		closed++
 	}
-	taken := t.takeFrame(line, indent) || t.takeInner(line) || t.takeMark(line, indent) || t.takeFold(line)
+	taken := t.takeFrame(line, indent) || t.takeInner(line) || t.takeLink(line) || t.takeMark(line, indent) || t.takeFold(line)
 	closed = min(closed, len(t.chains)-1)
 	if closed > 0 && !taken && t.inMessage {
 		t.addPending(line)
@@ -284,6 +284,27 @@ func (t *trace) takeInner(line string) bool {
 			t.chain().current = current
 		}
 	}
+	return true
+}
+
+// takeLink reads the lines with which Application Insights starts an inner exception,
+// and Unity an outer one, below the frames of the other.
+func (t *trace) takeLink(line string) bool {
+	if rest, ok := strings.CutPrefix(line, "Inner exception "); ok && strings.Contains(rest, " handled at ") && t.addLink() {
+		t.setHeader(header{name: text.FirstWord(rest)})
+		return true
+	}
+	rest, ok := strings.CutPrefix(line, "Rethrow as ")
+	if !ok {
+		return false
+	}
+	h, ok := parseHeader(rest)
+	c := t.chain()
+	if !ok || len(c.links) >= maxNameless {
+		return false
+	}
+	c.links = slices.Insert(c.links, 0, native.Cause{Type: clr.TypeName(t.in.Intern(h.name)), Message: t.in.Intern(clr.Clip(h.message))})
+	c.current, c.unmarked = 0, nil
 	return true
 }
 

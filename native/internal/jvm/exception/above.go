@@ -3,6 +3,7 @@ package exception
 import (
 	"strings"
 
+	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -45,7 +46,8 @@ func unusualAbove(in *text.Lines) (header, int) {
 		h := header{indent: indentOf(line)}
 		line = strings.TrimSpace(line)
 		name, _, _ := strings.Cut(line, ":")
-		isRenamed := isObfuscated(name[strings.LastIndexByte(name, '.')+1:]) && strings.Contains(name, ".") && !isFileName(name)
+		isRenamed := isObfuscated(name[strings.LastIndexByte(name, '.')+1:]) &&
+			(strings.Contains(name, ".") && !isFileName(name) || isFrameObfuscated(in.Text()))
 		if (n == 1 && (isCamelCase(name) || isRenamed) || androidThread(in, n) != "" && !strings.HasPrefix(line, "Process: ")) && h.setClass(line, true) {
 			return h, n
 		}
@@ -60,6 +62,12 @@ func unusualAbove(in *text.Lines) (header, int) {
 		}
 	}
 	return header{}, 0
+}
+
+func isFrameObfuscated(line string) bool {
+	rest, _ := cutFrame(line)
+	f, _ := jvm.ParseFrame(rest)
+	return isObfuscated(f.Class[strings.LastIndexByte(f.Class, '.')+1:])
 }
 
 // isFileName tells "build.xml" from "a.b.c", whose last part is short or mixed.

@@ -32,6 +32,9 @@ func TestWhereTracesEnd(t *testing.T) {
 		{"after words", first + "could not load a.DoorOpen: shut it\n" + at("b"), "AError(x)[a]; DoorOpen(shut it)[b]"},
 		{"no package", first + "DoorOpen: shut it\n" + at("b"), "AError(x)[a]; DoorOpen(shut it)[b]"},
 		{"obfuscated", first + "o.b.c: shut it\n" + at("b"), "AError(x)[a]; c(shut it)[b]"},
+		{"one word", first + "Declined: no funds\n" + at("b", "c", "d"), "AError(x)[a]; ()[b c d]"},
+		{"obfuscated, with no package", first + "\tat java.lang.Thread.run(Thread.java:1)\nzq: no\n\tat zp.b(SourceFile:3)\n", "AError(x)[a run]; zq(no)[b]"},
+		{"progress between frames", first + "Downloading: b.jar\n" + at("b"), "AError(x)[a b]"},
 		{"no class", first + "10:00:00 ERROR no load\n" + at("b", "c"), "AError(x)[a]; ()[b c]"},
 		{"a caption", first + "Called from:\n" + at("b", "c"), "AError(x)[a]; ()[b c]"},
 		{"after a thread's start", first + "\tat java.lang.Thread.run(Thread.java:1)\n10:00:00 INFO next\n" + at("b", "c", "d"), "AError(x)[a run]; ()[b c d]"},
@@ -99,6 +102,11 @@ func TestLostLineEnds(t *testing.T) {
 			if got := outline(read(t, input+"\n")); got != want || want == "" {
 				t.Errorf("%q:\n got %q\nwant %q", input, got, want)
 			}
+		}
+	}
+	for _, row := range []string{"a.AError|\tat a.B.c(B.java:1)|\tat a.B.d(B.java:2)", `"7","a.AError at a.B.c(B.java:1) at a.B.d(B.java:2)","x"`} {
+		if got := outline(read(t, row+"\n")); got != "AError()[c d]" {
+			t.Errorf("%s gave %s", row, got)
 		}
 	}
 	if got := outline(read(t, "a.AError: leaked at a.B.c(B.java:1)\n")); got != "" {

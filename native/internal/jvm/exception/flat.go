@@ -23,7 +23,7 @@ func unflatten(line string) []string {
 	var lines []string
 	start, parts := 0, 0
 	cut := func(at int) {
-		if part := strings.TrimSpace(line[start:at]); part != "" {
+		if part := strings.Trim(line[start:at], " \t|"); part != "" {
 			lines = append(lines, part)
 		}
 		start = at
@@ -44,10 +44,18 @@ func unflatten(line string) []string {
 	cut(len(line))
 	// Threads that write at once also leave a frame or two in a line, among scraps.
 	const sure = 3
-	if parts == 0 || len(lines) < 2 || parts < sure && (strings.Contains(line, ")\tat ") || slices.ContainsFunc(lines[1:], isScrap)) {
+	if parts == 0 || len(lines) < 2 || parts < sure && (strings.Contains(line, ")\tat ") || hasScraps(lines[1:], parts)) {
 		return nil
 	}
 	return lines
+}
+
+// hasScraps allows for the rest of a table's row after two frames.
+func hasScraps(lines []string, frames int) bool {
+	if last := lines[len(lines)-1]; frames > 1 && strings.IndexByte(`"',;`, last[0]) >= 0 {
+		lines = lines[:len(lines)-1]
+	}
+	return slices.ContainsFunc(lines, isScrap)
 }
 
 func isScrap(part string) bool {
@@ -79,7 +87,7 @@ func goesOn(after string) bool {
 // flatStart returns where a trace starts that is all in one line, given where its
 // first frame does, or -1 if the text before the frame is a log's prefix.
 func flatStart(line string, frame int) int {
-	before := strings.TrimRight(line[:frame], " \t")
+	before := strings.TrimRight(line[:frame], " \t|")
 	if !strings.Contains(before, ".") || isSpliced(before) {
 		return -1
 	}
