@@ -111,7 +111,7 @@ type Group struct {
 	Sightings []Sighting `json:"sightings"`
 	// Similar holds the fingerprints of groups that are possibly the same bug.
 	Similar []string `json:"similar,omitempty"`
-	// Example is a member's dump, cut down to the walk that the group is about,
+	// Example is a dump on which the most urgent rule fired, cut down to the walk that the group is about,
 	// followed by the walks that it waits for. Past the limit on examples it is nil.
 	Example *native.Dump `json:"example,omitzero"`
 	// Findings holds the members' positions in [Report].Findings.

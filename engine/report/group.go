@@ -261,6 +261,7 @@ func (p *printer) example(indent int, g *engine.Group) {
 	if text := join(": ", from, origin(d)); text != "" {
 		p.field(indent, label("Example"), text)
 	}
+	p.context(indent, d)
 	for _, fact := range dumpFacts(d) {
 		if fact.Value != string(native.EventException) { // the exception follows
 			p.message(indent, fact.Value, label(fact.Name))

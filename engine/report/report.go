@@ -10,6 +10,7 @@
 //   - printer.go, through which all text for people is cleaned and written
 //   - group.go and stack.go, which print a group and a walk, for other formats too
 //   - variants.go and history.go, which print what a group is like, and its past
+//   - context.go, which prints a dump's test and log record
 //   - listing.go, which lists what a large report has only a sample of
 //   - fold.go, which folds recursion and hidden frames
 //   - words.go and times.go, the phrases that the formats share

@@ -58,6 +58,7 @@ func (s *show) header(graph waitGraph) {
 	if text := origin(d); text != "" {
 		s.field(2, label("Dump"), text)
 	}
+	s.context(2, d)
 	for _, fact := range dumpFacts(d) {
 		s.message(2, fact.Value, label(fact.Name))
 	}

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,62 +9,157 @@ import (
 	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/rules"
 )
 
 const (
 	// maxExamples is how many groups of each severity get an example.
 	maxExamples = 300
+	// maxExampleKinds is how many of a rule's variants in a group get one.
+	maxExampleKinds = 12
+	// maxExamplePeers bounds the search for the other findings on a walk.
+	maxExamplePeers = 16
 	// maxExampleFrames bounds each of an example's stacks, and maxExampleWalks its chain of waits.
 	maxExampleFrames = 300
 	maxExampleWalks  = 16
 	maxExampleCauses = 32
 )
 
-// offerExample keeps a fingerprint's first example with lines, from the most telling kind of report.
-func (t *Tally) offerExample(b *bug, r *outcome.Record, f *outcome.Finding) {
-	if !t.hasRoomForExample(b, r, f) {
+// examples holds the most telling dump for each kind of finding. Which of a group's is shown
+// can be decided only at the end, as it follows from the incidents and the baseline.
+type examples struct {
+	kept []example
+	// ofKind gives 1 + the position in kept.
+	ofKind map[kind]int32
+	// bugs counts those that asked for an example, by severity, and kinds does so for each rule of a bug.
+	bugs  [rules.Error + 1]int
+	kinds map[ruleOfBug]int
+}
+
+type ruleOfBug struct{ bug, label int32 }
+
+type example struct {
+	dump *native.Dump
+	bug  int32
+	// rules counts those that fired on the walk.
+	rules, detail int
+}
+
+func (e *example) compare(other *example) int {
+	return cmp.Or(e.rules-other.rules, e.detail-other.detail)
+}
+
+// offerExample takes a record's finding by its position.
+func (t *Tally) offerExample(k kind, r *outcome.Record, position int) {
+	f, peers, x := &r.Findings[position], onSameWalk(r.Findings, position), &t.examples
+	if !t.hasRoomForExample(t.bug(k), peers) {
 		return
 	}
-	detail := 0
+	offer := example{dump: f.Example, bug: t.bugAt(k), rules: len(peers)}
 	if r.Process != nil {
-		detail = r.Process.Detail
+		offer.detail = r.Process.Detail
 	}
 	if f.HasLines {
-		detail += incident.MaxDetail
+		offer.detail += incident.MaxDetail
 	}
-	if r.Dump == nil && f.Example == nil || b.example > 0 && detail <= t.examples[b.example-1].detail {
+	at, rule := x.ofKind[k], ruleOfBug{offer.bug, k.label}
+	if at > 0 && offer.compare(&x.kept[at-1]) <= 0 {
 		return
 	}
-	if r.Dump != nil {
+	if x.ofKind == nil {
+		x.ofKind, x.kinds = map[kind]int32{}, map[ruleOfBug]int{}
+	}
+	if at == 0 {
+		x.kinds[rule]++
+	}
+	if x.kinds[rule] > maxExampleKinds {
+		return
+	}
+	// The findings on a walk share one copy, in a shard too.
+	for i := range peers {
+		offer.dump = cmp.Or(offer.dump, peers[i].Example)
+	}
+	if offer.dump == nil && r.Dump != nil {
 		f.Example = exampleOf(r.Dump, f.Walk)
+		offer.dump = f.Example
 	}
-	if b.example == 0 {
-		t.examples = append(t.examples, example{})
-		b.example = int32(len(t.examples))
+	switch {
+	case offer.dump == nil:
+	case at > 0:
+		x.kept[at-1] = offer
+	default:
+		x.kept = append(x.kept, offer)
+		x.ofKind[k] = int32(len(x.kept))
 	}
-	t.examples[b.example-1] = example{f.Example, detail}
+}
+
+// onSameWalk returns a finding with its neighbours on the same walk.
+func onSameWalk(findings []outcome.Finding, position int) []outcome.Finding {
+	start, end, walk := position, position+1, findings[position].Walk
+	for start > max(0, position-maxExamplePeers) && findings[start-1].Walk == walk {
+		start--
+	}
+	for end < min(len(findings), position+maxExamplePeers) && findings[end].Walk == walk {
+		end++
+	}
+	return findings[start:end]
+}
+
+// exampleFor returns a dump on which the group's most urgent rule fired, or nil.
+func (t *Tally) exampleFor(r *rankedBug) *native.Dump {
+	var lead *entry
+	var best *example
+	for _, i := range r.members {
+		e := &t.entries[i]
+		if e.example == 0 {
+			continue
+		}
+		x, d := &t.examples.kept[e.example-1], &t.dumps[e.dump]
+		// A finding that its incident brought to this group vouches only for its own dump.
+		if x.bug != r.bug && (x.dump.Line != d.line || x.dump.Source != t.texts.get(d.source)) {
+			continue
+		}
+		if lead == nil || cmp.Or(
+			cmp.Compare(e.urgency, lead.urgency), cmp.Compare(e.severity, lead.severity), trueFirst(hasFrames(x.dump), hasFrames(best.dump)),
+			cmp.Compare(lead.origin, e.origin), x.rules-best.rules, trueFirst(x.bug == r.bug, best.bug == r.bug), x.detail-best.detail,
+		) > 0 {
+			lead, best = e, x
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	return best.dump
+}
+
+func hasFrames(d *native.Dump) bool {
+	return len(d.Walks) > 0 && len(d.Walks[0].Frames)+len(d.Walks[0].RootCause().Frames) > 0
+}
+
+// trueFirst is positive if only a holds, and negative if only b does.
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
 }
 
 // hasRoomForExample keeps a flood of warnings from using up the examples of errors.
 // Once full it refuses better examples too: a shard fills up no sooner than the whole
 // run, and so has kept each one that the merge will want.
-func (t *Tally) hasRoomForExample(b *bug, r *outcome.Record, f *outcome.Finding) bool {
-	severity := f.Severity
-	for _, other := range r.Findings[:min(len(r.Findings), maxExampleWalks)] {
-		if other.Walk == f.Walk {
-			severity = max(severity, other.Severity)
-		}
+func (t *Tally) hasRoomForExample(b *bug, onWalk []outcome.Finding) bool {
+	var severity rules.Severity
+	for i := range onWalk {
+		severity = max(severity, onWalk[i].Severity)
 	}
 	if bit := uint8(1) << severity; b.severities&bit == 0 {
 		b.severities |= bit
-		t.exampleCount[severity]++
+		t.examples.bugs[severity]++
 	}
-	return t.exampleCount[severity] <= maxExamples
-}
-
-type example struct {
-	dump   *native.Dump
-	detail int
+	return t.examples.bugs[severity] <= maxExamples
 }
 
 // exampleOf cuts a dump down to one walk and those that it waits for.

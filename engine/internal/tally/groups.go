@@ -118,9 +118,7 @@ func (t *Tally) group(r *rankedBug) outcome.Group {
 	if past := t.pasts[r.bug]; past != nil {
 		g.Past = *past
 	}
-	if b.example > 0 {
-		g.Example = t.examples[b.example-1].dump
-	}
+	g.Example = t.exampleFor(r)
 	if accepted := t.options.Baseline.Entry(g.Fingerprint); accepted != nil {
 		g.Note = accepted.Note
 	}

@@ -46,6 +46,8 @@ type entry struct {
 	// position is the finding's among all, and folded counts the later ones of its kind that it stands for.
 	position, folded int
 	urgency          uint8
+	// example is 1 + the position of that for the kind that it began with, or 0.
+	example int32
 }
 
 // A kind is all that a finding's group and status follow from.
@@ -87,8 +89,6 @@ type bug struct {
 	fingerprint, signature text
 	firstVariant           int32
 	variants, entries      int32
-	// example is 1 + its position among the examples, or 0.
-	example int32
 	// severities has a bit for each that it has asked for an example with.
 	severities uint8
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/snapshot"
-	"github.com/triage/triage/rules"
 )
 
 // maxErrorsEach is how many errors of one rule, script or input are listed; the rest are counted.
@@ -71,12 +70,10 @@ type Tally struct {
 	ranked   []rankedBug
 	isClosed bool
 
-	examples []example
-	// exampleCount counts the fingerprints that asked for an example, by severity.
-	exampleCount [rules.Error + 1]int
-	snapshots    snapshot.Series
-	stacks       stacks
-	views        []view
+	examples  examples
+	snapshots snapshot.Series
+	stacks    stacks
+	views     []view
 	// lockDumps counts the dumps with waits.
 	lockDumps int
 	// records is kept by a shard.
@@ -176,7 +173,7 @@ func (t *Tally) keep(r *outcome.Record) int32 {
 		k := t.kindOf(f, t.variantFor(r, f))
 		t.kinds = append(t.kinds, k)
 		if !t.forgets {
-			t.offerExample(t.bug(k), r, f)
+			t.offerExample(k, r, i)
 		}
 	}
 	if t.canFold(r, t.kinds) {
@@ -186,6 +183,7 @@ func (t *Tally) keep(r *outcome.Record) int32 {
 	d := t.addDump(r)
 	for i, k := range t.kinds {
 		t.addEntry(d, k, &r.Findings[i])
+		t.entries[len(t.entries)-1].example = t.examples.ofKind[k]
 		t.offerToFold(r, k)
 	}
 	return d
