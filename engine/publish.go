@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/triage/triage/engine/internal/baseline"
 	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/outcome"
@@ -19,7 +21,8 @@ func (r *run) publish(totals outcome.Totals, unmoved []snapshot.Unmoved) *Report
 	summary.UnreadStacks, summary.FirstUnread = totals.Unread, totals.FirstUnread
 	report.Unmoved, report.Warnings = publishUnmoved(unmoved), r.tally.Warnings()
 	if r.tally.HasFindings() {
-		report.Findings, report.Groups = r.publishFindings(), r.publishGroups()
+		report.Groups = r.publishGroups()
+		report.Findings = r.publishFindings()
 		if r.options.Spool && r.tally.HasFolded() {
 			report.Listing = &Listing{r}
 		}
@@ -60,22 +63,59 @@ func (r *run) streamFinding(f outcome.Finding) error {
 	return r.options.Stream(mask.Value(r.masker, published))
 }
 
+// publishFindings follows publishGroups. Where groups are unlisted, it leaves their findings out and renumbers the rest.
 func (r *run) publishFindings() []Finding {
-	count, findings := r.tally.Findings()
-	all := make([]Finding, 0, count)
-	for f, times := range findings {
-		all = append(all, publishFinding(&f))
-		if r.options.Stream == nil {
-			r.report.Summary.countFinding(&all[len(all)-1], times)
+	report := r.report
+	if r.options.Stream == nil {
+		for i := range r.tally.Kept() {
+			f, times := r.tally.Finding(i)
+			report.Summary.countFinding(new(publishFinding(&f)), times)
+		}
+	}
+	var listed []int
+	for i := range report.Groups {
+		listed = append(listed, report.Groups[i].Findings...)
+	}
+	slices.Sort(listed)
+	all := make([]Finding, len(listed))
+	for i, member := range listed {
+		f, _ := r.tally.Finding(member)
+		all[i] = publishFinding(&f)
+	}
+	if report.Unlisted.Groups > 0 {
+		for _, g := range report.Groups {
+			for i, member := range g.Findings {
+				g.Findings[i], _ = slices.BinarySearch(listed, member)
+			}
 		}
 	}
 	return all
 }
 
+func (r *run) countUnlisted(g *outcome.Group) {
+	unlisted := &r.report.Unlisted
+	unlisted.Groups++
+	if g.Status == outcome.Known {
+		unlisted.Known++
+	}
+	fails := func(member int) bool {
+		f, _ := r.tally.Finding(member)
+		return new(publishFinding(&f)).Fails(r.options.FailOn)
+	}
+	if slices.ContainsFunc(g.Findings, fails) {
+		unlisted.Failing++
+	}
+}
+
 func (r *run) publishGroups() []Group {
-	count, groups := r.tally.Groups()
-	all := make([]Group, 0, count)
+	listed, groups := r.tally.Groups()
+	all := make([]Group, 0, listed)
 	for g := range groups {
+		r.report.Summary.countGroup(Status(g.Status), g.Count)
+		if len(all) == listed {
+			r.countUnlisted(&g)
+			continue
+		}
 		past, trend := publishHistory(&g.Past)
 		all = append(all, Group{
 			Fingerprint: g.Fingerprint, Signature: g.Signature, Thin: signature.IsOnce(g.Fingerprint),
@@ -86,7 +126,6 @@ func (r *run) publishGroups() []Group {
 			Similar:   g.Similar, Example: g.Example, Findings: g.Findings,
 			Variants: mapped(g.Variants, publishVariant), History: past, Trend: trend,
 		})
-		r.report.Summary.countGroup(&all[len(all)-1])
 	}
 	return all
 }

@@ -35,7 +35,12 @@ type Report struct {
 	Rendered *string `json:"-"`
 	// Listing is set if [RunOptions].Spool was, and the run was large. The caller closes it.
 	Listing *Listing `json:"-"`
+	// Unlisted counts the groups that [RunOptions].Brief left out.
+	Unlisted Unlisted `json:"-"`
 }
+
+// Unlisted counts groups: all, the known ones, and those with a finding that closes the gate.
+type Unlisted struct{ Groups, Known, Failing int }
 
 // Summary counts what a run read and found.
 type Summary struct {
@@ -67,9 +72,9 @@ func (s *Summary) countFinding(f *Finding, times int) {
 	}
 }
 
-func (s *Summary) countGroup(g *Group) {
-	s.Failures += g.Count
-	switch g.Status {
+func (s *Summary) countGroup(status Status, sightings int) {
+	s.Failures += sightings
+	switch status {
 	case StatusNew:
 		s.New++
 	case StatusKnown:

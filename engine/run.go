@@ -54,8 +54,8 @@ type RunOptions struct {
 	StreamOnly bool
 	// Brief and Spool make memory follow the number of groups. In a large run, the report's
 	// Findings and its groups' Sightings and Findings are then a sample; all counts are whole.
-	// With Spool, the rest is in [Report].Listing. With Brief, only the first 100 groups have
-	// Sightings, Shared, Similar and Variants. Neither holds for a shard, or with summarize or Render.
+	// With Spool, the rest is in [Report].Listing. Brief lists only 200 groups, and gives only the
+	// first 25 their Sightings, Shared, Similar and Variants. A shard, summarize and Render need all.
 	Brief, Spool bool
 	// Problem receives each of the report's errors as it happens.
 	Problem func(Problem)

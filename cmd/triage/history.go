@@ -78,7 +78,7 @@ A DAY is a date in UTC, such as 2026-10-01, or a number of days ago, such as 90d
 func dropSightings(ctx context.Context, c *console, file string, before time.Time) error {
 	dropped, err := engine.DropHistory(ctx, file, before)
 	if err == nil {
-		c.say(fmt.Sprintf("triage: dropped %d sightings from before %s", dropped, before.Format(time.DateOnly)))
+		c.say(fmt.Sprintf("triage: sightings dropped from before %s: %d", before.Format(time.DateOnly), dropped))
 	}
 	return err
 }

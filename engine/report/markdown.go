@@ -28,7 +28,7 @@ func writeMarkdown(w io.Writer, r *engine.Report) error {
 	if len(r.Errors) > 0 {
 		b.WriteString("\n### Errors\n\n" + codeBlock(render(func(p *printer) { p.problems(mapped(r.Errors, engine.Problem.Error)) })))
 	}
-	markdownTable(&b, r.Groups)
+	markdownTable(&b, r.Groups, r.Unlisted)
 
 	end := b.Len() + detailsBudget
 	for i := range r.Groups {
@@ -62,7 +62,7 @@ func (p *printer) problems(messages []string) {
 	}
 }
 
-func markdownTable(b *strings.Builder, groups []engine.Group) {
+func markdownTable(b *strings.Builder, groups []engine.Group, unlisted engine.Unlisted) {
 	if len(groups) == 0 {
 		return
 	}
@@ -70,12 +70,9 @@ func markdownTable(b *strings.Builder, groups []engine.Group) {
 	b.WriteString("\n| Group | Status | Severity | Sightings | Rule | Signature | Issue |" + when(owned, " Owner, tags |"))
 	b.WriteString("\n|--:|---|---|--:|---|---|---|" + when(owned, "---|") + "\n")
 	end := b.Len() + tableBudget
-	for i := range groups {
+	i := 0
+	for ; i < min(len(groups), maxListed) && b.Len() <= end; i++ {
 		g := &groups[i]
-		if i == maxListed || b.Len() > end {
-			fmt.Fprintf(b, "\n%s; the html and json formats list them all.\n", leftOut(groups[i:]))
-			return
-		}
 		status := standing(g)
 		if !isSettled(g) {
 			status = "**" + status + "**"
@@ -84,6 +81,9 @@ func markdownTable(b *strings.Builder, groups []engine.Group) {
 		fmt.Fprintf(b, "| %d | %s | %s | %s | %s | %s | %s |", i+1, status, g.Severity, number(g.Count),
 			codeSpan(mostSevereRule(g).ID), codeSpan(title(g)), join(" ", append(mapped(issues, issueLink), codeSpan(firstLine(g.Note)))...))
 		b.WriteString(when(owned, " "+codeSpan(ownership(g))+" |") + "\n")
+	}
+	if i < len(groups)+unlisted.Groups {
+		fmt.Fprintf(b, "\n%s; the html and json formats list them all.\n", leftOut(groups[i:], unlisted))
 	}
 }
 

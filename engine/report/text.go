@@ -36,7 +36,7 @@ func (p *printer) report(c *catalog) {
 	p.unmoved(c.Unmoved)
 	p.unseen(c.Unseen)
 	p.health(c.Health)
-	p.index(c.Groups)
+	p.index(c.Groups, c.Unlisted)
 	p.paragraph()
 	p.line(0, plain(readSummary(&c.Summary)))
 	if s := &c.Summary; s.UnreadStacks > 0 {
@@ -71,7 +71,7 @@ func (p *printer) groups(c *catalog) {
 }
 
 // index lists the groups, a line each, where the eye lands: just above the summary.
-func (p *printer) index(groups []engine.Group) {
+func (p *printer) index(groups []engine.Group, unlisted engine.Unlisted) {
 	if len(groups) < minIndexed {
 		return
 	}
@@ -91,20 +91,20 @@ func (p *printer) index(groups []engine.Group) {
 			plain(fmt.Sprintf("  %*sx  %-*s  ", countWidth, number(g.Count), ruleWidth, mostSevereRule(g).ID)),
 			plain(around("", ownership(g), "  ")), dim(termtext.Cut(title(g), p.limit(maxBriefChars))))
 	}
-	if more > 0 {
-		p.line(2, dim("... "+leftOut(groups[len(listed):])+"; "+seeAll+", as do the json and html formats"))
+	if more+unlisted.Groups > 0 {
+		p.line(2, dim("... "+leftOut(groups[len(listed):], unlisted)+"; "+seeAll+", as do the json and html formats"))
 	}
 }
 
 // leftOut counts groups that were not shown, and says how many of them matter.
-func leftOut(groups []engine.Group) string {
-	known := 0
+func leftOut(groups []engine.Group, unlisted engine.Unlisted) string {
+	known := unlisted.Known
 	for i := range groups {
 		if groups[i].Status == engine.StatusKnown {
 			known++
 		}
 	}
-	return fmt.Sprintf("%s left out (%s known)", count(len(groups), "more group"), number(known))
+	return fmt.Sprintf("%s left out (%s known)", count(len(groups)+unlisted.Groups, "more group"), number(known))
 }
 
 // statusLabel is a group's status and severity.

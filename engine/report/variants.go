@@ -12,8 +12,9 @@ import (
 
 const (
 	maxVariants = 3
-	// leastLikeness is the score under which a neighbour is not worth a reader's time.
-	leastLikeness = 0.25
+	// Under these scores, a neighbour is not worth a reader's time. A known one is worth more, as it may explain the failure.
+	leastKnownScore = 0.15
+	leastOtherScore = 0.4
 )
 
 func variantName(shape string) string {
@@ -69,10 +70,9 @@ func worthShowing(g *engine.Group, v *engine.Variant) []engine.Neighbor {
 	for _, n := range v.Nearest {
 		isListed := n.Fingerprint == g.Fingerprint && n.From == "run"
 		switch {
-		case n.Score < leastLikeness:
-		case n.Known:
+		case n.Known && n.Score >= leastKnownScore:
 			known = append(known, n)
-		case !isListed:
+		case !isListed && n.Score >= leastOtherScore:
 			others = append(others, n)
 		}
 	}

@@ -176,7 +176,7 @@ func foundSummary(r *engine.Report) string {
 	if len(r.Groups) == 0 {
 		return "No findings."
 	}
-	return fmt.Sprintf("%s in %s: %s.", count(s.Failures, "sighting"), count(len(r.Groups), "group"),
+	return fmt.Sprintf("%s in %s: %s.", count(s.Failures, "sighting"), count(len(r.Groups)+r.Unlisted.Groups, "group"),
 		join(", ", when(s.Regressions > 0, count(s.Regressions, "regression")), number(s.New)+" new", number(s.Known)+" known"))
 }
 
@@ -187,7 +187,7 @@ func gateSummary(r *engine.Report) string {
 	case len(r.Errors) > 0:
 		return "Incomplete: " + count(len(r.Errors), "error") + " kept the job from being done in full."
 	case s.Failing > 0:
-		failing := 0
+		failing := r.Unlisted.Failing
 		for i := range r.Groups {
 			if fails(r, &r.Groups[i]) {
 				failing++

@@ -34,6 +34,7 @@ var errForeign = errors.New("this is no history of triage's, and is left as it i
 
 // A File is an open history. It is not safe for concurrent use.
 type File struct {
+	ctx        context.Context
 	path       string
 	conn       *sqlite3.Conn
 	statements map[string]*sqlite3.Stmt
@@ -49,7 +50,7 @@ func Open(ctx context.Context, path string) (*File, error) {
 
 // OpenOrCreate starts a history where there is no file, or an empty one.
 func OpenOrCreate(ctx context.Context, path string) (*File, error) {
-	f := &File{path: path, statements: map[string]*sqlite3.Stmt{}}
+	f := &File{ctx: ctx, path: path, statements: map[string]*sqlite3.Stmt{}}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, f.explain(errForeign)
 	}
@@ -117,8 +118,8 @@ func (f *File) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, sqlite3.INTERRUPT):
-		return context.Canceled
+	case f.ctx.Err() != nil:
+		return f.ctx.Err()
 	case errors.Is(err, sqlite3.NOTADB):
 		err = errForeign
 	case errors.Is(err, sqlite3.CORRUPT):

@@ -16,8 +16,8 @@ import (
 const (
 	// keptFindings is how many findings are kept before any is folded. It is more than a SARIF report lists.
 	keptFindings = 25_001
-	// keptBytes is the same for a run whose messages are long.
-	keptBytes = 8 << 20
+	// keptBytes is the same for a run whose messages are long. A brief report shows three of a rule's.
+	keptBytes, briefBytes = 8 << 20, 256 << 10
 	// keptOfGroup is how many entries any group may have, for a report to show.
 	keptOfGroup = 8
 )
@@ -47,7 +47,7 @@ type timedSighting struct {
 }
 
 func (t *Tally) isFull() bool {
-	return t.folding.isOn && (len(t.entries) >= keptFindings || t.texts.size >= keptBytes)
+	return t.folding.isOn && (len(t.entries) >= keptFindings || t.messageBytes >= keptBytes || t.options.Brief && t.messageBytes >= briefBytes)
 }
 
 // canFold is false for a dump that may yet join an incident, which would change its findings.

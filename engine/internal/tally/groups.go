@@ -9,8 +9,8 @@ import (
 	"github.com/triage/triage/rules"
 )
 
-// briefGroups is how many groups a brief report describes in full.
-const briefGroups = 100
+// A brief report lists as many groups, and describes as many in full, as the text format shows.
+const briefListed, briefDetailed = 200, 25
 
 // A rankedBug is what a group is sorted by, known before the group is built.
 type rankedBug struct {
@@ -23,20 +23,25 @@ type rankedBug struct {
 	members []int
 }
 
-// Groups returns their number, and the groups: regressions, then new failures, then known ones
+// Groups returns how many are listed, and the groups: regressions, then new failures, then known ones
 // with a trend, then the rest; within each, the most severe and then the most frequent first.
-func (t *Tally) Groups() (int, iter.Seq[outcome.Group]) {
+// Those that are not listed have only their status, count and findings.
+func (t *Tally) Groups() (listed int, all iter.Seq[outcome.Group]) {
 	t.ranked = t.rankBugs()
-	detailed := len(t.ranked)
+	listed, detailed := len(t.ranked), len(t.ranked)
 	if t.options.Brief {
-		detailed = min(detailed, briefGroups)
+		listed, detailed = min(listed, briefListed), min(detailed, briefDetailed)
 	}
-	similar, variantStatuses := t.similarBugs(detailed), t.variantStatuses()
-	return len(t.ranked), func(yield func(outcome.Group) bool) {
+	similar, variantStatuses := t.similarBugs(detailed, listed), t.variantStatuses()
+	return listed, func(yield func(outcome.Group) bool) {
 		for i := range t.ranked {
-			g := t.group(&t.ranked[i])
+			r := &t.ranked[i]
+			g := outcome.Group{Status: statuses[r.urgency], Count: r.count, Findings: r.members}
+			if i < listed {
+				t.name(&g, r)
+			}
 			if i < detailed {
-				t.describe(&g, &t.ranked[i], variantStatuses)
+				t.describe(&g, r, variantStatuses)
 				g.Similar = similar[i]
 			}
 			if !yield(g) {
@@ -108,13 +113,10 @@ func (t *Tally) byIncident(members []int) iter.Seq[[]int] {
 	}
 }
 
-// group gives what a line in a list of groups needs.
-func (t *Tally) group(r *rankedBug) outcome.Group {
+// name adds what a line in a list of groups needs.
+func (t *Tally) name(g *outcome.Group, r *rankedBug) {
 	b := &t.bugs[r.bug]
-	g := outcome.Group{
-		Fingerprint: t.texts.get(b.fingerprint), Signature: t.texts.get(b.signature), Status: statuses[r.urgency], Severity: r.severity,
-		Count: r.count, Rules: t.groupRules(r.members), Findings: r.members,
-	}
+	g.Fingerprint, g.Signature, g.Severity, g.Rules = t.texts.get(b.fingerprint), t.texts.get(b.signature), r.severity, t.groupRules(r.members)
 	if past := t.pasts[r.bug]; past != nil {
 		g.Past = *past
 	}
@@ -128,7 +130,6 @@ func (t *Tally) group(r *rankedBug) outcome.Group {
 		}
 	}
 	g.Owner, g.Tags = t.ownerAndTags(r.members)
-	return g
 }
 
 // ownerAndTags prefers the owner that the most severe rule names to any of a source file.

@@ -20,6 +20,8 @@ type ledger struct {
 	variants []variant
 	// findings and sightings count, beside the entries and dumps, those that were folded.
 	findings, sightings int
+	// messageBytes is the size of the entries' messages.
+	messageBytes int
 
 	// processes describes the dumps that may belong to an incident, and dumpOf is those dumps.
 	processes []incident.Report
@@ -32,8 +34,8 @@ type ledger struct {
 	facts  numbering[outcome.Facts]
 	issues numbering[outcome.KnownIssue]
 	labels numbering[label]
-	// lastWords is by origin: a rule with no template says the same each time.
-	lastWords  map[int32]*words
+	// lastSaid is by origin, after one for no origin: a rule with no template says the same each time.
+	lastSaid   []said
 	lastSource text
 }
 
@@ -69,6 +71,11 @@ type label struct {
 
 type words struct{ message, advice text }
 
+type said struct {
+	words
+	label int32
+}
+
 // A dump is what is kept of one that has a finding or a process.
 type dump struct {
 	source, time text
@@ -101,8 +108,8 @@ func keyOf(fingerprint string) (key fingerprintKey) {
 	return key
 }
 
-func newLedger() ledger {
-	return ledger{bugOf: map[fingerprintKey]int32{}, laterVariants: map[variantKey]int32{}, lastWords: map[int32]*words{}}
+func newLedger(origins int) ledger {
+	return ledger{bugOf: map[fingerprintKey]int32{}, laterVariants: map[variantKey]int32{}, lastSaid: make([]said, 1+origins)}
 }
 
 func (l *ledger) addDump(r *outcome.Record) int32 {
@@ -143,25 +150,23 @@ func (l *ledger) bugFor(f *outcome.Finding) int32 {
 }
 
 func (l *ledger) kindOf(f *outcome.Finding, variant int32) kind {
+	last := &l.lastSaid[1+f.Origin]
 	return kind{
-		variant: variant, origin: int32(f.Origin), label: l.labels.number(label{f.Rule, f.Owner, f.OwnsFile, f.Tags}),
+		variant: variant, origin: int32(f.Origin), label: l.labels.numberAgain(&last.label, label{f.Rule, f.Owner, f.OwnsFile, f.Tags}),
 		issue: l.issues.number(f.Issue), knownAs: l.issues.number(f.KnownAs),
 		severity: f.Severity, role: f.Role, regrouped: f.Regrouped, hasVariant: f.HasVariant,
 	}
 }
 
 func (l *ledger) addEntry(dump int32, k kind, f *outcome.Finding) {
-	last := l.lastWords[k.origin]
-	if last == nil {
-		last = &words{}
-		l.lastWords[k.origin] = last
-	}
+	last := &l.lastSaid[1+k.origin]
 	l.entries = append(l.entries, entry{
 		kind: k, words: words{l.texts.keepAgain(&last.message, f.Message), l.texts.keepAgain(&last.advice, f.Advice)},
 		thread: l.texts.keep(f.Thread), dump: dump, position: l.findings,
 	})
 	l.bug(k).entries++
 	l.findings++
+	l.messageBytes += len(f.Message)
 }
 
 func (l *ledger) bugAt(k kind) int32 { return l.variants[k.variant].bug }

@@ -33,11 +33,20 @@ func (l *likeness) add(f nearest.Failure, whose int32) int32 {
 	return l.Add(f)
 }
 
-// addStrangers completes the index, if any variant will be looked up in it.
-func (t *Tally) addStrangers() error {
+// completeIndex does nothing unless some variant will be looked up.
+func (t *Tally) completeIndex() error {
 	if !slices.ContainsFunc(t.entries, func(e entry) bool { return e.groupUrgency() > 0 }) {
 		return nil
 	}
+	for i := range t.variants {
+		if v := &t.variants[i]; v.failure == notIndexed {
+			v.failure = t.likeness.add(nearest.Failure{Signature: t.texts.get(t.bugs[v.bug].signature), Variant: t.texts.get(v.shape)}, int32(i))
+		}
+	}
+	return t.addStrangers()
+}
+
+func (t *Tally) addStrangers() error {
 	type failure struct{ fingerprint, shape string }
 	remembered := map[failure]bool{}
 	add := func(fingerprint string, f nearest.Failure, inHistory bool) {

@@ -46,6 +46,9 @@ func (t *Tally) toRemember(r *rankedBug) iter.Seq[history.Sighting] {
 	return func(yield func(history.Sighting) bool) {
 		var variant int32
 		stack := func() []string {
+			if t.variants[variant].failure == notIndexed {
+				return nil
+			}
 			frames := t.likeness.Stack(t.variants[variant].failure)
 			for i, frame := range frames {
 				frames[i] = t.options.Masker.Text(frame)

@@ -10,8 +10,8 @@ import (
 const maxSimilar = 5
 
 // similarBugs gives, for each of the first ranked bugs, the fingerprints of near matches
-// among all, and of bugs that one incident showed to be two views of a failure.
-func (t *Tally) similarBugs(first int) [][]string {
+// among the listed, and of bugs that one incident showed to be two views of a failure.
+func (t *Tally) similarBugs(first, listed int) [][]string {
 	fingerprint := func(i int) string { return t.texts.get(t.bugs[t.ranked[i].bug].fingerprint) }
 	traits := func(i int) [2]signature.Trait {
 		return signature.Traits(t.texts.get(t.bugs[t.ranked[i].bug].signature))
@@ -19,7 +19,7 @@ func (t *Tally) similarBugs(first int) [][]string {
 	holders := make(map[signature.Trait][]int, 2*first)
 	// place is by bug: 1 + its rank, or 0 if it is compared with none.
 	place := make([]int, len(t.bugs))
-	for i := range t.ranked {
+	for i := range listed {
 		if signature.IsOnce(fingerprint(i)) {
 			continue
 		}

@@ -11,7 +11,6 @@ package tally
 
 import (
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 
@@ -91,7 +90,7 @@ func New(o Options) *Tally {
 	// Summarize sees every group in full.
 	o.Brief = o.Brief && !keepsEach
 	return &Tally{
-		options: o, ledger: newLedger(), seen: map[string]bool{}, errorCount: map[string]int{},
+		options: o, ledger: newLedger(len(o.Origins)), seen: map[string]bool{}, errorCount: map[string]int{},
 		holdsBack: o.Accept || o.Stream == nil, forgets: o.StreamOnly && o.Stream != nil && !needsGroups,
 		folding: folding{
 			isOn: (o.Brief || o.Spool) && !keepsEach, spools: o.Spool || o.Stream != nil || o.History != nil,
@@ -229,7 +228,7 @@ func (t *Tally) Close() error {
 		t.accept()
 	}
 	if !t.forgets {
-		t.failOfHistory(t.addStrangers())
+		t.failOfHistory(t.completeIndex())
 	}
 	t.bugOf, t.isClosed = nil, true
 	if t.options.Stream == nil || t.streamed == t.findings {
@@ -248,18 +247,15 @@ func (t *Tally) Close() error {
 // HasFindings is false if the findings were only streamed, so that there are none, and no groups, to ask for.
 func (t *Tally) HasFindings() bool { return !t.forgets }
 
-// HasFolded reports whether [Tally.Findings] and [Tally.Groups] give only a sample.
+// HasFolded reports whether [Tally.Finding] and [Tally.Groups] give only a sample.
 func (t *Tally) HasFolded() bool { return t.findings > len(t.entries) }
 
-// Findings returns the number of those that were kept, and yields them in input order, each with how many it stands for.
-func (t *Tally) Findings() (int, iter.Seq2[outcome.Finding, int]) {
-	return len(t.entries), func(yield func(outcome.Finding, int) bool) {
-		for i := range t.entries {
-			if !yield(t.finding(&t.entries[i]), 1+t.entries[i].folded) {
-				return
-			}
-		}
-	}
+// Kept returns the number of findings that were not folded.
+func (t *Tally) Kept() int { return len(t.entries) }
+
+// Finding returns one of those, by its place in input order, and how many it stands for.
+func (t *Tally) Finding(i int) (f outcome.Finding, times int) {
+	return t.finding(&t.entries[i]), 1 + t.entries[i].folded
 }
 
 // Warnings returns each warning once.

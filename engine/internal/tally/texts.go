@@ -6,7 +6,6 @@ import "strings"
 type texts struct {
 	full []string
 	last strings.Builder
-	size int
 }
 
 // A text stands for a string in texts, without a pointer. The zero value is "".
@@ -21,7 +20,6 @@ func (t *texts) keep(s string) text {
 	}
 	start := t.last.Len()
 	t.last.WriteString(s)
-	t.size += len(s)
 	return text{uint32(len(t.full)), uint32(start), uint32(t.last.Len())}
 }
 
@@ -47,9 +45,12 @@ type numbering[T comparable] struct {
 	last    int32
 }
 
-func (n *numbering[T]) number(value T) int32 {
-	if len(n.values) > 0 && n.values[n.last] == value {
-		return n.last
+func (n *numbering[T]) number(value T) int32 { return n.numberAgain(&n.last, value) }
+
+// numberAgain tries last, which it updates, before it looks the value up.
+func (n *numbering[T]) numberAgain(last *int32, value T) int32 {
+	if len(n.values) > 0 && n.values[*last] == value {
+		return *last
 	}
 	number, known := n.numbers[value]
 	if !known {
@@ -59,6 +60,6 @@ func (n *numbering[T]) number(value T) int32 {
 		number = int32(len(n.values))
 		n.numbers[value], n.values = number, append(n.values, value)
 	}
-	n.last = number
+	*last = number
 	return number
 }

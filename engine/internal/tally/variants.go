@@ -19,11 +19,13 @@ const (
 type variant struct {
 	shape text
 	bug   int32
-	// failure is its number in the index of likeness.
+	// failure is its number in the index of likeness, or notIndexed.
 	failure int32
 	// folded counts its sightings that have no entry.
 	folded int
 }
+
+const notIndexed = -1
 
 type variantKey struct {
 	bug   int32
@@ -69,7 +71,11 @@ func (t *Tally) isSpeltOut(f *outcome.Finding) bool {
 }
 
 // addToIndex takes a variant's stack from its first finding, where a shard leaves it for the merge.
+// A healthy stack is compared by its signature alone, which can wait: rules may match a great many.
 func (t *Tally) addToIndex(r *outcome.Record, f *outcome.Finding, variant int32) int32 {
+	if f.Role == outcome.Bystander {
+		return notIndexed
+	}
 	stack := f.Stack
 	if r.Dump != nil {
 		t.stack = nearest.AppendStack(t.stack[:0], &r.Dump.Walks[f.Walk])
