@@ -108,7 +108,7 @@ func TestTextPrefersTheFullestMessageAndAKnownLookalike(t *testing.T) {
 
 func TestIndex(t *testing.T) {
 	groups := append(sampleReport().Groups, largeReport(1, 1200).Groups...)
-	golden(t, "index.txt", render(func(p *printer) { p.index(groups) }))
+	golden(t, "index.txt", render(func(p *printer) { p.index(groups, engine.Unlisted{}) }))
 }
 
 func TestOnlyTheGateMakesFailures(t *testing.T) {
