@@ -48,7 +48,7 @@ func compile(t *testing.T, program string) (classes string) {
 
 // launch returns when the program is ready. It skips the test if this JDK lacks one of the flags.
 func launch(t *testing.T, classes, flags string, program ...string) *process {
-	java := append([]string{tool(t, "java"), "-Xmx64m", "-Xss256k", "-XX:ReservedCodeCacheSize=24m", "-XX:-UsePerfData",
+	java := append([]string{tool(t, "java"), "-Xmx128m", "-Xss256k", "-XX:ReservedCodeCacheSize=24m", "-XX:-UsePerfData",
 		"-XX:+StartAttachListener", "-Djdk.virtualThreadScheduler.parallelism=4", "-cp", classes}, strings.Fields(flags)...)
 	if exec.Command(java[0], append(java[1:], "-version")...).Run() != nil {
 		t.Skip("this JDK refuses the flags")

@@ -29,7 +29,7 @@ public final class Still {
 
     static final class Slow { static { rest(); } static void touch() {} }
 
-    static volatile Object sink;
+    static volatile Object sink, garbage;
     static volatile int counter;
 
     public static void main(String[] args) throws Throwable {
@@ -74,6 +74,8 @@ public final class Still {
         System.out.println("ready");
         System.in.read();
         System.gc();
+        // This writes over the places that the objects have left.
+        litter(16_000);
         System.out.println("ready");
     }
 
@@ -89,13 +91,15 @@ public final class Still {
 
     static void settle(Thread thread) throws InterruptedException {
         // Pages that are mostly garbage are the ones that a collector empties.
-        for (int i = 0; i < 500; i++) new Thread("garbage " + i).hashCode();
+        litter(500);
         thread.start();
         // A thread that waits for a class stays RUNNABLE.
         for (int calm = 0; calm < 3; Thread.sleep(20)) {
             calm = thread.getState() == Thread.State.RUNNABLE && !thread.getName().equals("behind a class") ? 0 : calm + 1;
         }
     }
+
+    static void litter(int kilobytes) { while (kilobytes-- > 0) garbage = new byte[1000]; }
 
     static void rest() { while (true) LockSupport.park(); }
 
