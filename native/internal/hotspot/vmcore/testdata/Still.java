@@ -33,6 +33,7 @@ public final class Still {
     static volatile int counter;
 
     public static void main(String[] args) throws Throwable {
+        Thread.setDefaultUncaughtExceptionHandler((thread, e) -> System.exit(1));
         Object monitor = new Object(), notified = new Object(), heldByVirtual = new Object();
         ReentrantReadWriteLock shared = new ReentrantReadWriteLock();
         ReentrantLock lock = new ReentrantLock();
@@ -55,7 +56,7 @@ public final class Still {
         start("notified", () -> { synchronized (notified) { notified.wait(); } });
         start("notifier", () -> { synchronized (notified) { notified.notify(); rest(); } });
         sink = new Circle();
-        if (!System.getProperty("java.specification.version").matches("1\\..*|1\\d")) {
+        if (!System.getProperty("java.specification.version").matches("1\\..*|1\\d|20")) {
             Class<?> builder = Class.forName("java.lang.Thread$Builder");
             Object virtual = builder.getMethod("name", String.class, long.class).invoke(Thread.class.getMethod("ofVirtual").invoke(null), "virtual ", 0);
             ThreadFactory factory = (ThreadFactory) builder.getMethod("factory").invoke(virtual);
