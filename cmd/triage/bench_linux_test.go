@@ -49,6 +49,21 @@ func BenchmarkHotSpotCores(b *testing.B) {
 	s.race("20-GiB-more-heap", []string{"triage show larger", "triage show crowd/core"}, against)
 }
 
+// BenchmarkDotnetCores records with the first SDK in TRIAGE_DOTNET_SDKS. It needs 5 GiB of memory and of disk.
+func BenchmarkDotnetCores(b *testing.B) {
+	sdks := filepath.SplitList(os.Getenv("TRIAGE_DOTNET_SDKS"))
+	if len(sdks) == 0 {
+		b.Skip("needs TRIAGE_DOTNET_SDKS")
+	}
+	s := newBench(b)
+	s.needs("md5sum")
+	record := "../../native/internal/dotnet/coredump/testdata/record " + sdks[0] + " $SCRATCH withheap "
+	s.shell(record + "threads 2000")
+	s.race("2000-threads", []string{withExamples + "threads-withheap-1", "md5sum threads-withheap-1"}, against)
+	s.shell(record + "heap 0; mv $SCRATCH/heap-withheap-1 $SCRATCH/small; " + record + "heap 4096")
+	s.race("4-GiB-more-heap", []string{withExamples + "heap-withheap-1", withExamples + "small"}, against)
+}
+
 func BenchmarkText(b *testing.B) {
 	s := newBench(b)
 	s.needs("zstd", "md5sum", "taskset")

@@ -15,7 +15,8 @@ import (
 
 // endsProcess is false for createdump's snapshots, which have no signal, and for a debugger's stop.
 func endsProcess(s core.Signal) bool {
-	return s.Number != 0 && !slices.Contains([]string{"SIGSTOP", "SIGINT"}, s.Name())
+	const none, interrupt, stop = 0, 2, 19
+	return s.Number != none && s.Number != interrupt && s.Number != stop
 }
 
 // readFailingThread also says what happened to the process.

@@ -25,6 +25,9 @@ type Module struct {
 	Embedded bool
 	// Wide uses PE32+, four-byte heap indexes and fat exception clauses.
 	Wide bool
+	// Fields lists the fields of types that have methods. Version is the assembly's informational one.
+	Fields  map[string][]string
+	Version string
 }
 
 // A Method is a method's name, code and lines.
@@ -33,8 +36,10 @@ type Method struct {
 	Type, Name        string
 	File              string
 	NoInline, PInvoke bool
-	Code              []Op
-	Clauses           []Clause
+	// Attribute is the class of a custom attribute, without its namespace.
+	Attribute string
+	Code      []Op
+	Clauses   []Clause
 }
 
 // An Op is one instruction: a call by name, or else raw bytes.
@@ -108,7 +113,8 @@ func Corpus(t testing.TB) string {
 }
 
 const (
-	sectionRVA, sectionOffset = 0x2000, 0x200
+	// SectionRVA is the address of an image's one section, and SectionOffset its place in the file.
+	SectionRVA, SectionOffset = 0x2000, 0x200
 	cliHeaderSize             = 72
 )
 
@@ -124,19 +130,19 @@ func (m Module) Build() (dll, pdb []byte) {
 	for i := range m.Methods {
 		if len(m.Methods[i].Code) > 0 {
 			text = aligned(text)
-			addresses[i] = sectionRVA + len(text)
+			addresses[i] = SectionRVA + len(text)
 			text = append(text, m.body(&m.Methods[i], &external)...)
 		}
 	}
 	text = aligned(text)
 	tables := m.metadata(addresses, external)
-	copy(text, pack(uint32(cliHeaderSize), uint16(2), uint16(5), uint32(sectionRVA+len(text)), uint32(len(tables))))
+	copy(text, pack(uint32(cliHeaderSize), uint16(2), uint16(5), uint32(SectionRVA+len(text)), uint32(len(tables))))
 	text = append(text, tables...)
 
 	var directory []byte
 	entry := func(kind uint32, stamp []byte, minor uint16, data []byte) {
 		at := uint32(len(text))
-		directory = append(directory, pack(uint32(0), stamp, uint16(0x100), minor, kind, uint32(len(data)), sectionRVA+at, sectionOffset+at)...)
+		directory = append(directory, pack(uint32(0), stamp, uint16(0x100), minor, kind, uint32(len(data)), SectionRVA+at, SectionOffset+at)...)
 		text = aligned(append(text, data...))
 	}
 	entry(2, checksum[16:20], 0x504d, pack("RSDS", checksum[:16], uint32(1), "/obj/"+m.Name+".pdb\x00"))
@@ -157,14 +163,15 @@ func (m Module) image(text []byte, directorySize int) []byte {
 	if m.Wide {
 		optional = append(pack(uint16(0x20b)), make([]byte, 110)...)
 	}
+	copy(optional[56:], pack(uint32(SectionRVA+len(text))))
 	directories := make([]byte, 16*8)
-	copy(directories[6*8:], pack(uint32(sectionRVA+len(text)-directorySize), uint32(directorySize)))
-	copy(directories[14*8:], pack(uint32(sectionRVA), uint32(cliHeaderSize)))
+	copy(directories[6*8:], pack(uint32(SectionRVA+len(text)-directorySize), uint32(directorySize)))
+	copy(directories[14*8:], pack(uint32(SectionRVA), uint32(cliHeaderSize)))
 	headers := pack("MZ", make([]byte, 58), uint32(64),
 		"PE\x00\x00", uint16(0x14c), uint16(1), make([]byte, 12), uint16(len(optional)+len(directories)), uint16(0x2022),
 		optional, directories,
-		".text\x00\x00\x00", uint32(len(text)), uint32(sectionRVA), uint32(len(text)), uint32(sectionOffset), make([]byte, 16))
-	return pack(headers, make([]byte, sectionOffset-len(headers)), text)
+		".text\x00\x00\x00", uint32(len(text)), uint32(SectionRVA), uint32(len(text)), uint32(SectionOffset), make([]byte, 16))
+	return pack(headers, make([]byte, SectionOffset-len(headers)), text)
 }
 
 func (m Module) body(method *Method, external *[]string) []byte {
@@ -219,7 +226,10 @@ func (m Module) metadata(addresses []int, external []string) []byte {
 			space = ""
 			s.row(0x29, uint16(len(types)), uint16(enclosing))
 		}
-		s.row(0x02, uint32(0), s.text(name[cut+1:]), s.text(space), uint16(0), uint16(1), uint16(firstMethod))
+		s.row(0x02, uint32(0), s.text(name[cut+1:]), s.text(space), uint16(0), uint16(s.rows[0x04]+1), uint16(firstMethod))
+		for _, field := range m.Fields[name] {
+			s.row(0x04, uint16(0), s.text(field), s.index(0))
+		}
 		return len(types)
 	}
 	declare("<Module>", 0, 1)
@@ -240,11 +250,47 @@ func (m Module) metadata(addresses []int, external []string) []byte {
 	for _, name := range external {
 		s.row(0x0a, uint16(0), s.text(name), s.index(0))
 	}
+	m.attributes(s)
 	guid, _ := hex.DecodeString(m.MVID)
 	slices.Reverse(guid[0:4])
 	slices.Reverse(guid[4:6])
 	slices.Reverse(guid[6:8])
 	return s.root("#GUID", guid)
+}
+
+// attributes adds them in the order of their parents, in which the assembly follows the first method.
+func (m Module) attributes(s *streams) {
+	add := func(parent int, class string, value []byte) {
+		s.row(0x01, uint16(0), s.text(class), s.index(0))
+		s.row(0x0a, uint16(s.rows[0x01]<<3|1), s.text(".ctor"), s.index(0))
+		s.row(0x0c, uint16(parent), uint16(s.rows[0x0a]<<3|3), s.index(s.blob(pack(uint16(1), value))))
+	}
+	for i, method := range m.Methods {
+		if method.Attribute != "" {
+			add((i+1)<<5, method.Attribute, nil)
+		}
+		if i == 0 && m.Version != "" {
+			add(1<<5|14, "AssemblyInformationalVersionAttribute", pack(Unsigned(len(m.Version)), m.Version))
+		}
+	}
+}
+
+// Rows returns a type's row, and that of its first field.
+func (m Module) Rows(name string) (typeRow, firstField int) {
+	types, firstField := []string{"<Module>"}, 1
+	for _, method := range m.Methods {
+		parts := strings.Split(method.Type, "+")
+		for n := range parts {
+			next := strings.Join(parts[:n+1], "+")
+			if next == name {
+				return len(types) + 1, firstField
+			}
+			if !slices.Contains(types, next) {
+				types, firstField = append(types, next), firstField+len(m.Fields[next])
+			}
+		}
+	}
+	panic("no type " + name)
 }
 
 func (m Module) pdb(id []byte) []byte {

@@ -137,7 +137,7 @@ func (vm *VM) sparseElement(array Address, index uint32) Address {
 		return 0
 	}
 	width := Address(1) << min(head&3, 2)
-	at := trees + Address(vm.memory.Uint(trees+Address(index/treeSize)*width, int(width)))
+	at := trees + Address(vm.read(trees+Address(index/treeSize)*width, int(width)))
 	for bit := uint32(treeSize / 2); bit > 0; bit /= 2 {
 		switch node, next := vm.varying(at); {
 		case index&bit == 0 && node&hasLeft != 0:
@@ -159,5 +159,5 @@ func (vm *VM) varying(at Address) (number uint32, next Address) {
 	if size == 5 {
 		return vm.u32(at + 1), at + 5
 	}
-	return uint32(vm.memory.Uint(at, size)) >> size, at + Address(size)
+	return uint32(vm.read(at, size)) >> size, at + Address(size)
 }

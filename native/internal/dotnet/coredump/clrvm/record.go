@@ -39,7 +39,10 @@ var errRecordsUnknown = errors.New("the runtime's transition records cannot be t
 func (vm *VM) nameRecords(described *descriptor) {
 	names := map[Address]string{}
 	managerClass := vm.follow(vm.follow(vm.table[vm.jitManagerIndex], 0), 0)
-	classes := vm.table[min(len(vm.table), slices.Index(vm.table, managerClass)+1+vm.firstRecordClass)-1:]
+	var classes []Address
+	if i := slices.Index(vm.table, managerClass); i >= 0 {
+		classes = vm.table[min(i+vm.firstRecordClass, len(vm.table)):]
+	}
 	for i, name := range vm.records {
 		switch number := described.global(vm.memory, name+"Identifier"); {
 		case number != 0:

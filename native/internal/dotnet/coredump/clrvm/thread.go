@@ -58,7 +58,7 @@ func (vm *VM) readThreads(variable Address) {
 			break
 		}
 		if t != nil {
-			vm.threads = append(vm.threads, t)
+			vm.threads, vm.threadsAt[t.address] = append(vm.threads, t), t
 		}
 	}
 	if err := vm.memory.TakeError(); err != nil {

@@ -29,7 +29,9 @@ const (
 	tableExport = "g_dacTable"
 	// maxTableEntries is well above the 158 of the longest table.
 	maxTableEntries = 256
-	runtimeLibrary  = "libcoreclr.so"
+	// maxReads is a hundred times what a core of 2,000 threads takes.
+	maxReads       = 1 << 25
+	runtimeLibrary = "libcoreclr.so"
 	// codeMapping backs the JIT's code, unless DOTNET_EnableWriteXorExecute is 0.
 	codeMapping = "memfd:doublemapper"
 	// entryPoint is AT_ENTRY, in the auxiliary vector.
@@ -60,10 +62,12 @@ type VM struct {
 	syncTable   Address
 	recordNames map[Address]string
 	threads     []*Thread
+	threadsAt   map[Address]*Thread
 	// unreadable is why no managed code can be found, or nil.
 	unreadable error
 	problems   []string
 
+	reads       int
 	imageBudget int64
 	images      map[Address]*image
 	modules     map[Address]*image
@@ -86,7 +90,7 @@ func Find(c *core.Core) *VM {
 	vm := &VM{
 		memory: core.NewMemory(c), Library: c.Library(runtimeLibrary), imageBudget: maxImageBytes,
 		images: map[Address]*image{}, modules: map[Address]*image{}, precompiled: map[Address]*precompiled{},
-		methods: map[Address]*Method{}, fields: map[fieldKey]Address{},
+		threadsAt: map[Address]*Thread{}, methods: map[Address]*Method{}, fields: map[fieldKey]Address{},
 	}
 	if !c.HasLibrary(runtimeLibrary) {
 		vm.Library = c.LibraryAt(Address(c.Auxv[entryPoint]))
@@ -168,7 +172,19 @@ func (vm *VM) problem(format string, args ...any) {
 	}
 }
 
-func (vm *VM) pointer(at Address) Address { return vm.memory.Pointer(at) }
+// read counts, since damaged tables can lead every thread through the same long search.
+func (vm *VM) read(at Address, size int) uint64 {
+	vm.reads++
+	if vm.reads == maxReads {
+		vm.problem("reading the runtime's structures took more than %d steps, the limit", maxReads)
+	}
+	if vm.reads >= maxReads {
+		at = 0
+	}
+	return vm.memory.Uint(at, size)
+}
+
+func (vm *VM) pointer(at Address) Address { return Address(vm.read(at, wordSize)) }
 
 // follow reads a field of a structure. Every field of a null pointer is 0.
 func (vm *VM) follow(structure, field Address) Address {
@@ -178,6 +194,6 @@ func (vm *VM) follow(structure, field Address) Address {
 	return vm.pointer(structure + field)
 }
 
-func (vm *VM) u8(at Address) uint32  { return uint32(vm.memory.Uint(at, 1)) }
-func (vm *VM) u16(at Address) uint32 { return uint32(vm.memory.Uint(at, 2)) }
-func (vm *VM) u32(at Address) uint32 { return uint32(vm.memory.Uint(at, 4)) }
+func (vm *VM) u8(at Address) uint32  { return uint32(vm.read(at, 1)) }
+func (vm *VM) u16(at Address) uint32 { return uint32(vm.read(at, 2)) }
+func (vm *VM) u32(at Address) uint32 { return uint32(vm.read(at, 4)) }

@@ -26,7 +26,7 @@ func (t *Thread) Wait() Wait {
 	defer vm.memory.ClearError()
 	if work := vm.follow(t.address, vm.threadAwaitedWork); work != 0 {
 		// The runtime guards the compilation of a method in the same way.
-		if owner := vm.threadAt(vm.pointer(work)); owner != nil {
+		if owner := vm.threadsAt[vm.pointer(work)]; owner != nil {
 			return Wait{Lock: "initialization@" + work.String(), OwnerOSID: owner.OSID}
 		}
 	}
@@ -46,13 +46,6 @@ func (t *Thread) Wait() Wait {
 		return vm.lockWait(vm.follow(subject, 0))
 	}
 	return Wait{}
-}
-
-func (vm *VM) threadAt(at Address) *Thread {
-	if i := slices.IndexFunc(vm.threads, func(t *Thread) bool { return t.address == at }); i >= 0 {
-		return vm.threads[i]
-	}
-	return nil
 }
 
 func (vm *VM) monitorWait(monitor Address) Wait {
