@@ -51,7 +51,7 @@ func (j *Judge) prepareBy(ctx context.Context, r *outcome.Record, s runningScrip
 		defer j.charge(s.origin, time.Now())
 	}
 	var err error
-	r.Dump, err = s.Script.Prepare(ctx, r.Dump, printTo(r))
+	r.Dump, err = s.Prepare(ctx, r.Dump, printTo(r))
 	s.fail(r, err)
 }
 

@@ -239,6 +239,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add(corruptScript)
 	f.Add("def triage(w, *a, b = 1 == 2, **k):\n  x = {1: [f for f, (g, h) in w.frames[::2] if f.type in (NONE,)]}\n  x[1] *= 2\n  while x.get(*a): x += lambda y = w: -y")
 	f.Add("load('a', b = 'c')\nx = finding(id = 'a', message = StackWalkResult.from_code(3))")
+	f.Add("triage_readers = [reader('a', read = f)]\ndef triage_prepare(d):\n  return replace(d, walks = [walk(frames = [frame('a', pc = math.pow(2, 3))])], attrs = {k: json.decode('1') for k in params})")
 	e := newEnv(standard())
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := dialect().Parse("a.star", text, 0)

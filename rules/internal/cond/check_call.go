@@ -25,7 +25,7 @@ func (k *checker) call(src *ast.CallNode) *node {
 		if enum := k.enumNamed(callee.Node); enum != nil {
 			fn = findFunc(enum.Funcs, name)
 			if fn == nil {
-				return k.fail(callee, "%s has no function %s%s", enum.Name, cut(name, 60), orOneOf(name, funcNames(enum.Funcs), "%s"))
+				return k.fail(callee, "%s has no function %s%s", enum.Name, cut(name, 60), orOneOf(name, funcNames(enum.Funcs)))
 			}
 			if ok {
 				return k.fold(k.apply(src, fn, args))
@@ -176,7 +176,7 @@ func (k *checker) methodHint(receiver *node, name string, args []*node) string {
 			return fmt.Sprintf("; write %s.%s, with no brackets", receiver.brief(), near)
 		}
 		if def.Methods != nil {
-			return orOneOf(name, funcNames(def.Methods), "%s")
+			return orOneOf(name, funcNames(def.Methods))
 		}
 		return "; its fields are " + strings.Join(fieldNames(def), ", ")
 	}

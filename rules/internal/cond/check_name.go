@@ -89,7 +89,7 @@ func (k *checker) member(src *ast.MemberNode) *node {
 		if findFunc(enum.Funcs, name.Value) != nil {
 			return k.fail(src, "%s is a function; write %s.%[1]s(...)", name.Value, enum.Name)
 		}
-		return k.fail(src, "%s has no member %s%s", enum.Name, cut(name.Value, 60), orOneOf(name.Value, memberNames(enum), "%s"))
+		return k.fail(src, "%s has no member %s%s", enum.Name, cut(name.Value, 60), orOneOf(name.Value, memberNames(enum)))
 	}
 	owner := k.owner(src.Node, src.Optional)
 	switch {
@@ -197,15 +197,11 @@ func fieldNames(t *builtins.Type) []string {
 }
 
 // orOneOf suggests the nearest of the known names, or else lists them all.
-func orOneOf(name string, known []string, format string) string {
+func orOneOf(name string, known []string) string {
 	if near := builtins.Suggest(name, known); near != "" {
-		return "; did you mean " + fmt.Sprintf(format, near) + "?"
+		return "; did you mean " + near + "?"
 	}
-	written := make([]string, len(known))
-	for i, name := range known {
-		written[i] = fmt.Sprintf(format, name)
-	}
-	return "; write one of " + strings.Join(written, ", ")
+	return "; write one of " + strings.Join(known, ", ")
 }
 
 func (k *checker) nameHint(name string) string {
@@ -278,5 +274,5 @@ func (k *checker) fieldHint(owner *node, name string) string {
 	case owner.op == opItem && t.def != k.walk && k.walk.Field(name) != nil:
 		return "; the walk's field is " + name + ", with no dot"
 	}
-	return orOneOf(name, fieldNames(t.def), "%s")
+	return orOneOf(name, fieldNames(t.def))
 }
