@@ -11,6 +11,7 @@ ENTERS_LOCK = "System.Threading.Monitor.Enter*|System.Threading.Monitor.Reliable
 AWAITS_TASK = "*.InternalWaitCore|*.GetResultCore|*.SpinThenBlockingWait"
 WAITS = ENTERS_LOCK + "|" + AWAITS_TASK
 
+# The engine does not call a bundled script for a dump that is one exception trace.
 def triage_dump(dump):
     if dump.runtime == "dotnet":
         return unwalked_threads(dump) + dotnet_hangs(dump)

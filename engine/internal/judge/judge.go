@@ -122,8 +122,14 @@ func (j *Judge) matchRules(r *outcome.Record, set *rules.Set, firstOrigin int) {
 	}
 }
 
+// isOneTrace reports whether a dump is of no interest to the bundled scripts, which are about
+// threads. Calling them took a sixth of the time of a log full of traces.
+func isOneTrace(d *native.Dump) bool {
+	return len(d.Walks) == 1 && (d.Format == native.FormatJavaException || d.Format == native.FormatDotnetException)
+}
+
 func (j *Judge) runScript(ctx context.Context, r *outcome.Record, s runningScript) {
-	if s.dropped.Load() {
+	if s.dropped.Load() || j.origins[s.origin].Bundled && isOneTrace(r.Dump) {
 		return
 	}
 	if j.clocks != nil {

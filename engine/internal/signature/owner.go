@@ -50,7 +50,7 @@ func defaultOwner(function string) owner {
 
 func hasAnyPrefix(s string, prefixes ...string) bool {
 	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
+		if s != "" && s[0] == prefix[0] && strings.HasPrefix(s, prefix) {
 			return true
 		}
 	}
@@ -71,12 +71,20 @@ func (s *Signer) markApp(w *native.Walk) {
 func (s *Signer) markFrames(frames []native.Frame) {
 	namesApp := s.app.adds()
 	last, isApp, mayBeApp := "", false, !namesApp
+	// foreign is the last package that was not the application's. Frames come in runs of those.
+	foreign := ""
 	for i := range frames {
 		f := &frames[i]
+		if foreign != "" && !f.InApp && strings.HasPrefix(f.Function, foreign) {
+			continue
+		}
 		if f.Function != last {
 			last = f.Function
 			mayBeApp = s.app.has(last, !namesApp)
 			isApp = mayBeApp && (namesApp || last != "" && defaultOwner(last) == application)
+			if pkg := f.Class[:strings.LastIndexByte(f.Class, '.')+1]; !isApp && !namesApp && defaultOwner(pkg) != application {
+				foreign = pkg
+			}
 		}
 		f.InApp = mayBeApp && (f.InApp || isApp && (namesApp || f.Kind == native.KindManaged))
 	}

@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"sync"
 )
 
 const (
@@ -23,9 +24,10 @@ type matcher struct {
 }
 
 type anchor struct {
-	literal string
-	gramAt  int
-	format  formatMask
+	literal  string
+	gramAt   int
+	format   formatMask
+	confirms func(anchor, after string) bool
 }
 
 func newMatcher(formats []Format) *matcher {
@@ -35,7 +37,7 @@ func newMatcher(formats []Format) *matcher {
 			if len(literal) < gramSize {
 				panic(fmt.Sprintf("text: the anchor %q of %s is too short", literal, f.Name))
 			}
-			a := anchor{literal, rarestGram(literal), 1 << i}
+			a := anchor{literal, rarestGram(literal), 1 << i, f.Confirms}
 			padded := literal[a.gramAt:] + " "
 			m.sieve[hashThree(padded)], m.sieve[hashThree(padded[1:])] = 1, 1
 			slot := &m.slots[hashGram(literal[a.gramAt:])]
@@ -49,6 +51,15 @@ func newMatcher(formats []Format) *matcher {
 		}
 	}
 	return m
+}
+
+// AnyOf returns a test of whether a line holds one of many literals, in one pass. Each has four bytes or more.
+func AnyOf(literals ...string) func(line string) bool {
+	m := sync.OnceValue(func() *matcher { return newMatcher([]Format{{Anchors: literals}}) })
+	return func(line string) bool {
+		_, found := m().next(line, 0)
+		return found != 0
+	}
 }
 
 // rarestGram guesses which four bytes of the literal occur least in logs.
@@ -111,7 +122,11 @@ func (m *matcher) next(s string, from int) (int, formatMask) {
 
 func (m *matcher) confirm(s string, at int, slot uint8) (found formatMask) {
 	for i := range m.buckets[slot] {
-		if a := &m.buckets[slot][i]; at >= a.gramAt && strings.HasPrefix(s[at-a.gramAt:], a.literal) {
+		a := &m.buckets[slot][i]
+		if at < a.gramAt {
+			continue
+		}
+		if after, ok := strings.CutPrefix(s[at-a.gramAt:], a.literal); ok && (a.confirms == nil || a.confirms(a.literal, after)) {
 			found |= a.format
 		}
 	}

@@ -91,7 +91,7 @@ func nextAtom(s string, at int) atom {
 func clockEnd(s string, at int) int {
 	end := skipDigits(s, at)
 	marks, dashes := 0, 0
-	for end > at && end+1 < len(s) && IsDigit(s[end+1]) && strings.IndexByte("-:.,/T+", s[end]) >= 0 {
+	for end > at && end+1 < len(s) && IsDigit(s[end+1]) && isClockMark(s[end]) {
 		if s[end] == '-' {
 			dashes++
 		} else {
@@ -105,6 +105,8 @@ func clockEnd(s string, at int) int {
 	}
 	return end
 }
+
+func isClockMark(c byte) bool { return c >= '+' && c <= '/' || c == ':' || c == 'T' }
 
 func wordKind(word string) atomKind {
 	if len(word) == 1 && strings.IndexByte("VDIWEFAOR", word[0]) >= 0 {

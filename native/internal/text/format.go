@@ -19,7 +19,6 @@ import (
 	"bytes"
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"github.com/triage/triage/native"
 )
@@ -31,9 +30,12 @@ type Format struct {
 	// only if it holds one, so they should be rare in ordinary logs. One that
 	// starts with a newline matches at the start of a line.
 	Anchors []string
+	// Confirms, if set, sees the text after an anchor, which may go on past the line. It can
+	// refuse a common word at far less cost than Begins.
+	Confirms func(anchor, after string) bool
 	// Begins returns where the format's own text starts, its indent aside, in a
 	// line that gives a dump away, or else -1. What is before is the log's prefix.
-	// It must keep no part of the line.
+	// It must keep no part of the line, and go by nothing else.
 	Begins func(line string) int
 	// Read reads the dump. The line that Begins accepted is current, and already
 	// claimed. It may return a dump, an error, both, or neither if there is no
@@ -70,10 +72,9 @@ type Set struct {
 	everyLine       formatMask
 }
 
-// NewSet returns the set of up to 31 formats. Where two would begin at one
+// NewSet returns the set of up to 32 formats. Where two would begin at one
 // line, the earlier is asked first.
 func NewSet(formats ...Format) *Set {
-	formats = append(slices.Clip(formats), frameHints)
 	if len(formats) > 32 {
 		panic(fmt.Sprintf("text: %d formats do not fit a formatMask", len(formats)))
 	}

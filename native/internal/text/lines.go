@@ -18,7 +18,8 @@ const (
 	// maxHidden is how many lines of other dumps in a row end a dump.
 	maxHidden = 2000
 	// maxInterned bounds the table behind Intern, which starts afresh when full.
-	maxInterned = 1 << 14
+	maxInterned     = 1 << 14
+	longestInterned = 256
 )
 
 // Lines is a reader's view of the input, from the line that its format accepted.
@@ -273,8 +274,7 @@ func (in *Lines) soonBegins(f *Format) bool {
 func (in *Lines) Intern(s string) string { return in.scanner.intern(s) }
 
 func (m *memo) intern(s string) string {
-	const longest = 256
-	if len(s) > longest || s == "" {
+	if len(s) > longestInterned || s == "" {
 		return strings.Clone(s)
 	}
 	kept, ok := m.interned[s]
@@ -286,6 +286,18 @@ func (m *memo) intern(s string) string {
 		m.interned[kept] = kept
 	}
 	return kept
+}
+
+// Scratch returns the one T that all readings of the input share, such as a cache.
+func Scratch[T any](in *Lines) *T {
+	for _, kept := range in.scanner.scratch {
+		if own, ok := kept.(*T); ok {
+			return own
+		}
+	}
+	own := new(T)
+	in.scanner.scratch = append(in.scanner.scratch, own)
+	return own
 }
 
 // Rest returns the lines from the current one on. One Read gives at most one

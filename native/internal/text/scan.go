@@ -54,7 +54,10 @@ type scanner struct {
 
 // A memo is what the scans of one input, and of the texts inside it, remember.
 type memo struct {
-	interned map[string]string
+	interned    map[string]string
+	firstFrames map[firstFrame]int
+	// scratch holds a pointer for each type that Scratch was asked for.
+	scratch []any
 }
 
 // Scan calls found for each dump in the input, in order. It returns the error
@@ -209,7 +212,7 @@ func (s *scanner) nextCandidate(c *cursor) (formatMask, bool) {
 func (s *scanner) offer(c cursor, formats formatMask) error {
 	for ; formats != 0; formats &= formats - 1 {
 		format := &s.set.formats[formats.first()]
-		at := format.Begins(c.line())
+		at := s.begins(format, c.line())
 		if at < 0 {
 			continue
 		}
@@ -232,6 +235,30 @@ func (s *scanner) offer(c cursor, formats formatMask) error {
 		return s.deliver(in, dump, err)
 	}
 	return nil
+}
+
+// begins remembers the answers of a format that is given away by its frames, as those recur.
+func (m *memo) begins(f *Format, line string) int {
+	if f.Heads == nil || len(line) > longestInterned {
+		return f.Begins(line)
+	}
+	at, ok := m.firstFrames[firstFrame{f, line}]
+	if ok {
+		return at
+	}
+	at = f.Begins(line)
+	if at >= 0 {
+		if n := len(m.firstFrames); n == 0 || n == maxInterned {
+			m.firstFrames = map[firstFrame]int{}
+		}
+		m.firstFrames[firstFrame{f, strings.Clone(line)}] = at
+	}
+	return at
+}
+
+type firstFrame struct {
+	format *Format
+	line   string
 }
 
 // deliver completes and passes on what a reading gave.

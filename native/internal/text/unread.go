@@ -6,9 +6,6 @@ import (
 	"sync"
 )
 
-// frameHints makes the scan look at lines that may be frames, though no format has a use for them.
-var frameHints = Format{Anchors: []string{"\tat ", " at ", "\nat ", ".java:", ".kt:", ".scala:"}, Begins: func(string) int { return -1 }}
-
 // frameShape is looser than any reader's grammar: a dotted name after "at", or
 // with a source file, and then a bracket. JavaScript puts a blank before that.
 var frameShape = sync.OnceValue(func() *regexp.Regexp {

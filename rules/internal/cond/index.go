@@ -106,7 +106,7 @@ func (n need) cost(sharers map[atom]int) int {
 	cost := 0
 	for _, a := range n {
 		own := sharers[a]
-		if a.slot.many {
+		if a.slot.many || a.slot.isMessage() && a.Op >= literal.Contains {
 			own += searchOfList
 		}
 		if a.Op != literal.Equal && len(a.Text) < 8 {
@@ -115,6 +115,11 @@ func (n need) cost(sharers map[atom]int) int {
 		cost = max(cost, own)
 	}
 	return cost
+}
+
+// isMessage reports whether the slot's text can be a whole document, and so as slow to search as a list.
+func (s *slot) isMessage() bool {
+	return len(s.steps) > 0 && s.steps[len(s.steps)-1].field.is("dump.message", "exception.message", "cause.message")
 }
 
 // ForDump sets found to what e's dump lets through, whatever the walk.

@@ -32,14 +32,33 @@ func Format() text.Format {
 	return text.Format{Name: native.FormatDotnetException, Anchors: anchors, Begins: begins, Read: read, Burst: true}
 }
 
-func begins(line string) int {
+// mayAnnounce spares the line of each Java exception thirty searches.
+var mayAnnounce = text.AnyOf(announcements()...)
+
+func announcements() []string {
+	all := []string{gathering, "CoreCLR Version", "Framework Version", frameworkVersion, "Description: The ", internalError, "Exception Info: "}
+	for _, b := range banners {
+		all = append(all, b.text)
+	}
+	return all
+}
+
+func findAnnouncement(line string) int {
+	if !mayAnnounce(line) {
+		return -1
+	}
 	if _, at := findBanner(line); at >= 0 {
 		return at
 	}
-	for _, find := range [...]func(string) int{findEventLog, findCreatedump} {
-		if at := find(line); at >= 0 {
-			return at
-		}
+	if at := findEventLog(line); at >= 0 {
+		return at
+	}
+	return findCreatedump(line)
+}
+
+func begins(line string) int {
+	if at := findAnnouncement(line); at >= 0 {
+		return at
 	}
 	if at := findFrame(line); at >= 0 {
 		// An exception with a message before the frame is no log's prefix: the trace has lost its line ends.
@@ -57,7 +76,7 @@ func begins(line string) int {
 	if !strings.Contains(line, "Exception") {
 		return -1
 	}
-	_, at := findHeader(line, (*header).certain)
+	at := findCertain(line)
 	if before := strings.TrimRight(line[:max(at, 0)], " "); strings.HasSuffix(before, arrow) {
 		// The outer exception's name did not give it away.
 		_, outer := findHeader(before, func(h *header) bool { return h.likely() || h.qualified() })

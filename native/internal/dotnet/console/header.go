@@ -118,6 +118,30 @@ func findHeader(line string, test func(*header) bool) (header, int) {
 	return header{}, -1
 }
 
+// findCertain is findHeader for a certain one. It looks only at the words that have
+// "Exception" in them, since the line may be a long message.
+func findCertain(line string) int {
+	const maxTries = 64
+	for from, tries := 0, 0; tries < maxTries; tries++ {
+		i := strings.Index(line[from:], "Exception")
+		if i < 0 {
+			break
+		}
+		at := from + i
+		from = at + len("Exception")
+		for at > 0 && isTypeByte(line[at-1]) {
+			at--
+		}
+		for line[at] >= utf8.RuneSelf {
+			at++
+		}
+		if h, ok := parseHeader(line[at:]); ok && h.certain() {
+			return at
+		}
+	}
+	return -1
+}
+
 // followsPrefix reports whether text could be a log's prefix, as against the first words of a sentence.
 func followsPrefix(text string) bool {
 	text = strings.TrimRight(text, " \t")

@@ -88,7 +88,9 @@ func withMessage(in *text.Lines, h header, above int) header {
 			n.continueMessage(line)
 		}
 	}
-	n.message = n.fullMessage()
+	if len(n.more) > 0 {
+		n.message = n.fullMessage()
+	}
 	return n.header
 }
 

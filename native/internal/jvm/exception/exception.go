@@ -7,7 +7,8 @@
 // exception.go finds a trace and builds its dump. header.go parses the line that names
 // an exception, above.go finds it above the first frame, and trace.go reads the lines
 // below. quote.go, flat.go and garble.go deal with a trace inside a message, one whose
-// line ends became blanks, and what threads mixed.
+// line ends became blanks, and what threads mixed. known.go is the short cut for
+// frames that have been seen before.
 package exception
 
 import (
@@ -34,12 +35,13 @@ const (
 // Format returns the reader of Java exception traces.
 func Format() text.Format {
 	return text.Format{
-		Name:    native.FormatJavaException,
-		Anchors: []string{"\tat ", " at ", "\nat ", ".java:", ".kt:", ".scala:", ".groovy:", uncaught},
-		Begins:  begins,
-		Heads:   heads,
-		Read:    read,
-		Burst:   true,
+		Name:     native.FormatJavaException,
+		Anchors:  []string{"\tat ", " at ", "\nat ", ".java:", ".kt:", ".scala:", ".groovy:", uncaught},
+		Confirms: func(anchor, after string) bool { return anchor != " at " || mayBeFrame(after) },
+		Begins:   begins,
+		Heads:    heads,
+		Read:     read,
+		Burst:    true,
 	}
 }
 
@@ -88,12 +90,22 @@ func findFrame(line string) int {
 // mayBeFrame refuses, at no cost, the prose that follows most of the word "at".
 func mayBeFrame(s string) bool {
 	const longestLoader = 100
-	end := strings.IndexAny(s, " (")
-	if end >= 0 && strings.Contains(s[:end], ".") || strings.HasPrefix(s, unnamedFrame) {
+	isDotted := false
+	for i := range len(s) {
+		if c := s[i]; c == '.' {
+			isDotted = true
+		} else if c == ' ' || c == '(' || c == '\n' {
+			if isDotted {
+				return true
+			}
+			break
+		}
+	}
+	if strings.HasPrefix(s, unnamedFrame) {
 		return true
 	}
 	loader, _, found := strings.Cut(s[:min(len(s), longestLoader)], "/")
-	return found && !strings.Contains(loader, " at ") && !strings.ContainsAny(loader, ":,") && !strings.HasSuffix(loader, " ")
+	return found && !strings.Contains(loader, "\n") && !strings.Contains(loader, " at ") && !strings.ContainsAny(loader, ":,") && !strings.HasSuffix(loader, " ")
 }
 
 func heads(line string) bool {
@@ -102,7 +114,7 @@ func heads(line string) bool {
 }
 
 func read(in *text.Lines) (*native.Dump, error) {
-	t := trace{in: in, nodes: []*node{{parent: -1}}, result: &native.Dump{Runtime: native.RuntimeJVM, Event: native.EventException}}
+	t := trace{in: in, known: text.Scratch[knownFrames](in), nodes: []*node{{parent: -1}}, result: &native.Dump{Runtime: native.RuntimeJVM, Event: native.EventException}}
 	var found bool
 	rest, isFrame := cutFrame(in.Text())
 	switch {
@@ -273,11 +285,26 @@ func (t *trace) dump() *native.Dump {
 	chain := t.chain()
 	t.restoreElided(chain)
 	top, root := chain[0], chain[len(chain)-1]
+	// A message of one line, however long, is kept once: as the end of the dump's.
+	message := top.joinedMessage()
+	first, _, _ := strings.Cut(message, "\n")
+	title := t.in.Intern(top.class)
+	switch {
+	case first != "" && title != "":
+		title += ": " + first
+	case first != "":
+		title = strings.Clone(first)
+	}
+	if len(first) == len(message) {
+		message = title[len(title)-len(first):]
+	} else {
+		message = strings.Clone(message)
+	}
 	walk := native.Walk{
 		Thread:       t.in.Intern(t.nodes[0].thread),
 		Failing:      true,
 		ResultSource: native.SourceInferred,
-		Exception:    native.Exception{Type: t.in.Intern(top.class), Message: top.fullMessage()},
+		Exception:    native.Exception{Type: t.in.Intern(top.class), Message: message},
 		Frames:       top.frames,
 	}
 	for _, n := range chain[1:] {
@@ -290,10 +317,7 @@ func (t *trace) dump() *native.Dump {
 	}
 
 	d := t.result
-	d.Message, d.Truncated, d.Walks = walk.Exception.Type, t.truncated, []native.Walk{walk}
-	if first, _, _ := strings.Cut(walk.Exception.Message, "\n"); first != "" {
-		d.Message = strings.TrimPrefix(d.Message+": "+first, ": ")
-	}
+	d.Message, d.Truncated, d.Walks = title, t.truncated, []native.Walk{walk}
 	if t.nodes[0].slashed {
 		d.Runtime = native.RuntimeOpenJ9
 	}

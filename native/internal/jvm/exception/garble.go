@@ -27,6 +27,10 @@ func isSpliced(line string) bool {
 
 // gluedAt returns where the name of a class of the JDK is the last to run into other text, or -1.
 func gluedAt(s string) int {
+	// A search from the front is many times quicker, and a long message seldom has one.
+	if len(s) < 2 || !strings.Contains(s[1:], "java.") {
+		return -1
+	}
 	for end := len(s); ; {
 		at := strings.LastIndex(s[:end], "java.")
 		if at <= 0 {

@@ -86,7 +86,8 @@ func parseHeader(line string) (header, bool) {
 		return h, true
 	}
 	// Threads that die together leave several of these on one line. The last wrote the rest.
-	if at := strings.LastIndex(line[:min(len(line), maxHeaderSearch)], uncaught); at >= 0 {
+	if start := line[:min(len(line), maxHeaderSearch)]; strings.IndexByte(start, '"') >= 0 && strings.Contains(start, uncaught) {
+		at := strings.LastIndex(start, uncaught)
 		thread, rest, _ := strings.Cut(line[at+len(uncaught):]+" ", `" `)
 		h.thread, h.unhandled = thread, true
 		h.setText(rest)
@@ -170,6 +171,9 @@ func isObfuscated(name string) bool {
 // findEmbedded returns where a line names an exception after other text, such as
 // a logger's prefix, or -1. That takes a full name with one of the usual endings.
 func findEmbedded(line string) int {
+	if !mayNameThrowable(line[:min(len(line), 2*maxHeaderSearch)]) {
+		return -1
+	}
 	for at, end := 0, min(len(line), maxHeaderSearch); at < end; at++ {
 		start := at
 		for at < len(line) && isNameByte(line[at]) {
@@ -190,6 +194,11 @@ func findEmbedded(line string) int {
 	return -1
 }
 
+// mayNameThrowable is a quick look for the endings that hasThrowableSuffix knows.
+func mayNameThrowable(s string) bool {
+	return strings.Contains(s, "Exception") || strings.Contains(s, "Error") || strings.Contains(s, "Throwable") || strings.Contains(s, "Failure")
+}
+
 func hasThrowableSuffix(name string) bool {
 	return strings.HasSuffix(name, "Exception") || strings.HasSuffix(name, "Error") ||
 		strings.HasSuffix(name, "Throwable") || strings.HasSuffix(name, "Failure")
@@ -205,6 +214,12 @@ func isNameByte(c byte) bool {
 const tabWidth = 4
 
 func indentOf(line string) int {
-	blanks := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	return len(blanks) + (tabWidth-1)*strings.Count(blanks, "\t")
+	indent := 0
+	for i := 0; i < len(line) && isBlank(line[i]); i++ {
+		indent++
+		if line[i] == '\t' {
+			indent += tabWidth - 1
+		}
+	}
+	return indent
 }

@@ -39,7 +39,10 @@ func (t *trace) openQuote(frame string) {
 	if len(n.more) > 0 {
 		message += string(n.more)
 	}
-	lastLine := strings.LastIndexByte(strings.TrimSpace(message), '\n') + 1
+	lastLine := 0
+	if strings.IndexByte(message, '\n') >= 0 {
+		lastLine = strings.LastIndexByte(strings.TrimSpace(message), '\n') + 1
+	}
 	line := message[lastLine:]
 	for range maxWrappers {
 		at := findEmbedded(line)

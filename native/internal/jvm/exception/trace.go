@@ -59,19 +59,22 @@ func (n *node) continueQuoted(line string) {
 func (n *node) inMessage() bool { return len(n.frames) == 0 && n.end != text.StackEnded }
 
 // fullMessage returns a copy of the message with its further lines.
-func (n *node) fullMessage() string {
+func (n *node) fullMessage() string { return strings.Clone(n.joinedMessage()) }
+
+// joinedMessage is fullMessage, but may be a part of the input.
+func (n *node) joinedMessage() string {
 	message := strings.TrimSpace(n.message[:min(len(n.message), maxMessage+1)] + string(n.more))
 	if len(message) > maxMessage {
 		message = strings.ToValidUTF8(message[:maxMessage], "") + "…"
 	}
-	return strings.Clone(message)
+	return message
 }
 
 // A trace is the state of reading one, from its first frame on.
 type trace struct {
 	in     *text.Lines
 	result *native.Dump
-	parser jvm.Frames
+	known  *knownFrames
 	nodes  []*node
 	// current is the node that frames go to.
 	current int
@@ -84,9 +87,11 @@ type trace struct {
 	quote  *quote
 	closed bool
 	// strays counts the lines since the last one that was understood.
-	strays    int
-	printed   int
-	truncated bool
+	strays int
+	// afterFrame says that the current line was taken as a frame.
+	afterFrame bool
+	printed    int
+	truncated  bool
 	// garbled says that a line among the frames was spliced, and strayGarbled that one of the strays was.
 	garbled, strayGarbled bool
 }
@@ -100,6 +105,7 @@ func (t *trace) read() {
 			t.truncated = false
 			return
 		}
+		t.takeKnownFrames()
 	}
 	t.truncated = in.AtEOF() && (t.truncated || t.nodes[t.current].inMessage() && len(t.nodes[0].frames) > 0)
 }
@@ -115,7 +121,7 @@ func (t *trace) take(raw string) bool {
 				return t.takeAll(lines)
 			}
 		}
-		if f, ok := t.parse(rest); ok {
+		if f, ok := t.known.parse(raw, rest); ok {
 			return t.takeFrame(f, raw, rest)
 		}
 	}
@@ -161,6 +167,7 @@ func (t *trace) takeFrame(f native.Frame, raw, rest string) bool {
 	n.frames, n.end = assemble.AppendFrame(n.frames, f), endOf(&f)
 	t.printed++
 	t.claim(frameGap)
+	t.afterFrame = !t.flat
 	// A writer that broke off may have left the next trace's header on this line.
 	_, after, _ := strings.Cut(rest, ")")
 	if after == "" {
@@ -233,18 +240,6 @@ func (t *trace) claim(gap int) {
 	t.strays, t.truncated, t.closed, t.garbled = 0, false, false, t.garbled || t.strayGarbled
 }
 
-// parse remembers frames only in a stack deep enough to be a recursion.
-func (t *trace) parse(s string) (native.Frame, bool) {
-	const deep = 200
-	if strings.HasPrefix(s, unnamedFrame) {
-		return native.Frame{}, true
-	}
-	if t.printed < deep {
-		return jvm.ParseFrame(s)
-	}
-	return t.parser.Parse(s)
-}
-
 // add starts a cause or a suppressed exception.
 func (t *trace) add(h header) {
 	t.claim(messageGap)
@@ -315,7 +310,9 @@ func (t *trace) restoreElided(chain []*node) {
 
 // cutFrame returns what follows the "at" of a line that may be a frame, or else the line.
 func cutFrame(line string) (string, bool) {
-	line = strings.TrimLeft(line, " \t")
+	for line != "" && isBlank(line[0]) {
+		line = line[1:]
+	}
 	if len(line) > len("at ") && line[0] == 'a' && line[1] == 't' && isBlank(line[2]) {
 		return line[len("at "):], true
 	}
