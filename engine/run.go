@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/triage/triage/engine/internal/baseline"
 	"github.com/triage/triage/engine/internal/history"
@@ -61,6 +62,8 @@ type RunOptions struct {
 	Problem func(Problem)
 	// Progress is called at the start, and each time an input file is finished.
 	Progress func(done, total int)
+	// ProgressBytes is Progress by the size of the files, called as they are read. Calls may overlap.
+	ProgressBytes func(done, total int64)
 }
 
 // A run takes dumps through the stages: read, sign and judge, tally, publish.
@@ -199,6 +202,20 @@ func without(files, ignored []string) []string {
 	return files
 }
 
+func byteCounter(files []string, progress func(done, total int64)) func(n int64) {
+	if progress == nil {
+		return nil
+	}
+	var total int64
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			total += info.Size()
+		}
+	}
+	var done atomic.Int64
+	return func(n int64) { progress(done.Add(n), total) }
+}
+
 // handler takes the positions of files in the whole run's list, if they are only a part of it.
 func (r *run) handler(ctx context.Context, files []string, positions []int) read.Handler {
 	done := 0
@@ -209,6 +226,7 @@ func (r *run) handler(ctx context.Context, files []string, positions []int) read
 		return done
 	}
 	return read.Handler{
+		Bytes: byteCounter(files, r.options.ProgressBytes),
 		Dump: func(d *native.Dump) func() error {
 			judged := r.judge.Ahead(d, func() *outcome.Record { return r.judge.Dump(ctx, d) })
 			return func() error {

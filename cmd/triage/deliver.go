@@ -56,7 +56,7 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 	stopProgress := func() {}
 	if !o.live {
 		// In a pipeline the terminal is shared, and there is no end to measure against.
-		options.Progress, stopProgress = c.startProgress()
+		options.ProgressBytes, stopProgress = c.startProgress()
 	}
 	r, err := produce(options)
 	stopProgress()

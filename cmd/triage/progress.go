@@ -15,21 +15,21 @@ const (
 	progressInterval = 100 * time.Millisecond
 	progressWidth    = 20
 	// progressColumns is room for the bar and its words, as a line that wraps cannot be erased.
-	progressColumns = 60
+	progressColumns = 64
 )
 
-// A progressBar shows how many files are done, and a clock that runs on during a large one.
+// A progressBar shows how much of the files has been read, and a clock.
 type progressBar struct {
 	// mutex guards the terminal too.
 	mutex            sync.Mutex
 	w                io.Writer
-	done, total      int
+	done, total      int64
 	showing, stopped bool
 }
 
 // startProgress draws a bar if standard error is a terminal, and erases it before
 // anything else is written to the console. After stop, the console is as it was.
-func (c *console) startProgress() (update func(done, total int), stop func()) {
+func (c *console) startProgress() (update func(done, total int64), stop func()) {
 	if terminalWidth(c.err) < progressColumns || os.Getenv("TERM") == "dumb" {
 		return nil, func() {}
 	}
@@ -48,10 +48,10 @@ func (c *console) startProgress() (update func(done, total int), stop func()) {
 	return bar.update, func() { bar.stop(); *c = before }
 }
 
-func (b *progressBar) update(done, total int) {
+func (b *progressBar) update(done, total int64) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.done, b.total = done, total
+	b.done, b.total = max(b.done, done), total
 }
 
 // draw reports whether to go on.
@@ -59,8 +59,10 @@ func (b *progressBar) draw(elapsed time.Duration) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if !b.stopped && b.total > 0 {
-		filled := progressWidth * b.done / b.total
-		fmt.Fprintf(b.w, "\r[%-*s] %d of %d files, %s\x1b[K", progressWidth, strings.Repeat("#", filled), b.done, b.total, elapsed.Truncate(time.Second))
+		const mebibyte = 1 << 20
+		filled := int(progressWidth * min(b.done, b.total) / b.total)
+		fmt.Fprintf(b.w, "\r[%-*s] %.1f of %.1f MiB, %s\x1b[K", progressWidth, strings.Repeat("#", filled),
+			float64(b.done)/mebibyte, float64(b.total)/mebibyte, elapsed.Truncate(time.Second))
 		b.showing = true
 	}
 	return !b.stopped

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/triage/triage/native"
@@ -51,6 +52,9 @@ func (j *job) fail(source string, line int, err error) {
 
 func (j *job) readPath(path string) {
 	if j.exclude.has(path) {
+		if info, err := os.Stat(path); err == nil && j.handler.Bytes != nil {
+			j.handler.Bytes(info.Size())
+		}
 		return
 	}
 	in := input{source: path}
@@ -84,7 +88,9 @@ func (j *job) readFile(path string, size int64) {
 		return
 	}
 	defer file.Close()
-	in := input{Reader: &cancellable{j.ctx, &fileReader{file: file, size: size}}, source: path, at: file, stored: func() int64 { return size }}
+	reader := &fileReader{file: file, size: size, progress: j.handler.Bytes}
+	defer reader.count(size)
+	in := input{Reader: &cancellable{j.ctx, reader}, source: path, at: reader, stored: func() int64 { return size }}
 	j.budget = &budget{stored: in.stored}
 	j.readInput(in)
 }
@@ -102,16 +108,36 @@ func (c *cancellable) Read(p []byte) (int, error) {
 	return c.r.Read(p)
 }
 
-// A fileReader notices a file that shrinks, as a log does when it is rotated.
+// A fileReader notices a file that shrinks, as a log does when it is rotated, and tells of progress.
 type fileReader struct {
 	file *os.File
 	// size is the file's size when it was opened, and offset how much has been read.
 	size, offset int64
+	progress     func(n int64)
+	counted      atomic.Int64
+}
+
+// count tells of n more bytes, up to the file's size: an archive's or a core's may be read twice.
+func (f *fileReader) count(n int64) {
+	if f.progress == nil {
+		return
+	}
+	after := f.counted.Add(n)
+	if news := min(after, f.size) - (after - n); news > 0 {
+		f.progress(news)
+	}
+}
+
+func (f *fileReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.file.ReadAt(p, offset)
+	f.count(int64(n))
+	return n, err
 }
 
 func (f *fileReader) Read(p []byte) (int, error) {
 	n, err := f.file.Read(p)
 	f.offset += int64(n)
+	f.count(int64(n))
 	if errors.Is(err, io.EOF) && f.offset < f.size {
 		// A file of the kernel's may end early, and keeps its size.
 		if info, statErr := f.file.Stat(); statErr == nil && info.Size() != f.size {

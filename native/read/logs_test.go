@@ -1,6 +1,7 @@
 package read_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +10,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 
@@ -305,4 +308,39 @@ func FuzzJSONLog(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestProgressAddsUpToTheFiles(t *testing.T) {
+	log := []byte(strings.Repeat(javaTrace, 5000))
+	var files []string
+	var want, got, calls atomic.Int64
+	for name, data := range map[string][]byte{"a.log": log, "b.zip": zipped(0, member{"b", log}), "c.bin": bytes.Repeat([]byte{1}, 1<<20), "d.old": log} {
+		files = append(files, write(t, filepath.Join(t.TempDir(), name), data))
+		want.Add(int64(len(data)))
+	}
+	must(t, newReader(t, read.Options{Exclude: []string{"*.old"}}).Each(t.Context(), files, read.Handler{Bytes: func(n int64) {
+		got.Add(n)
+		calls.Add(1)
+	}}))
+	if got.Load() != want.Load() || calls.Load() < 10 {
+		t.Errorf("%d bytes in %d calls, want %d in many", got.Load(), calls.Load(), want.Load())
+	}
+}
+
+// The second time, a trace's lines are known, and take a short cut.
+func TestATraceReadsAlikeTheSecondTime(t *testing.T) {
+	const frames = "\tat shop.A.a(A.java:1) ~[shop.jar:1]\n\tat shop.B.b(Native Method)\n\tat shop.Main.main(Main.java:1)\n"
+	for _, trace := range []string{
+		javaTrace,
+		"shop.XException: x\n" + frames + "more\n" + frames,
+		"shop.XException: x\n" + frames + "\tSuppressed: shop.YException\n\t" + frames + "\t... 2 more\n" + frames,
+		"java.lang.AssertionError: got \"shop.XException: x\n" + frames + "\"\n" + frames,
+		"java.lang.StackOverflowError\n" + strings.Repeat("\tat shop.A.a(A.java:1)\n", 3000),
+	} {
+		once := readBytes(t, []byte(trace)).dumps
+		twice := readBytes(t, []byte("shop.ZException\n"+frames+trace)).dumps[1:]
+		if !slices.EqualFunc(once, twice, func(a, b *native.Dump) bool { return reflect.DeepEqual(a.Walks, b.Walks) }) {
+			t.Errorf("%.200q reads otherwise after its frames have been seen", trace)
+		}
+	}
 }

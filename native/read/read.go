@@ -77,7 +77,7 @@ type Reader struct {
 }
 
 // A Handler receives what [Reader.Each] reads. Any member may be nil. All but
-// Dump are called in input order, one at a time, and an error from one ends the reading.
+// Dump and Bytes are called in input order, one at a time, and an error from one ends the reading.
 type Handler struct {
 	// Dump may run on any goroutine, beside other calls of itself. What it
 	// returns, unless nil, is called in order like the other members.
@@ -88,6 +88,9 @@ type Handler struct {
 	Error func(e *Error) error
 	// Done says that files[index], and all that is inside it, is finished.
 	Done func(index int) error
+	// Bytes says that so many more bytes of the files are dealt with. Those of one
+	// file add up to its size, and a pipe has none.
+	Bytes func(n int64)
 }
 
 // A File is an input, or a member of an archive, that has been read.
