@@ -154,7 +154,8 @@ func (r *run) publishHealth() *Health {
 
 func (r *run) publishThreads() *Threads {
 	graphs, leftOut := r.tally.LockGraphs()
-	return &Threads{Flame: publishFlame(r.tally.Flame()), LocksLeftOut: leftOut, Locks: mapped(graphs, func(g tally.LockGraph) LockGraph {
+	flame, cutShort := r.tally.Flame()
+	return &Threads{Flame: publishFlame(flame), FlameLeftOut: cutShort, LocksLeftOut: leftOut, Locks: mapped(graphs, func(g tally.LockGraph) LockGraph {
 		return LockGraph{Source: g.Source, Line: g.Line, Waits: mapped(g.Waits, func(w outcome.Wait) Wait { return Wait(w) })}
 	})}
 }

@@ -193,8 +193,10 @@ type Contest struct {
 // Threads is a view of all the threads read, whether or not a rule matched them.
 type Threads struct {
 	// Flame merges the stacks from the outermost frame in. Its root has no name.
-	// Nodes too narrow to draw are left out, and hidden frames too.
+	// Hidden frames are left out.
 	Flame FlameNode `json:"flame"`
+	// FlameLeftOut counts the walks whose inner frames are past the limit on nodes. Rare stacks go first.
+	FlameLeftOut int `json:"flame_left_out,omitzero"`
 	// Locks has a graph for each dump in which a thread waits for another.
 	Locks []LockGraph `json:"locks,omitempty"`
 	// LocksLeftOut counts the graphs past the limit.

@@ -165,7 +165,7 @@ func (o *outputs) limitMemory(options *engine.RunOptions, targets []target) {
 	for _, t := range targets {
 		switch {
 		case t.format == report.Text && !o.verbose, t.format == report.Markdown:
-		case slices.Contains([]report.Format{report.JSON, report.JSONL, report.SARIF, report.JUnit, report.GitHub}, t.format):
+		case slices.Contains([]report.Format{report.JSON, report.JSONL, report.SARIF, report.JUnit, report.GitHub, report.HTML}, t.format):
 			options.Brief, options.Spool = false, true
 		default:
 			options.Brief, options.Spool = false, false

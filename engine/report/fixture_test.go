@@ -196,6 +196,8 @@ func hostileDump(s string) native.Dump {
 	frames := []native.Frame{{Function: s, File: s, Module: s, Line: 1, InApp: true}}
 	return native.Dump{
 		Source: s, Version: s, OS: s, Time: s, Message: s + ".", Assertion: s, Module: s, Compiling: s, Problems: []string{s}, Files: []string{s},
+		Test: native.TestCase{Suite: s, Name: s}, Flags: []string{s}, Libraries: []string{s},
+		Log: native.LogRecord{Level: s, Logger: s, Thread: s, Message: s, Fields: map[string]string{s: s}, Before: []string{s}},
 		Walks: []native.Walk{{
 			Thread: s, ID: s, State: s, Failing: true, Result: native.ResultStackCorrupt, Reason: s, Lock: s, BlockedBy: s,
 			Exception: native.Exception{Type: s, Message: s}, Causes: []native.Cause{{Type: s, Message: s, Frames: frames}}, Frames: frames,
@@ -208,11 +210,16 @@ func hostileReport(s string) *engine.Report {
 	r := &engine.Report{Summary: engine.Summary{FailOn: rules.Error}}
 	d := hostileDump(s)
 	add(r, engine.Group{
-		Fingerprint: s, Signature: s, Status: engine.StatusNew, Issues: []string{s}, Note: s, Similar: []string{s},
-		Shared: []engine.Fact{{Name: s, Value: s}}, Rules: []engine.GroupRule{{ID: s, Severity: rules.Error, Message: s, Advice: s}},
+		Fingerprint: s, Signature: s, Status: engine.StatusNew, Issues: []string{s}, Note: s, Similar: []string{s}, Owner: s,
+		Variants: []engine.Variant{{Variant: s, Status: engine.StatusNew, Frames: []string{s}, Nearest: []engine.Neighbor{
+			{Fingerprint: s + ".", Variant: s, Signature: s, Score: 1, Known: true, Frames: []string{s + "."}},
+		}}},
+		History: &engine.History{Releases: []string{s}},
+		Shared:  []engine.Fact{{Name: s, Value: s}}, Rules: []engine.GroupRule{{ID: s, Severity: rules.Error, Message: s, Advice: s}},
 	}, 2, d)
 	r.Unmoved = []engine.Unmoved{{Source: s, Walk: d.Walks[0]}}
 	r.Unseen = []engine.BaselineEntry{{Fingerprint: s, Signature: s, Note: s}}
+	r.Summary.UnreadStacks, r.Summary.FirstUnread = 1, s
 	r.Errors, r.Warnings = []engine.Problem{{Source: s, Message: s}}, []string{s}
 	r.Health = &engine.Health{Rules: []engine.RuleHealth{{ID: s, Issue: s, Unlike: []string{s}}}, Contested: []engine.Contest{{Source: s, Thread: s, Issues: []string{s}}}}
 	r.Threads = &engine.Threads{

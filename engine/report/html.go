@@ -22,7 +22,8 @@ var pageFiles embed.FS
 func writeHTML(w io.Writer, r *engine.Report, o Options) error {
 	c := newCatalog(r)
 	style := pageText("theme.css", "layout.css", "stack.css", "charts.css")
-	script := pageText("dom.js", "timeline.js", "stack.js", "locks.js", "flame.js", "detail.js", "search.js", "groups.js", "main.js")
+	script := pageText("dom.js", "address.js", "search.js", "timeline.js", "stack.js", "locks.js", "flame.js",
+		"variants.js", "detail.js", "finder.js", "groups.js", "main.js")
 	fill := strings.NewReplacer(
 		"{{policy}}", "default-src 'none'; base-uri 'none'; form-action 'none'; style-src "+hashSource(style)+"; script-src "+hashSource(script),
 		"{{style}}", style,

@@ -5,7 +5,6 @@ import (
 
 	"github.com/triage/triage/engine"
 	"github.com/triage/triage/engine/internal/termtext"
-	"github.com/triage/triage/rules"
 )
 
 const (
@@ -22,11 +21,12 @@ type page struct {
 	Passed  bool        `json:"passed"`
 	Gate    string      `json:"gate"`
 	Read    string      `json:"read"`
+	Unread  string      `json:"unread"`
 	Trouble string      `json:"trouble"`
 	Groups  []pageGroup `json:"groups"`
-	// Frames and Advice hold each distinct value once; the rest refers to them by index.
+	// Frames and Texts hold each distinct value once; the rest refers to them by index.
 	Frames       []pageFrame `json:"frames"`
-	Advice       []string    `json:"advice"`
+	Texts        []string    `json:"texts"`
 	Flame        pageFlame   `json:"flame"`
 	Locks        []pageGraph `json:"locks"`
 	LocksLeftOut int         `json:"locksLeftOut"`
@@ -34,50 +34,9 @@ type page struct {
 	MoreUnmoved  int         `json:"moreUnmoved"`
 	Notes        []pageNote  `json:"notes"`
 
-	frameIndex  map[pageFrame]int
-	adviceIndex map[string]int
-	folder      stackFolder
-}
-
-type pageGroup struct {
-	ID        string         `json:"id"`
-	Title     string         `json:"title"`
-	Status    engine.Status  `json:"status"`
-	Severity  rules.Severity `json:"severity"`
-	Count     int            `json:"count"`
-	Thin      bool           `json:"thin,omitzero"`
-	Issues    []pageIssue    `json:"issues,omitempty"`
-	Note      string         `json:"note,omitzero"`
-	Rules     []pageRule     `json:"rules"`
-	Shared    []engine.Fact  `json:"shared,omitempty"`
-	Similar   []int          `json:"similar,omitempty"`
-	Sightings []pageSighting `json:"sightings"`
-	Facts     []engine.Fact  `json:"facts,omitempty"`
-	Walks     []pageWalk     `json:"walks,omitempty"`
-	Locks     *pageGraph     `json:"locks,omitzero"`
-}
-
-type pageIssue struct {
-	Text string `json:"text"`
-	Link bool   `json:"link,omitzero"`
-}
-
-type pageRule struct {
-	ID           string         `json:"id"`
-	Severity     rules.Severity `json:"severity"`
-	Messages     []string       `json:"messages"`
-	MoreMessages int            `json:"moreMessages,omitzero"`
-	Threads      string         `json:"threads,omitzero"`
-	Advice       int            `json:"advice"`
-}
-
-type pageSighting struct {
-	Place   string   `json:"place"`
-	Thread  string   `json:"thread,omitzero"`
-	Time    string   `json:"time,omitzero"`
-	Unix    int64    `json:"unix,omitzero"`
-	Version string   `json:"version,omitzero"`
-	Also    []string `json:"also,omitempty"`
+	frameIndex map[pageFrame]int
+	textIndex  map[string]int
+	folder     stackFolder
 }
 
 // A pageNote is a section of the text report.
@@ -89,20 +48,21 @@ type pageNote struct {
 func newPage(c *catalog, o Options) *page {
 	p := &page{
 		Version: o.Version, Found: foundSummary(c.Report), Passed: passed(c.Report), Gate: gateSummary(c.Report), Read: readSummary(&c.Summary),
+		Unread:     pageLine(unreadNotice(&c.Summary)),
 		Trouble:    join(", ", when(len(c.Errors) > 0, count(len(c.Errors), "error")), when(len(c.Warnings) > 0, count(len(c.Warnings), "warning"))),
-		frameIndex: map[pageFrame]int{}, adviceIndex: map[string]int{},
+		frameIndex: map[pageFrame]int{}, textIndex: map[string]int{},
 	}
 	for i := range c.Groups {
-		p.Groups = append(p.Groups, p.group(c, &c.Groups[i]))
+		p.Groups = append(p.Groups, p.group(c, i))
 	}
 	if c.Threads != nil {
-		p.Flame = flattenFlame(&c.Threads.Flame)
+		p.Flame = flattenFlame(c.Threads)
 		p.Locks, p.LocksLeftOut = lockGraphs(c.Threads.Locks), c.Threads.LocksLeftOut
 	}
 	p.MoreUnmoved = len(c.Unmoved)
 	shown, _ := head(unmovedStacks(&p.folder, c.Unmoved), maxPageUnmoved)
 	for _, s := range shown {
-		w := p.walk(&s.Walk)
+		w := p.walk(&s.Walk, "")
 		w.Name, w.State = pageLine(some(s.names, maxNames)), pageLine(s.evidence())
 		p.Unmoved = append(p.Unmoved, w)
 		p.MoreUnmoved -= len(s.names)
@@ -147,51 +107,9 @@ func intern[T comparable](table *[]T, index map[T]int, value T) int {
 	return i
 }
 
-func (p *page) group(c *catalog, g *engine.Group) pageGroup {
-	out := pageGroup{
-		ID: pageLine(g.Fingerprint), Title: pageLine(title(g)), Status: g.Status, Severity: g.Severity, Count: g.Count,
-		Thin: g.Thin, Note: pageLines(g.Note), Shared: mapped(g.Shared, pageFact),
-		Issues:    mapped(g.Issues, func(issue string) pageIssue { return pageIssue{pageLine(issue), isWebURL(issue)} }),
-		Sightings: mapped(g.Sightings, newPageSighting),
-	}
-	ruleSummaries := c.ruleSummaries(g)
-	for _, rule := range g.Rules {
-		t := ruleSummaries[rule.ID]
-		messages, more := head(t.messages, maxPageMessages)
-		out.Rules = append(out.Rules, pageRule{
-			ID: pageLine(rule.ID), Severity: rule.Severity, Messages: mapped(messages, pageLines), MoreMessages: more,
-			Threads: pageLine(some(mapped(t.threads, quoted), maxPageMessages)),
-			Advice:  intern(&p.Advice, p.adviceIndex, pageLines(rule.Advice)),
-		})
-	}
-	for _, fingerprint := range g.Similar {
-		if n := c.numbers[fingerprint]; n > 0 {
-			out.Similar = append(out.Similar, n-1)
-		}
-	}
-	if w := exampleWalk(g); w != nil {
-		d := g.Example
-		facts := append([]engine.Fact{{Name: "Source", Value: place(d.Source, d.Line)}, {Name: "Dump", Value: origin(d)}}, dumpFacts(d)...)
-		facts = append(facts, engine.Fact{Name: "Message", Value: ownMessage(d, w)}, engine.Fact{Name: "Problems", Value: strings.Join(d.Problems, "\n")})
-		out.Facts = mapped(withValues(facts), pageFact)
-		walks, _ := head(d.Walks, maxPageWalks)
-		for i := range walks {
-			out.Walks = append(out.Walks, p.walk(&walks[i]))
-		}
-		if w.BlockedBy != "" {
-			out.Locks = layOut(d.Walks)
-		}
-	}
-	return out
-}
+// text returns the index in Texts of one that is ready to show.
+func (p *page) text(s string) int { return intern(&p.Texts, p.textIndex, s) }
 
-func newPageSighting(s engine.Sighting) pageSighting {
-	out := pageSighting{
-		Place: pageLine(place(s.Source, s.Line)), Thread: pageLine(s.Thread), Time: pageLine(s.Time), Version: pageLine(s.Version),
-		Also: mapped(s.Also, func(other string) string { return pageLine(beside(s.Source, other)) }),
-	}
-	if t, ok := parseTime(s.Time); ok {
-		out.Unix = t.Unix()
-	}
-	return out
+func (p *page) lines(lines []string) []int {
+	return mapped(lines, func(line string) int { return p.text(pageLine(line)) })
 }

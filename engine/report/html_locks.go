@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/triage/triage/engine"
@@ -10,8 +11,7 @@ import (
 // maxGraphNodes bounds one drawing. Threads past it are counted.
 const maxGraphNodes = 300
 
-// A pageGraph is a lock graph on a grid. Root blockers and deadlocked threads
-// are in the first column, and each waiter is one column right of its holder.
+// A pageGraph is a lock graph, with each waiter after its holder.
 type pageGraph struct {
 	Place     string     `json:"place,omitzero"`
 	Deadlocks int        `json:"deadlocks"`
@@ -20,18 +20,19 @@ type pageGraph struct {
 	Nodes     []pageNode `json:"nodes"`
 
 	walks []native.Walk
-	rows  int
 }
 
 type pageNode struct {
-	Label  string `json:"label"`
-	Detail string `json:"detail"`
+	Label string `json:"label"`
+	// Edge leads up to Lock, or says what a root blocker does.
+	Edge   string `json:"edge"`
+	Lock   string `json:"lock,omitzero"`
+	HeldBy string `json:"heldBy,omitzero"`
 	// Names lists the threads of a node that stands for several.
-	Names      string `json:"names,omitzero"`
-	Deadlocked bool   `json:"deadlocked,omitzero"`
-	Column     int    `json:"column"`
-	Row        int    `json:"row"`
-	// Holder indexes the nodes, and is -1 for a root blocker.
+	Names string `json:"names,omitzero"`
+	// Cycle numbers the deadlock that the thread is in, from 1.
+	Cycle int `json:"cycle,omitzero"`
+	// Holder indexes the nodes. It is -1 for a root blocker, and in a cycle.
 	Holder int `json:"holder"`
 }
 
@@ -56,68 +57,55 @@ func lockGraphs(graphs []engine.LockGraph) []pageGraph {
 func layOut(walks []native.Walk) *pageGraph {
 	graph := waitGraphOf(walks)
 	g := &pageGraph{Deadlocks: len(graph.Cycles), walks: walks}
-	for _, cycle := range graph.Cycles {
-		var placed []int
+	for i, cycle := range graph.Cycles {
 		for _, n := range cycle {
 			g.Waiting += 1 + n.Blocks
-			if at := g.place(n, 0, -1); at >= 0 {
-				placed = append(placed, at)
-			}
-		}
-		for i, at := range placed {
-			g.Nodes[at].Deadlocked = true
-			if i+1 < len(placed) || len(placed) == len(cycle) {
-				g.Nodes[at].Holder = placed[(i+1)%len(placed)]
-			}
+			g.place(n, pageNode{Cycle: i + 1, Holder: -1})
 		}
 	}
 	for _, root := range graph.Roots {
 		g.Waiting += root.Blocks
-		g.place(root, 0, -1)
+		g.place(root, pageNode{Holder: -1})
 	}
 	return g
 }
 
-// place adds a thread and those behind it. It returns the node's index, or -1 if the drawing is full.
-func (g *pageGraph) place(n *lockNode, column, holder int) int {
-	detail := "root blocker"
+// place completes a thread's node, and adds it with those behind it.
+func (g *pageGraph) place(n *lockNode, node pageNode) {
+	node.Label, node.Edge = nodeLabel(n), "root blocker: holds up "+count(n.Blocks, "thread")
 	if n.Holder != nil {
-		detail = "waits for " + awaited(&g.walks[n.Walk])
+		node.Edge, node.Lock, node.HeldBy = "waits for", pageLine(awaited(&g.walks[n.Walk])), nodeLabel(n.Holder)
 	}
-	at := g.add(pageNode{Label: pageLine(n.Name), Detail: pageLine(detail), Column: column, Holder: holder}, 1+n.Blocks)
-	if at < 0 {
-		return -1
+	at := len(g.Nodes)
+	if !g.add(node, 1+n.Blocks) {
+		return
 	}
-	row := g.rows
 	inner, queues := splitWaiters(g.walks, n)
 	for _, waiter := range inner {
-		g.place(waiter, column+1, at)
+		g.place(waiter, pageNode{Holder: at})
 	}
 	for _, q := range queues {
 		if len(q.nodes) <= 2 {
 			for _, waiter := range q.nodes {
-				g.place(waiter, column+1, at)
+				g.place(waiter, pageNode{Holder: at})
 			}
 			continue
 		}
-		node := pageNode{
-			Label: count(len(q.nodes), "thread"), Detail: pageLine("wait for " + q.lock),
-			Names: pageLine(some(q.names(g.walks), maxPageMessages)), Column: column + 1, Holder: at,
-		}
-		if g.add(node, len(q.nodes)) >= 0 {
-			g.rows++
-		}
+		g.add(pageNode{
+			Label: count(len(q.nodes), "thread"), Edge: "wait for", Lock: pageLine(q.lock), HeldBy: node.Label,
+			Names: pageLine(some(q.names(g.walks), maxPageMessages)), Holder: at,
+		}, len(q.nodes))
 	}
-	g.rows = max(g.rows, row+1)
-	return at
 }
 
-func (g *pageGraph) add(node pageNode, threads int) int {
+func nodeLabel(n *lockNode) string { return pageLine(cmp.Or(n.Name, "unnamed thread")) }
+
+// add counts the threads instead, if the drawing is full.
+func (g *pageGraph) add(node pageNode, threads int) bool {
 	if len(g.Nodes) == maxGraphNodes {
 		g.LeftOut += threads
-		return -1
+		return false
 	}
-	node.Row = g.rows
 	g.Nodes = append(g.Nodes, node)
-	return len(g.Nodes) - 1
+	return true
 }

@@ -21,6 +21,8 @@ type pageWalk struct {
 	Verdict string      `json:"verdict,omitzero"`
 	Failed  bool        `json:"failed,omitzero"`
 	Stacks  []pageStack `json:"stacks"`
+	// Printed has the lines for the clipboard, as indexes of texts.
+	Printed []int `json:"printed"`
 }
 
 // A pageStack is a walk's own stack, or a cause's.
@@ -49,11 +51,11 @@ type pageFrame struct {
 	Cleanup bool   `json:"cleanup,omitzero"`
 }
 
-func (p *page) walk(w *native.Walk) pageWalk {
+func (p *page) walk(w *native.Walk, runtime native.Runtime) pageWalk {
 	out := pageWalk{
 		Name: pageLine(threadName(w)), State: pageLine(threadState(w)), Waiting: pageLine(waiting(w)),
 		Verdict: pageLines(verdict(w)), Failed: failed(w),
-		Stacks: []pageStack{p.stack("", w)},
+		Stacks: []pageStack{p.stack("", w)}, Printed: mapped(asPrinted(w, runtime), p.text),
 	}
 	skipped := max(len(w.Causes)-maxPageCauses, 0)
 	if skipped > 0 {
@@ -110,11 +112,12 @@ func (p *page) stack(relation string, w *native.Walk) pageStack {
 type pageFlame struct {
 	Names []string `json:"names"`
 	// Each node is its depth, its index in Names and its number of walks.
-	Nodes [][3]int `json:"nodes"`
+	Nodes   [][3]int `json:"nodes"`
+	LeftOut int      `json:"leftOut"`
 }
 
-func flattenFlame(root *engine.FlameNode) pageFlame {
-	var flame pageFlame
+func flattenFlame(threads *engine.Threads) pageFlame {
+	root, flame := &threads.Flame, pageFlame{LeftOut: threads.FlameLeftOut}
 	index := map[string]int{}
 	var add func(n *engine.FlameNode, depth int)
 	add = func(n *engine.FlameNode, depth int) {

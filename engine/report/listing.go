@@ -21,6 +21,14 @@ func allFindings(r *engine.Report) iter.Seq[engine.Finding] {
 	return slices.Values(r.Findings)
 }
 
+// allSightings is like allFindings, for the group at a position in the report.
+func allSightings(r *engine.Report, group int) iter.Seq[engine.Sighting] {
+	if r.Listing != nil {
+		return r.Listing.Sightings(group)
+	}
+	return slices.Values(r.Groups[group].Sightings)
+}
+
 // fromListing has the encoder take the lists that are samples from the report's listing.
 func fromListing(r *engine.Report) json.Options {
 	if r.Listing == nil {

@@ -5,7 +5,7 @@
 // format: it cannot act as an escape code, a CI command or markup.
 //
 // Each format has the files of its name: text, json, sarif, junit, github, markdown
-// and html. show and diff print dumps and comparisons. They are built on:
+// and html, whose scripts are in page. show and diff print dumps and comparisons. They are built on:
 //
 //   - printer.go, through which all text for people is cleaned and written
 //   - group.go and stack.go, which print a group and a walk, for other formats too

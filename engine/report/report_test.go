@@ -151,7 +151,7 @@ func TestMarkdownKeepsTextInCode(t *testing.T) {
 		case fence == "":
 			prose = append(prose, line)
 		}
-		if fence == "" && strings.HasPrefix(line, "|") && strings.Count(line, "|") != 8 {
+		if fence == "" && strings.HasPrefix(line, "|") && strings.Count(line, "|") != 9 {
 			t.Errorf("a row has the wrong number of cells: %s", line)
 		}
 	}

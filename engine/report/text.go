@@ -39,8 +39,8 @@ func (p *printer) report(c *catalog) {
 	p.index(c.Groups, c.Unlisted)
 	p.paragraph()
 	p.line(0, plain(readSummary(&c.Summary)))
-	if s := &c.Summary; s.UnreadStacks > 0 {
-		p.line(0, plain("The text at "+s.FirstUnread+" looks like a stack, but was not read"+when(s.UnreadStacks > 1, "; the warnings name the others")+"."))
+	if notice := unreadNotice(&c.Summary); notice != "" {
+		p.line(0, plain(notice))
 	}
 	p.line(0, plain(foundSummary(c.Report)))
 	style := termtext.Alert

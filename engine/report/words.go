@@ -171,6 +171,11 @@ func readSummary(s *engine.Summary) string {
 			when(s.UnreadStacks > 0, "; "+count(s.UnreadStacks, "stack")+" gave no dump"))
 }
 
+func unreadNotice(s *engine.Summary) string {
+	return when(s.UnreadStacks > 0,
+		"The text at "+s.FirstUnread+" looks like a stack, but was not read"+when(s.UnreadStacks > 1, "; the warnings name the others")+".")
+}
+
 func foundSummary(r *engine.Report) string {
 	s := &r.Summary
 	if len(r.Groups) == 0 {

@@ -17,7 +17,8 @@ const (
 	maxStacks = 1 << 20
 	// flameResolution makes a node narrower than this part of the whole too thin to draw.
 	flameResolution = 2000
-	// maxFlameNodes bounds the tree, which grows a level at a time.
+	// maxFlameNodes bounds the tree, which grows a level at a time. Thin nodes, which a
+	// search may want, have as many again to themselves.
 	maxFlameNodes = 50_000
 )
 
@@ -134,20 +135,20 @@ func (s *stacks) adopt(table stackTable) ([]outcome.StackCount, bool) {
 	return rows, true
 }
 
-// tree returns the root, with children in the order of their names.
-func (s *stacks) tree() FlameNode {
+// tree returns the root, with children in the order of their names, and how many walks are cut short in it.
+func (s *stacks) tree() (root FlameNode, leftOut int) {
 	type branch struct {
 		node *FlameNode
 		rows []outcome.StackCount
 	}
-	root := FlameNode{}
 	var rows []outcome.StackCount
 	for path, walks := range s.counts {
 		rows = append(rows, outcome.StackCount{Path: []byte(path), Walks: walks})
 		root.Walks += walks
 	}
-	nodes := 0
-	for queue := []branch{{&root, rows}}; len(queue) > 0 && nodes < maxFlameNodes; queue = queue[1:] {
+	leftOut = s.counts[""]
+	var wide, thin int
+	for queue := []branch{{&root, rows}}; len(queue) > 0; queue = queue[1:] {
 		parent := queue[0].node
 		byName, walks := map[string][]outcome.StackCount{}, map[string]int{}
 		for _, row := range queue[0].rows {
@@ -158,14 +159,20 @@ func (s *stacks) tree() FlameNode {
 		}
 		queue[0].rows = nil
 		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			nodes := &thin
 			if walks[name] > root.Walks/flameResolution {
-				parent.Children = append(parent.Children, FlameNode{Function: name, Walks: walks[name]})
+				nodes = &wide
 			}
+			if *nodes == maxFlameNodes {
+				leftOut += walks[name]
+				continue
+			}
+			*nodes++
+			parent.Children = append(parent.Children, FlameNode{Function: name, Walks: walks[name]})
 		}
-		nodes += len(parent.Children)
 		for i := range parent.Children {
 			queue = append(queue, branch{&parent.Children[i], byName[parent.Children[i].Function]})
 		}
 	}
-	return root
+	return root, leftOut
 }

@@ -71,8 +71,8 @@ func (t *Tally) LockGraphs() (graphs []LockGraph, leftOut int) {
 	return graphs, max(0, t.lockDumps-maxLockGraphs)
 }
 
-// Flame returns the root of the flame graph. It can be called once.
-func (t *Tally) Flame() FlameNode {
+// Flame returns the root of the flame graph, and how many walks are cut short in it. It can be called once.
+func (t *Tally) Flame() (root FlameNode, leftOut int) {
 	for _, v := range t.fullestViews(view.walks) {
 		t.stacks.add(v.stacks)
 	}

@@ -9,11 +9,6 @@ function el(name, ...children) {
   return fill(document.createElement(tag), classes, children);
 }
 
-function svg(name, ...children) {
-  const [tag, ...classes] = name.split(".");
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, children);
-}
-
 function fill(node, classes, children) {
   node.classList.add(...classes.filter(Boolean));
   for (const child of children.flat(Infinity)) {
@@ -36,11 +31,52 @@ const number = (n) => n.toLocaleString("en-US");
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const badge = (tone, text = tone) => el(`span.badge.${tone}`, text);
 const section = (title, ...body) => el("section", el("h3", title), body);
+const textsAt = (indexes = []) => indexes.map((i) => report.texts[i]);
+const factList = (facts) => el("dl", facts.map((fact) => [el("dt", fact.name), el("dd.lines", fact.value)]));
+const table = (headings, body) => el("table", el("thead", el("tr", headings.map((heading) => el("th", {scope: "col"}, heading)))), body);
+
+// announcer is read out by screen readers, and not seen.
+const announcer = el("p.unseen", {"aria-live": "polite"});
+
+function copyButton(what, getText) {
+  const label = `Copy ${what}`;
+  const button = el("button.control.small", label, {
+    async onclick() {
+      button.textContent = await copyText(getText()) ? "Copied" : "Could not copy";
+      announcer.textContent = `${button.textContent} the ${what}`;
+      setTimeout(() => {
+        button.textContent = label;
+        announcer.textContent = "";
+      }, 2000);
+    },
+  });
+  return button;
+}
+
+async function copyText(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text).then(() => true, () => false);
+  // A page that a CI server gives over plain HTTP has only the older way.
+  const supply = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  addEventListener("copy", supply);
+  const copied = document.execCommand("copy");
+  removeEventListener("copy", supply);
+  return copied;
+}
 
 // paged appends rows for the first items, and returns a button that adds more.
 function paged(parent, items, first, makeRow) {
   let shown = 0;
-  const button = el("button.control.more", {onclick: () => add(200)});
+  const button = el("button.control.more", {
+    onclick() {
+      const firstNew = parent.children.length;
+      add(200);
+      // The button may be gone now, and the keyboard must not lose its place.
+      fill(parent.children[firstNew], [], [{tabindex: -1}]).focus();
+    },
+  });
   function add(n) {
     parent.append(...items.slice(shown, shown + n).map((item, i) => makeRow(item, shown + i)));
     shown += n;

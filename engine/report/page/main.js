@@ -19,33 +19,42 @@ const views = [
   report.notes.length && {id: "notes", name: ["Run details", report.trouble].filter(Boolean).join(": "), build: notesView},
 ].filter(Boolean);
 
-function openView(chosen, focus) {
+const currentView = () => views.find((view) => view.id === state.view) ?? views[0];
+const viewKey = (view) => view === views[0] ? "" : view.id;
+
+function showView() {
+  const chosen = currentView();
   for (const view of views) {
     view.tab.setAttribute("aria-selected", view === chosen);
     view.tab.tabIndex = view === chosen ? 0 : -1;
     view.panel.hidden = view !== chosen;
   }
   if (!chosen.panel.firstChild) chosen.panel.append(chosen.build());
-  if (focus) chosen.tab.focus();
 }
 
 views.forEach((view, i) => {
-  const neighbour = (step) => () => openView(views.at((i + step) % views.length), true);
-  view.tab = el("button", view.name, {role: "tab", id: `tab-${view.id}`, "aria-controls": `panel-${view.id}`, onclick: () => openView(view)},
-    onKeys({ArrowRight: neighbour(1), ArrowLeft: neighbour(-1)}));
-  view.panel = el("div", {role: "tabpanel", id: `panel-${view.id}`, "aria-labelledby": `tab-${view.id}`});
+  const moveTo = (index) => () => {
+    const other = views.at(index % views.length);
+    go({view: viewKey(other)}, "tabs");
+    other.tab.focus();
+  };
+  view.tab = el("button", view.name, {role: "tab", id: `tab-${view.id}`, "aria-controls": `panel-${view.id}`, onclick: () => go({view: viewKey(view)})},
+    onKeys({ArrowRight: moveTo(i + 1), ArrowLeft: moveTo(i - 1), Home: moveTo(0), End: moveTo(-1)}));
+  view.panel = el("div", {role: "tabpanel", id: `panel-${view.id}`, "aria-labelledby": `tab-${view.id}`}, view.id === "notes" && {tabindex: 0});
 });
 
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.tagName === "INPUT") return;
+  if (event.key !== "/" || event.target.tagName === "INPUT" || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  openView(views[0]);
-  document.getElementById("search")?.select();
+  if (currentView().id !== "flame") go({view: "", group: narrow.matches ? "" : state.group});
+  currentView().panel.querySelector("input")?.select();
 });
 
 document.getElementById("plain").replaceWith(el("div", {id: "app"},
   el("header", el("h1", {title: `triage ${report.version}`}, "triage"),
-    el(`p.gate.${report.passed ? "known" : "error"}`, report.gate), el("p", report.found), el("p.soft", report.read)),
-  el("div", {role: "tablist"}, views.map((view) => view.tab)),
-  el("main", views.map((view) => view.panel))));
-openView(views[0]);
+    el(`p.gate.${report.passed ? "known" : "error"}`, report.gate), el("p", report.found), el("p.soft.read", report.read),
+    report.unread && el("p.notice.warning", report.unread, " ", el("a", {href: "#view=notes"}, "Run details"))),
+  el("div", {role: "tablist", "aria-label": "Views"}, views.map((view) => view.tab)),
+  el("main", views.map((view) => view.panel)),
+  announcer));
+watch(showView);

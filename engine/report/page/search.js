@@ -1,31 +1,49 @@
-// Search over groups. Every word must occur somewhere in a group; a word that
-// starts with "-" must not.
+// Search over groups. Every word or "quoted phrase" must occur somewhere in a
+// group; one that starts with "-" must not.
 
 const haystacks = new Map();
-let frameTexts;
+let frameTexts, lowerTexts;
 
 function haystack(group) {
   if (!haystacks.has(group)) {
-    const {issues = [], shared = [], facts = [], walks = []} = group;
+    const {issues = [], shared = [], facts = [], walks = [], variants = [], log} = group;
     haystacks.set(group, [
-      group.id, group.title, group.note, issues.map((issue) => issue.text),
+      group.id, group.title, group.note, group.owners, group.tags, group.test, group.trend, group.history?.releases,
+      issues.map((issue) => issue.text), variants.map((variant) => variant.name),
       group.rules.map((rule) => [rule.id, rule.messages, rule.threads]),
       group.sightings.map((s) => [s.place, s.thread, s.time, s.version, s.also]),
       [...shared, ...facts].map((fact) => fact.value),
+      log && [log.before, log.record, log.fields],
       walks.map((walk) => [walk.name, walk.verdict, walk.waiting, walk.stacks.map((stack) => stack.exception)]),
     ].flat(3).join("\n").toLowerCase());
   }
   return haystacks.get(group);
 }
 
+// A call as a runtime prints it: "at", the name after any module or loader, the place or arguments,
+// and then .NET's "in FILE:line N", a logger's "~[jar]", or the rest of a JVM descriptor.
+const PRINTED_CALL = /(?:\bat\s+)?(?:[^\s("]*\/)?([^\s("/[]+)(?:\[[^\]]*\])?\([^)]*\)(?:\s+in\s.*?:line \d+|\s*~?\[[^\]]*\]|[^\s"]*)/g;
+const PRINTED_FILLER = /caused by:|suppressed:|exception in thread|unhandled exception\.|--->|--- end of [^-]*---|\.\.\. \d+ (?:more|common frames omitted)|\+0x[\da-f]+|^\s*\dxe\w+/g;
+
+// searchTerms keeps only the function of a pasted frame, since a group spans lines and builds.
+function searchTerms(query) {
+  const plain = query.toLowerCase().replace(PRINTED_FILLER, " ").replace(PRINTED_CALL, (call, name) => name);
+  return [...plain.matchAll(/(-(?=[^\s-]))?(?:"([^"]*)"|(\S+))/g)]
+    .map(([, minus, phrase, word]) => ({negated: Boolean(minus), term: phrase ?? word.replace(/^[(["]+|[)\]",:]+$/g, "")}))
+    .filter(({term}) => term);
+}
+
 function matcher(query) {
-  const tests = query.toLowerCase().split(/\s+/).filter(Boolean).map((word) => {
-    const negated = word.length > 1 && word.startsWith("-");
-    const term = negated ? word.slice(1) : word;
+  const tests = searchTerms(query).map(({negated, term}) => {
     frameTexts ??= report.frames.map((f) => [f.name, f.where, f.type].join("\n").toLowerCase());
+    lowerTexts ??= report.texts.map((text) => text.toLowerCase());
     const inFrame = frameTexts.map((text) => text.includes(term));
+    const inText = lowerTexts.map((text) => text.includes(term));
     const inStack = (stack) => stack.frames.some((id) => inFrame[id]);
-    return (group) => negated !== (haystack(group).includes(term) || (group.walks ?? []).some((walk) => walk.stacks.some(inStack)));
+    const inTexts = (ids) => ids?.some((id) => inText[id]);
+    const occurs = (group) => haystack(group).includes(term) || group.walks?.some((walk) => walk.stacks.some(inStack)) ||
+      inTexts(group.flags) || inTexts(group.libraries) || group.variants?.some((variant) => inTexts(variant.frames));
+    return (group) => negated !== Boolean(occurs(group));
   });
   return (group) => tests.every((test) => test(group));
 }

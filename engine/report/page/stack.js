@@ -6,7 +6,8 @@ const OPEN_ROWS = 12;
 function walkView(walk) {
   const [own, ...causes] = walk.stacks;
   return el("div.walk",
-    el("div.bar", el("b", walk.name), el("span.soft", walk.state), el("span.toned.warning", walk.waiting)),
+    el("div.bar", el("b", walk.name), el("span.soft", walk.state), el("span.toned.warning", walk.waiting),
+      walk.printed && copyButton("stack", () => `${textsAt(walk.printed).join("\n")}\n`)),
     stackView(own, walk.failed, causes.length ? OPEN_ROWS / 3 : OPEN_ROWS),
     walk.verdict && el(`div.verdict.lines.${walk.failed ? "error" : ""}`, walk.verdict),
     causes.map((cause) => stackView(cause, false, OPEN_ROWS)));
@@ -41,11 +42,12 @@ function stackRows({frames, folds = []}, broken) {
   return rows.concat(range(next));
 }
 
+// A row is one line of text, and its marks cannot be selected, so that a selection pastes cleanly.
 function frameRow(frame, lastGood) {
   return el(`div.frame.mono.${frame.app ? "app" : ""}.${frame.cleanup ? "cleanup" : ""}`,
-    el("span.name", frame.name,
-      frame.type && badge(frame.cleanup ? "warning" : "info", frame.type),
-      frame.mode && el("span.mode.soft", frame.mode),
-      lastGood && badge("error", "last good frame")),
-    el("span.where", frame.where));
+    el("span.name", frame.name),
+    frame.where && el("span.where", ` (${frame.where})`),
+    frame.type && badge(frame.cleanup ? "warning" : "info", frame.type),
+    frame.mode && el("span.mode.soft", frame.mode),
+    lastGood && badge("error", "last good frame"));
 }
