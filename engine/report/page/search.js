@@ -23,11 +23,21 @@ function haystack(group) {
 // A call as a runtime prints it: "at", the name after any module or loader, the place or arguments,
 // and then .NET's "in FILE:line N", a logger's "~[jar]", or the rest of a JVM descriptor.
 const PRINTED_CALL = /(?:\bat\s+)?(?:[^\s("]*\/)?([^\s("/[]+)(?:\[[^\]]*\])?\([^)]*\)(?:\s+in\s.*?:line \d+|\s*~?\[[^\]]*\]|[^\s"]*)/g;
-const PRINTED_FILLER = /caused by:|suppressed:|exception in thread|unhandled exception\.|--->|--- end of [^-]*---|\.\.\. \d+ (?:more|common frames omitted)|\+0x[\da-f]+|^\s*\dxe\w+/g;
+// What a trace has around its calls, and no group holds.
+const PRINTED_FILLER = new RegExp([
+  /caused by:|suppressed:|exception in thread|\.\.\. \d+ (?:more|common frames omitted)/, // Java
+  /unhandled exception\.|--->|--- end of [^-]*---/, // .NET
+  /\b4xe\w+|\([^()]*0x[\da-f]+ \[[^\]]*\]\)/, // a javacore
+  /\bj \d+%? (?:c[12] )?|\b[jvc] {2}|(?:\S+@\S+ )?\(\d+ bytes\) @ \S+ \[\S+\]|(?<=\+\d+) \S+@\S+/, // an hs_err file
+  /\+0x[\da-f]+\b(?!\.)/, // an offset
+].map((pattern) => pattern.source).join("|"), "g");
+
+// sourceName undoes the C# compiler's names, as the readers do: Cart`1+<Add>d__2.MoveNext is Cart.Add.
+const sourceName = (name) => name.replace(/`\d+|[.+]<>c[^.+]*/g, "").replace(/\+(?!0x)/g, ".").replace(/<+([^<>]+)>\$?>?[a-z](?:__.*|\.movenext)$/, "$1");
 
 // searchTerms keeps only the function of a pasted frame, since a group spans lines and builds.
 function searchTerms(query) {
-  const plain = query.toLowerCase().replace(PRINTED_FILLER, " ").replace(PRINTED_CALL, (call, name) => name);
+  const plain = query.toLowerCase().replace(PRINTED_FILLER, " ").replace(PRINTED_CALL, (call, name) => sourceName(name));
   return [...plain.matchAll(/(-(?=[^\s-]))?(?:"([^"]*)"|(\S+))/g)]
     .map(([, minus, phrase, word]) => ({negated: Boolean(minus), term: phrase ?? word.replace(/^[(["]+|[)\]",:]+$/g, "")}))
     .filter(({term}) => term);
