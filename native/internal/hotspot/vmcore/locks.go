@@ -23,8 +23,8 @@ type lockReader struct {
 	// These lead to the indexes of walks.
 	byJavaThread map[Address]int
 	byNumber     map[int]int
-	// owners holds the answer for each monitor, which is -1 for none.
-	owners map[Address]int
+	// byLocked is nil until needed.
+	byLocked map[Address]int
 }
 
 // readLocks names the lock that each thread waits for, and maps waiters to holders by index.
@@ -38,7 +38,7 @@ func (r *reader) readLocks() map[int]int {
 		stackLocker: vm.Optional("ObjectMonitor::_stack_locker"), lockStack: vm.Optional("JavaThread::_lock_stack"),
 		lockTop: vm.Optional("LockStack::_top"), lockBase: vm.Optional("LockStack::_base[0]"),
 		initializer: vm.Field("InstanceKlass::_init_thread"), classState: vm.Field("InstanceKlass::_init_state"),
-		ownerIsNumber: ownerID.Exists(), byJavaThread: map[Address]int{}, byNumber: map[int]int{}, owners: map[Address]int{},
+		ownerIsNumber: ownerID.Exists(), byJavaThread: map[Address]int{}, byNumber: map[int]int{},
 	}
 	// The tables give no type for it. It became a handle when a thread's object did.
 	k.monitorObject.Handle = r.object.Handle
@@ -129,21 +129,12 @@ func (k *lockReader) monitorOfUnmounted(object Address) Address {
 }
 
 func (k *lockReader) ownerOf(monitor, object Address) int {
-	holder, known := k.owners[monitor]
-	if !known {
-		holder = k.findOwner(monitor, object)
-		k.owners[monitor] = holder
-	}
-	return holder
-}
-
-func (k *lockReader) findOwner(monitor, object Address) int {
 	owner := k.vm.Follow(monitor, k.owner)
 	switch {
 	case owner == anonymousOwner:
 		// Where locks live in the stack's frames, the monitor has kept that place.
 		if owner = k.vm.Follow(monitor, k.stackLocker); owner == 0 {
-			return slices.IndexFunc(k.threads, func(t thread) bool { return object != 0 && k.hasLocked(t, object) })
+			return k.lockerOf(object)
 		}
 	case k.ownerIsNumber:
 		return indexOr(k.byNumber, int(owner))
@@ -154,11 +145,31 @@ func (k *lockReader) findOwner(monitor, object Address) int {
 	return slices.IndexFunc(k.threads, func(t thread) bool { return owner >= t.low && owner < t.high })
 }
 
-// hasLocked looks in a thread's stack of locked objects, which an unmounted one keeps at the start of its newest chunk.
-func (k *lockReader) hasLocked(t thread, object Address) bool {
+// lockerOf returns the index of the thread that has locked an object without a monitor, or -1.
+func (k *lockReader) lockerOf(object Address) int {
+	if k.byLocked == nil {
+		k.byLocked = map[Address]int{}
+		ranks := map[Address]int{0: -1}
+		for i, t := range k.threads {
+			first, end := k.lockStackOf(t)
+			for at := first; at < end; at += word {
+				for rank, locked := range k.heap.Readings(k.vm.Pointer(at)) {
+					if best, found := ranks[locked]; !found || rank < best {
+						k.byLocked[locked], ranks[locked] = i, rank
+					}
+				}
+			}
+			// One thread's trouble, or a wrong reading, must not cost the others their locks.
+			_ = k.heap.TakeError()
+		}
+	}
+	return indexOr(k.byLocked, object)
+}
+
+// lockStackOf returns where a thread lists its locked objects. An unmounted one has them at the start of its newest chunk.
+func (k *lockReader) lockStackOf(t thread) (first, end Address) {
 	const capacity = 8
 	h := k.heap
-	var first, end Address
 	if t.java != 0 {
 		// The top is counted in bytes from the thread.
 		stack := t.java + k.lockStack.Offset
@@ -168,12 +179,7 @@ func (k *lockReader) hasLocked(t thread, object Address) bool {
 		first = h.End(chunk)
 		end = first + Address(h.Int(chunk, "lockStackSize", 1))*word
 	}
-	for at := first; at < min(end, first+capacity*word); at += word {
-		if h.Holds(k.vm.Pointer(at), object) {
-			return true
-		}
-	}
-	return false
+	return first, min(end, first+capacity*word)
 }
 
 // classInitializer finds the thread whose <clinit> this one waits for. Such a thread is blocked in

@@ -122,18 +122,19 @@ func (h *Heap) isInHeap(at Address) bool {
 	return mapped
 }
 
-// Holds reports whether a word of a thread's or a chunk's own refers to an object. The
-// collector mends such words lazily, and may have compressed or colored them.
-func (h *Heap) Holds(word, object Address) bool {
-	switch {
-	case word == object:
-		return true
-	case h.z != nil:
-		return h.z.resolve(word) == object || h.z.movedTo(word, object)
-	case h.references.on && h.references.expand(uint64(uint32(word))) == object:
-		return true
+// Readings returns the objects that a word of a thread's or a chunk's own may refer to, the likeliest
+// first. The collector mends such words lazily, and may have compressed or colored them.
+func (h *Heap) Readings(word Address) []Address {
+	if h.z != nil {
+		return []Address{word, h.z.resolve(word), h.z.forward(h.z.tables[0], word), h.z.forward(h.z.tables[1], word)}
 	}
-	return h.isInHeap(word) && h.current(word) == object
+	var readings []Address
+	for _, at := range [...]Address{word, h.references.expand(uint64(uint32(word)))} {
+		if h.isInHeap(at) {
+			readings = append(readings, h.current(at))
+		}
+	}
+	return readings
 }
 
 func (h *Heap) load(slot Address) Address {

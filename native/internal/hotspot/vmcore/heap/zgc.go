@@ -93,11 +93,6 @@ func (z *zgc) resolve(reference Address) Address {
 	return address
 }
 
-// movedTo reports whether an object has moved from an address, whose age is not known.
-func (z *zgc) movedTo(from, object Address) bool {
-	return z.forward(z.tables[0], from)&z.offsetMask == object&z.offsetMask || z.forward(z.tables[1], from) == object
-}
-
 func (z *zgc) forwarding(table, address Address) Address {
 	if table == 0 {
 		return 0

@@ -27,8 +27,13 @@ func (w *Walker) Unmounted(continuation Address) Trace {
 // may have been at work on those, so what is wrong there is not called corruption.
 func (c *cursor) addFrozen() {
 	var err error
+	seen := map[Address]bool{}
 	for chunk := c.heap.Follow(c.Continuation, "tail"); chunk != 0 && err == nil; chunk = c.heap.Follow(chunk, "parent") {
-		err = cmp.Or(c.spend(), c.addChunk(chunk))
+		if seen[chunk] {
+			err = fmt.Errorf("the chunk at %v is its own ancestor", chunk)
+			break
+		}
+		seen[chunk], err = true, cmp.Or(c.spend(), c.addChunk(chunk))
 	}
 	if err = cmp.Or(err, c.heap.TakeError()); err != nil && isDamage(err) {
 		c.note(native.ResultFrameNotFound, "the frames that are in the heap cannot be read: "+err.Error())

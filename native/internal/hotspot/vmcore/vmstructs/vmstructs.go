@@ -72,8 +72,8 @@ func Open(c *core.Core, library *core.Library, d *native.Dump) (*VM, error) {
 		return nil, err
 	}
 	vm.symbolLength, vm.symbolBody = vm.Field("Symbol::_length"), vm.Field("Symbol::_body")
-	// No table says so, but the VMs that pack their lists of fields keep zero bytes out of packed integers.
-	if vm.Has("InstanceKlass::_fieldinfo_stream") {
+	// No table says so, but the release that renamed this field began to keep zero bytes out of packed integers.
+	if vm.Has("GrowableArrayBase::_capacity") {
 		vm.packedBias = 1
 	}
 	return vm, nil

@@ -73,7 +73,7 @@ ConstantPool _source_file_name_index:u2 _pool_holder
 Method _access_flags:u2 _code _constMethod
 VirtualSpace _high _low
 CodeHeap _log2_segment_size:int _segmap:VirtualSpace _memory:VirtualSpace
-GrowableArrayBase _len:int
+GrowableArrayBase _len:int _capacity:int
 GrowableArray<int><GrowableArrayBase _data
 CodeCache $_heaps
 HeapBlock::Header _used:u1
@@ -331,7 +331,7 @@ func (vm *VM) writeTables() {
 		s, holder := vm.types[name], vm.text(name)
 		types = append(types, []uint64{holder, vm.text(s.super), s.size, bit(strings.HasPrefix(name, "u"))})
 		for _, field := range slices.Sorted(maps.Keys(s.fields)) {
-			if m, static := s.fields[field], vm.statics[name+"::"+field]; name+"::"+field != vm.Without {
+			if m, static := s.fields[field], vm.statics[name+"::"+field]; name+"::"+field != vm.Without && (!vm.Old || field != "_capacity") {
 				fields = append(fields, []uint64{holder, vm.text(field), vm.text(m.kind), bit(static != 0), m.offset - static, static})
 			}
 		}
