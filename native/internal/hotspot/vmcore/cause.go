@@ -140,7 +140,6 @@ func (r *reader) blame(c *cause) {
 	w := &d.Walks[d.Focus()]
 	switch {
 	case r.readInternalError():
-		d.Module = library
 		hideReport(w.Frames)
 	case c.Signal.Number == 0 && w.Reason != "":
 		// The walk may have stopped short of a signal frame.
@@ -226,7 +225,7 @@ func (r *reader) readInternalError() bool {
 		d.Event = native.EventOOM
 	default:
 		firstLine, _, _ := strings.Cut(d.Message, "\n")
-		d.Event, d.Assertion = native.EventAssertion, strings.TrimSuffix(place+": "+firstLine, ": ")
+		d.Event, d.Module, d.Assertion = native.EventAssertion, library, strings.TrimSuffix(place+": "+firstLine, ": ")
 	}
 	return true
 }

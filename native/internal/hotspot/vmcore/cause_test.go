@@ -54,6 +54,11 @@ func TestCauses(t *testing.T) {
 			t.FP, t.PC = t.SP, vm.Stub("arraycopy", 0).Call
 			t.Fault(8)
 		}, "crash SIGSEGV 0x8", "arraycopy receipt_free run:10"},
+		"a fault in one of a blob's routines": {func(vm *vmtest.VM, t *vmtest.Thread) {
+			t.Push(t.PC, t.FP)
+			t.FP, t.PC = t.SP, vm.Routines("fill", "copy", "hash")[1]
+			t.Fault(8)
+		}, "crash SIGSEGV 0x8", "StubRoutines::copy run:10"},
 		"no stack for the handler": {func(vm *vmtest.VM, t *vmtest.Thread) {
 			inJNI(vm, t).Signal = coretest.Thread{Signal: segv, SignalCode: 0x80}
 		}, "crash SIGSEGV libshop.so stack-overflow", "receipt_free run:10"},
@@ -63,7 +68,7 @@ func TestCauses(t *testing.T) {
 		"abort in a library": {func(vm *vmtest.VM, t *vmtest.Thread) {
 			inJNI(vm, t).C(vm.Libc.Function("abort", 8)).Signal = coretest.Thread{Signal: abort, SignalCode: -6}
 		}, "crash SIGABRT libshop.so", "abort/hidden receipt_free run:10"},
-		"a failed check": {internalError(0xE0000000, "guarantee(ok) failed", "bad region"), "assertion gc.cpp:12: guarantee(ok) failed: bad region", reporting},
+		"a failed check": {internalError(0xE0000000, "guarantee(ok) failed", "bad region"), "assertion libjvm.so gc.cpp:12: guarantee(ok) failed: bad region", reporting},
 		"a full heap":    {internalError(0xE0000004, "fatal error", "OutOfMemory encountered: Java heap space"), "oom", reporting},
 		"no more memory": {internalError(0xE0000001, "", "Chunk::new"), "oom native-memory", reporting},
 		"a failed check, with no symbols": {func(vm *vmtest.VM, t *vmtest.Thread) { t.Leave().C(vm.JVM.Function("collect", 8)).Report() },

@@ -5,7 +5,10 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native/internal/hotspot/vmcore/vmstructs"
+	"github.com/triage/triage/native/internal/text"
 )
+
+const longestName = 256
 
 // A Kind is a kind of blob.
 type Kind uint8
@@ -140,7 +143,6 @@ func (c *Cache) BlobAt(pc Address) (*Blob, error) {
 }
 
 func (c *Cache) readBlob(at Address) (*Blob, error) {
-	const longestName = 256
 	vm := c.vm
 	b := &Blob{
 		Address: at, Name: vm.Text(vm.Follow(at, c.name), longestName),
@@ -173,6 +175,31 @@ func (c *Cache) place(blob Address, f vmstructs.Field, isOffset bool) Address {
 		return blob + Address(c.vm.Int(blob, f))
 	}
 	return c.vm.Follow(blob, f)
+}
+
+// StubName names the routine at pc as an hs_err file does. Many share one blob, whose name is
+// all that is known without the library's file, as no table leads to the VM's list of them.
+func (c *Cache) StubName(b *Blob, pc Address) string {
+	const mostRoutines = 1 << 12
+	if b.Kind != Stub || !strings.HasPrefix(b.Name, "StubRoutines") {
+		return b.Name
+	}
+	// An entry has the next, a group and a name, and then the routine's start and end.
+	vm, bounds := c.vm.Twin(), Address(3*word)
+	if c.vm.Has("CodeCache::_heap") {
+		// The oldest VMs put a serial number in between.
+		bounds += word
+	}
+	entry := vm.Pointer(c.vm.Library.Symbol("_ZN12StubCodeDesc5_listE"))
+	for n := 0; entry != 0 && n < mostRoutines; entry, n = vm.Pointer(entry), n+1 {
+		if pc >= vm.Pointer(entry+bounds) && pc < vm.Pointer(entry+bounds+word) {
+			group, name := vm.CString(vm.Pointer(entry+word), longestName), vm.CString(vm.Pointer(entry+2*word), longestName)
+			if !vm.Failed() {
+				return text.ModifiedUTF8(group) + "::" + text.ModifiedUTF8(name)
+			}
+		}
+	}
+	return b.Name
 }
 
 // AnchorOffset returns where in its frame an Upcall blob saves the thread's anchor.

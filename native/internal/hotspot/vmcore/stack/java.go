@@ -149,7 +149,7 @@ func (w *Walker) site(pc Address) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &site{Blob: blob, frames: []native.Frame{stubFrame(blob, pc)}, isCall: true}
+	s := &site{Blob: blob, frames: []native.Frame{w.stubFrame(blob, pc)}, isCall: true}
 	if blob.Kind == code.Compiled {
 		if s.frames, s.isCall, err = w.cache.Frames(blob, pc); err != nil {
 			return nil, err
@@ -159,8 +159,9 @@ func (w *Walker) site(pc Address) (*site, error) {
 	return s, nil
 }
 
-func stubFrame(b *code.Blob, pc Address) native.Frame {
-	f := native.Frame{Function: b.Name, Method: b.Name, Address: pc, Kind: native.KindRuntime, Type: native.FrameUnknownStub}
+func (w *Walker) stubFrame(b *code.Blob, pc Address) native.Frame {
+	name := w.cache.StubName(b, pc)
+	f := native.Frame{Function: name, Method: name, Address: pc, Kind: native.KindRuntime, Type: native.FrameUnknownStub}
 	switch {
 	case b.Kind == code.Upcall:
 		f.Type = native.FrameTransitionToManaged

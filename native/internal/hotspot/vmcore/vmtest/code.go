@@ -111,6 +111,21 @@ func (vm *VM) Stub(name string, frameSize uint64) *Code {
 	return &Code{blob: blob, Start: blob + header, Call: blob + header + 400, Deoptimizer: blob + header + 500}
 }
 
+// Routines adds one blob with a routine of each name, and returns an address in each. A VM can have only one.
+func (vm *VM) Routines(names ...string) (inside []uint64) {
+	const size = 32
+	var entry uint64
+	start := vm.Stub("StubRoutines (final stubs)", 0).Start
+	for _, name := range names {
+		entry = vm.words(entry, vm.text("StubRoutines"), vm.text(name), start, start+size)
+		inside, start = append(inside, start+size/2), start+size
+	}
+	head := vm.Data.Reserve(8, 8)
+	vm.Put(head, 8, entry)
+	vm.JVM.Export("_ZN12StubCodeDesc5_listE", head)
+	return inside
+}
+
 // A Scope is a method at an offset.
 type Scope struct {
 	Method *Method
