@@ -186,6 +186,9 @@ func markCut(d *native.Dump, cause error) error {
 }
 
 func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
+	if errors.Is(p.err, io.EOF) && testresult.IsEmpty(t.source, p.head) {
+		return testresult.ErrNoResults
+	}
 	if text.IsBinary(p.head) || isReport(p.head) {
 		return p.failed()
 	}
@@ -208,6 +211,7 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 		tests.Add(f)
 		return j.ctx.Err()
 	})
+	tests.ExcuseFlakes(func() (io.ReadCloser, error) { return openResultsBeside(t.source) })
 	tests.Flush()
 	switch {
 	case told:

@@ -1,6 +1,9 @@
 package read
 
 import (
+	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/triage/triage/native/internal/testresult"
@@ -21,4 +24,14 @@ func (j *job) readXML(p *peeked, t *tally) error {
 		j.report(t, f)
 		return j.ctx.Err()
 	})
+}
+
+// openResultsBeside opens the XML file that Surefire writes with a class's text file.
+func openResultsBeside(path string) (io.ReadCloser, error) {
+	folder, name := filepath.Split(path)
+	class, isText := strings.CutSuffix(name, ".txt")
+	if !isText {
+		return nil, os.ErrNotExist
+	}
+	return os.Open(folder + "TEST-" + class + ".xml")
 }

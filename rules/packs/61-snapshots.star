@@ -19,7 +19,7 @@ LONGEST_CHAIN = 64
 BORROWS = r"(?i)[.](borrow\w*|(try)?getConnection\w*|check_?out\w*|lease\w*|getPoolEntry\w*|awaitAvailable)$|Pool\w*[.](acquire|getResource|obtain|rent)\w*$"
 
 # The methods in which a worker waits for work, if need be on a semaphore.
-IDLES = r"(?i)[.](run|(try)?take\w*|poll\w*|dequeue\w*|\w*idle\w*|(get|next|await|waitFor)\w*(task|job|work)\w*)$"
+IDLES = r"(?i)[.]((try)?take\w*|poll\w*|dequeue\w*|\w*idle\w*|(get|next|await|waitFor)\w*(task|job|work)\w*)$"
 
 def summarize(batch):
     loops = [still for still in batch.unmoved if is_looping(still)]

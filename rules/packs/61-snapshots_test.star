@@ -38,12 +38,12 @@ def test_many_waiters():
     assert.eq(crowd(pool), ["8 threads or more waited for a pool in db.Bag.borrow in all 3 dumps"])
     assert.eq(crowd(pool, threads = 4), [])
     assert.eq(len(crowd(["java.util.concurrent.Semaphore.acquire", "shop.Gate.enter"])), 1)
+    assert.eq(len(crowd(["java.util.concurrent.Semaphore.acquire", "shop.Worker.run"])), 1)
     assert.eq(len(crowd(["shop.Cart.save"], lock = "java.util.concurrent.locks.ReentrantLock$NonfairSync@0x1")), 1)
     assert.eq(crowd(["shop.Cart.save"], lock = "java.util.concurrent.locks.ReentrantLock$NonfairSync@0x1", blocked_by = "till"), [])
 
 def test_idle_pools():
     assert.eq(crowd(["java.util.concurrent.LinkedBlockingQueue.take", "web.TaskQueue.take", "web.ThreadPoolExecutor.getTask"]), [])
-    assert.eq(crowd(["java.util.concurrent.Semaphore.acquire", "shop.Worker.run"]), [])
     assert.eq(crowd(["java.util.concurrent.Semaphore.tryAcquire", "web.Pool$Reserved.waitForTask"]), [])
     assert.eq(crowd(["System.Threading.SemaphoreSlim.Wait", "System.Collections.Concurrent.BlockingCollection`1.TryTake", "Shop.Loop"]), [])
 

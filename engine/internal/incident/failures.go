@@ -19,9 +19,6 @@ func Failures(reports []Report, firsts []int) []int {
 	for round := range 3 {
 		for i := range reports {
 			r := &reports[i]
-			if r.Test != nil {
-				failureOf[i] = firsts[i]
-			}
 			if !r.Fatal && !r.OOM || r.round() != round {
 				continue
 			}
@@ -34,6 +31,25 @@ func Failures(reports []Report, firsts []int) []int {
 				failures[at] = append(failures[at], r)
 			}
 			incidents[firsts[i]], failureOf[i] = failures, indexOf[failures[at][0]]
+		}
+	}
+	// An incident has one test, whose failure may be one that the VM dumped for.
+	ofTest := map[int]int{}
+	for i := range reports {
+		if r := &reports[i]; r.Test != nil {
+			if _, seen := ofTest[firsts[i]]; !seen {
+				ofTest[firsts[i]] = i
+			}
+			for _, failure := range incidents[firsts[i]] {
+				if slices.ContainsFunc(failure, func(other *Report) bool { return other.OOM && other.Signature == r.Signature }) {
+					ofTest[firsts[i]] = indexOf[failure[0]]
+				}
+			}
+		}
+	}
+	for i := range reports {
+		if reports[i].Test != nil {
+			failureOf[i] = ofTest[firsts[i]]
 		}
 	}
 	return failureOf

@@ -77,3 +77,32 @@ func TestFailures(t *testing.T) {
 		}
 	}
 }
+
+func TestFailedTests(t *testing.T) {
+	failed := func(kind, name, count string) native.Dump {
+		return native.Dump{Format: native.FormatTestResult, Test: native.TestCase{Name: name}, Attrs: map[string]string{"test_report": kind, "failed_tests": count}}
+	}
+	counted := func(count string) native.Dump { return failed("gradle-console", "(unnamed)", count) }
+	adds, pays := failed("junit", "adds", ""), failed("junit", "pays", "")
+	starved := adds
+	starved.Event, starved.Walks = native.EventOOM, []native.Walk{{Signature: "oom @ f", Fingerprint: "f"}}
+
+	for name, test := range map[string]struct {
+		dumps []native.Dump
+		want  []int
+	}{
+		"a count that the files explain": {[]native.Dump{counted("2"), adds, pays}, []int{0, 0, 2}},
+		"a count that they do not":       {[]native.Dump{counted("3"), adds, pays}, []int{0, 1, 2}},
+		"a count beside a named test":    {[]native.Dump{failed("gradle-console", "adds", ""), counted("1"), adds}, []int{0, 1, 0}},
+		"a test and its javacore":        {[]native.Dump{j9(native.FormatJavacore, native.EventOOM, "", "0002", "oom @ f"), starved}, []int{0, 0}},
+		"another place's javacore":       {[]native.Dump{j9(native.FormatJavacore, native.EventOOM, "", "0002", "oom @ g"), starved}, []int{0, 1}},
+	} {
+		var reports []Report
+		for _, d := range test.dumps {
+			reports = append(reports, Describe(&d).With("out", nil))
+		}
+		if got := Failures(reports, Join(reports)); !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+}

@@ -51,7 +51,7 @@ type Report struct {
 	// Line is where the report starts in its file, and Frames is a measure of its length.
 	Line   int `json:"line,omitzero"`
 	Frames int `json:"frames,omitzero"`
-	// Test is set for a failed test, which is joined only to other reports of that test.
+	// Test is set for a failed test, which tests.go alone joins to other reports.
 	Test *Test `json:"test,omitzero"`
 
 	folder, name string

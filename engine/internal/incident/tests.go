@@ -3,6 +3,7 @@ package incident
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/triage/triage/engine/internal/signature"
@@ -18,12 +19,18 @@ type Test struct {
 	// Kind is the kind of console or file, and Thrown the type of the exception.
 	Kind   string `json:"kind"`
 	Thrown string `json:"thrown,omitzero"`
+	// Count is how many failures an unnamed one stands for.
+	Count int `json:"count,omitzero"`
+	// OOM says that the test ran out of memory, for which its VM may have written a dump.
+	OOM bool `json:"oom,omitzero"`
 }
 
 func (t *Test) isOnConsole() bool { return strings.HasSuffix(t.Kind, "-console") }
 
 func describeTest(d *native.Dump) *Report {
 	r := &Report{Format: native.FormatTestResult, Line: d.Line, Detail: 1, Test: &Test{TestCase: d.Test, Kind: d.Attrs["test_report"]}}
+	r.Test.Count, _ = strconv.Atoi(d.Attrs["failed_tests"])
+	r.Test.OOM = d.Event == native.EventOOM
 	if len(d.Walks) > 0 {
 		w := &d.Walks[d.Focus()]
 		r.describeFailure(w)
@@ -51,13 +58,48 @@ func (j *joiner) linkTests() {
 		return sameType && (x.Frames == 0 || y.Frames == 0 || signature.Near(x.Signature, y.Signature) && (x.Test.isOnConsole() || y.Test.isOnConsole())) &&
 			mayBeSameSuite(x.Test.Suite, y.Test.Suite)
 	})
-	// A quiet console only counts what the files list.
-	named := slices.IndexFunc(j.reports, func(r Report) bool {
-		return r.Test != nil && !r.Test.isOnConsole() && r.Test.Name != signature.UnnamedTest
-	})
+	j.linkUnnamed()
+	j.linkTestsToDumps()
+}
+
+// linkUnnamed joins a console's bare count to the failures that only the files name, as long as there are enough of those.
+func (j *joiner) linkUnnamed() {
+	const fileView, consoleView = 1, 2
+	seenIn := map[int]int{}
 	for i := range j.reports {
-		if t := j.reports[i].Test; named >= 0 && t != nil && t.Name == signature.UnnamedTest && t.isOnConsole() {
-			j.union(named, i)
+		switch t := j.reports[i].Test; {
+		case t == nil || t.Name == signature.UnnamedTest:
+		case t.isOnConsole() && t.Kind != "surefire-console": // That may be Surefire's text file.
+			seenIn[j.root(i)] |= consoleView
+		case !t.isOnConsole():
+			seenIn[j.root(i)] |= fileView
+		}
+	}
+	spare := slices.DeleteFunc(slices.Sorted(maps.Keys(seenIn)), func(root int) bool { return seenIn[root] != fileView })
+	for i := range j.reports {
+		if t := j.reports[i].Test; t != nil && t.Name == signature.UnnamedTest && t.isOnConsole() && max(t.Count, 1) <= len(spare) {
+			j.union(spare[0], i)
+			spare = spare[max(t.Count, 1):]
+		}
+	}
+}
+
+// linkTestsToDumps joins a test that ran out of memory to the dump that its VM wrote at the same place.
+func (j *joiner) linkTestsToDumps() {
+	dumps := map[string][]int{}
+	for i := range j.reports {
+		if r := &j.reports[i]; r.OOM && !r.isTrace() && r.Signature != "" {
+			dumps[r.Signature] = append(dumps[r.Signature], i)
+		}
+	}
+	for i := range j.reports {
+		r := &j.reports[i]
+		if r.Test == nil || !r.Test.OOM {
+			continue
+		}
+		waiting := dumps[r.Signature]
+		if at := slices.IndexFunc(waiting[:min(len(waiting), lookBack)], func(dump int) bool { return j.complement(dump, i) }); at >= 0 {
+			j.union(waiting[at], i)
 		}
 	}
 }

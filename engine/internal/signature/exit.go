@@ -37,3 +37,25 @@ func exitKey(d *native.Dump) key {
 	}
 	return key{head: head, frames: []string{subject}}
 }
+
+// isLastWords reports whether the runtime itself said that a thread or the process ended.
+func isLastWords(d *native.Dump) bool {
+	if d.Format == native.FormatDotnetException {
+		// Separate bugs of the JIT often fail the same check.
+		return d.Compiling == "" && (d.Symptom != "" || d.Event == native.EventCrash)
+	}
+	return d.Format == native.FormatJavaException && d.Symptom == native.SymptomUnhandled && d.Walks[0].Exception.Type != ""
+}
+
+// lastWordsKey is for those with no frames, where the words are all that a baseline can accept.
+func lastWordsKey(d *native.Dump, w *native.Walk) key {
+	root := w.RootCause()
+	if root.Type == "" {
+		root.Message = d.Message
+	}
+	first, _, _ := strings.Cut(root.Message, "\n")
+	if d.Format == native.FormatDotnetException {
+		first = folders.ReplaceAllString(first, "")
+	}
+	return key{head: strings.TrimSpace("uncaught " + managedName(cmp.Or(root.Type, "failure")) + " " + withoutValues(first))}
+}

@@ -12,12 +12,10 @@ import (
 func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
 	k := p.kindKey(d, w)
 	switch {
-	case k.thin && d.Test.Name != "" && hasFailed(w):
+	case d.Test.Name != "" && hasFailed(w) && (k.thin || isRunnersVerdict(d.Test, w)):
 		return testKey(d.Test)
-	case d.Format == native.FormatJavaException && d.Symptom == native.SymptomUnhandled && w.Exception.Type != "" && len(w.Frames)+len(w.Causes) == 0:
-		// The VM printed no frames, so the words are all that a baseline can accept.
-		first, _, _ := strings.Cut(w.Exception.Message, "\n")
-		return key{head: strings.TrimSpace("uncaught " + managedName(w.Exception.Type) + " " + withoutValues(first))}
+	case (k.thin || len(w.Frames)+len(w.Causes) == 0) && w.Failing && isLastWords(d):
+		return lastWordsKey(d, w)
 	}
 	return k
 }

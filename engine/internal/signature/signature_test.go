@@ -330,3 +330,20 @@ func FuzzSign(f *testing.F) {
 		}
 	})
 }
+
+func TestSignedByWords(t *testing.T) {
+	unhandled := thrown("System.IO.FileNotFoundException")
+	unhandled.Format, unhandled.Symptom = native.FormatDotnetException, native.SymptomUnhandled
+	unhandled.Walks[0].Exception.Message = "no /w/build-7/till.json"
+	// Any test that expects an exception in vain has these frames.
+	unmet := thrown("java.lang.AssertionError", "org.junit.internal.runners.statements.ExpectException.evaluate", "org.junit.runners.ParentRunner.run")
+	unmet.Test = native.TestCase{Suite: "shop.CartTest", Name: "refuses"}
+	for want, d := range map[string]native.Dump{
+		"uncaught System.IO.FileNotFoundException no till.json": unhandled,
+		"failed test shop.CartTest.refuses":                     unmet,
+	} {
+		if w := signed(d); w.Signature != want || w.Fingerprint == "" {
+			t.Errorf("got %q %q, want %q", w.Signature, w.Fingerprint, want)
+		}
+	}
+}

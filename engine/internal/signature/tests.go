@@ -1,6 +1,7 @@
 package signature
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -17,4 +18,13 @@ func testKey(test native.TestCase) key {
 	}
 	// To accept an unnamed failure would be to accept any.
 	return key{head: "failed test " + strings.Join(strings.Fields(name), " "), thin: test.Name == UnnamedTest}
+}
+
+// isRunnersVerdict reports whether a test failed in no code of its own, as when an expected exception
+// did not come. All such tests have the same frames, and a known one must not excuse the rest.
+func isRunnersVerdict(test native.TestCase, w *native.Walk) bool {
+	class := test.Suite[strings.LastIndexByte(test.Suite, '.')+1:]
+	return test.Name != UnnamedTest && len(w.Causes) == 0 && !slices.ContainsFunc(w.Frames, func(f native.Frame) bool {
+		return f.InApp || class != "" && strings.Contains(f.Class, class)
+	})
 }

@@ -1,8 +1,8 @@
 // Package death reads the deaths that leave no stack: a runtime's or the C library's last
 // words, and the notice that a shell, a test runner or the system gives of a crashed process.
 //
-// notices.go lists the wordings, and remark.go tells a notice from a sentence that
-// quotes one. death.go makes the dump, with what around.go finds on the lines nearby.
+// notices.go lists the wordings, which count only after what [text.IsPrefix] accepts.
+// death.go makes the dump, with what around.go finds on the lines nearby.
 package death
 
 import (
@@ -57,7 +57,7 @@ func find(line string) *match {
 			continue
 		}
 		bounds := n.pattern().FindStringSubmatchIndex(line)
-		if bounds == nil || !isPrefix(line[:bounds[0]], n.bare) {
+		if bounds == nil || !text.IsPrefix(line[:bounds[0]], n.bare) {
 			continue
 		}
 		if m := (&match{n, line, bounds}); !n.crashOnly || m.endingSignal() != "" {

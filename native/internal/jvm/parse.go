@@ -258,7 +258,7 @@ func parseLocation(s string) (l location, ok bool) {
 	}
 	l.file, l.line, l.onlyJava = s, max(number, 0), numbered || l.compiled
 	// Only the path of a script has brackets.
-	if strings.ContainsAny(s, "\t\n") || strings.ContainsAny(s, "()") && (!numbered || !hasSourceExtension(s) || strings.Contains(s, ".java")) {
+	if strings.ContainsAny(s, "\t\n") || strings.ContainsAny(s, "()") && (!numbered || !hasSourceExtension(s) || strings.Count(s, ".java") > 1) {
 		return l, false
 	}
 	if l.onlyJava {

@@ -1,7 +1,9 @@
 package testresult
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/text"
@@ -25,11 +27,18 @@ func openings() []opening {
 		{[]string{"<<< FAILURE!", "<<< ERROR!"}, findSurefireTest, readSurefireTest},
 		{[]string{"Results:", "Results :", "] Failures:", "] Errors:", "] Flakes:"}, findSurefireSummary, readSurefireSummary},
 		{[]string{" FAILED"}, findGradleTest, readGradleTest},
-		{[]string{" completed, "}, findGradleSummary, readSummary(gradleConsole)},
+		gradleTotals.opening(readSummary(gradleConsole), " completed, "),
 		{pastedRoots, findPastedFile, readPastedFile},
-		{[]string{methodSource}, findLauncherTest, readLauncherTest},
+		{[]string{launcherSource}, findLauncherTest, readLauncherTest},
+		{[]string{" tests failed "}, findLauncherSummary, readSummary(junitConsole)},
+		junit4List.opening(readJUnit4Tests, " failure:", " failures:"),
+		junit4Total.opening(readSummary(junitConsole), ",  Failures: "),
+		antTest.opening(readAntTest, "Testcase: "),
+		antSummary.opening(readSummary(antConsole), " FAILED"),
+		testNGTest.opening(readTestNGTest, "FAILED: ", "FAILED CONFIGURATION: "),
+		testNGTotal.opening(readSummary(testNGConsole), ", Skips: "),
 		{[]string{" [FAIL]"}, findXunitTest, readXunitTest},
-		{[]string{"Failed!  - ", "Test Run Failed.", "Test summary: ", "Test run summary: "}, findDotnetSummary, readSummary(dotnetConsole)},
+		dotnetTotals.opening(readSummary(dotnetConsole), "Failed! ", "Test Run Failed.", "Test summary: ", "Test run summary: "),
 		{[]string{"\nFailed ", " Failed ", "  X "}, findVSTest, readVSTest},
 		{[]string{"): Error Message:"}, findTerminalTest, readTerminalTest},
 		{[]string{"\nfailed ", " failed "}, findPlatformTest, readPlatformTest},
@@ -129,7 +138,22 @@ func (f *failure) finish(in *text.Lines) *native.Dump {
 	return d
 }
 
-// readSummary returns the reader of a last line, which says that tests failed.
+var failedCount = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)fail(?:ed|ures): +(\d+)|(\d+) (?:tests )?failed`)
+})
+
+// readSummary returns the reader of a last line, which says that tests failed. Only .NET puts the count below it.
 func readSummary(r report) func(*text.Lines, string) *native.Dump {
-	return func(_ *text.Lines, line string) *native.Dump { return summary(r, line, 1) }
+	return func(in *text.Lines, line string) *native.Dump {
+		const reach = 8
+		for i, below := range in.Ahead(reach) {
+			if i > 0 && (r != dotnetConsole || begins(below) >= 0) {
+				break
+			}
+			if count := failedCount().FindStringSubmatch(below); count != nil && r != antConsole {
+				return summary(r, line, max(1, text.LeadingNumber(count[1]+count[2])))
+			}
+		}
+		return summary(r, line, 1)
+	}
 }

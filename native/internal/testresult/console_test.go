@@ -12,6 +12,7 @@ a.AError: no
 	at a.CartTest.adds(CartTest.java:9)
 
 `
+	addsTrace    = "a.AError: no\n\tat a.CartTest.adds(CartTest.java:9)\n"
 	surefireAdds = "a.CartTest#adds a.AError(no)[adds]"
 	vsTestAdds   = `  Failed A.T.Adds(n: 1) [< 1 ms]
   Error Message:
@@ -85,6 +86,17 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
     => a.AError: no
        a.CartTest.pays(CartTest.java:9)
 `, surefireAdds + "\na.CartTest#pays a.AError(no)[pays]"},
+		{"a class that JUnit's launcher could not start", "    ClassSource [className = 'a.CartTest', filePosition = null]\n    => a.AError: no\n       a.CartTest.up(CartTest.java:9)\n",
+			"a.CartTest#a.CartTest a.AError(no)[up]"},
+		{"the launcher's table alone", "[         3 tests successful      ]\n[         1 tests failed          ]\n", "#(unnamed) ([ 1 tests failed ])[]"},
+		{"JUnit 4", "There were 2 failures:\n1) adds(a.CartTest)\n" + addsTrace + "2) pays(a.CartTest)\na.BError\n\nFAILURES!!!\nTests run: 3,  Failures: 2\n",
+			surefireAdds + "\na.CartTest#pays a.BError()[]"},
+		{"Ant", "Testcase: fine took 0.1 sec\nTestcase: adds took 0.01 sec\n\tFAILED\nno\n" + addsTrace + "\nTestcase: pays(a.CartTest):\tCaused an ERROR\nnull\na.BError\n\tat a.Gas.open(Gas.java:3)\n\nTest a.CartTest FAILED\n",
+			surefireAdds + "\na.CartTest#pays a.BError()[open]"},
+		{"quiet Ant", "Test a.CartTest FAILED\n", "#(unnamed) (Test a.CartTest FAILED)[]"},
+		{"TestNG", "PASSED: fine\nFAILED: a.CartTest.adds(a.Item@1f)\n" + addsTrace + "\n=====\nTotal tests run: 2, Passes: 1, Failures: 1, Skips: 0\n", surefireAdds},
+		{"quiet TestNG", "Total tests run: 2, Failures: 1, Skips: 0\n", "#(unnamed) (Total tests run: 2, Failures: 1, Skips: 0)[]"},
+		{"more counted than shown", "CartTest > adds() FAILED\n    a.AError\n\n3 tests completed, 2 failed\n", "CartTest#adds() a.AError()[]\n#(unnamed) (3 tests completed, 2 failed)[]"},
 
 		{"dotnet test", vsTestAdds + "  Failed Slow [1 m 2 s]\n  Error Message:\n   timed out\n  Skipped Off [1 ms]\n  Passed Fine [1 ms]\n" + dotnetEnd, dotnetAdds + "\n#Slow (timed out)[]"},
 		{"with xUnit's line first", "[xUnit.net 00:00:00.41]     A.T.Adds(n: 1) [FAIL]\n" + vsTestAdds + dotnetEnd, dotnetAdds},
@@ -107,7 +119,7 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
 		{"a result file in a log", "running\n<?xml version=\"1.0\"?>\n" + junit(`<testcase name="a"><failure message="1 &lt; 2"/></testcase>`) + "done\n<testsuite name=\"quoted\">\n", "s#a (1 < 2)[]"},
 
 		{"prose", "  Failed to connect [5 ms]\nFailed login\nStarting nginx [FAIL]\nbuild > deploy FAILED\nfailed to connect (30s)\n  retrying\nResults:\n3 rows\n[ERROR] Errors:\n[ERROR] disk.Full\nbye\n" +
-			"Passed!  - Failed:     0, Passed:     7\n", ""},
+			"Passed!  - Failed:     0, Passed:     7\nFAILED: obj/a.o\ncc -c a.c\nTotal tests run: 2, Failures: 0, Skips: 0\n[         0 tests failed          ]\n", ""},
 	}
 }
 

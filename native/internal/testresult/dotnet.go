@@ -24,9 +24,7 @@ var (
 	platformTest = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^failed (?:\(canceled\) )?(\S.*?) \((?:\d+(?:ms|[smh]) ?)+\)\s*$`)
 	})
-	dotnetTotals = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:Failed!  - Failed: +[1-9]|Test Run Failed\.\s*$|Test summary: total: \d+, failed: [1-9]|Test run summary: Failed!)`)
-	})
+	dotnetTotals = worded(`(?:Failed! +- Failed: +[1-9]|Test summary: total: \d+, failed: [1-9]|Test run summary: Failed!).*|Test Run Failed\.`)
 )
 
 func findVSTest(line string) int {
@@ -202,14 +200,4 @@ func readXunitTest(in *text.Lines, line string) *native.Dump {
 	})
 	f.message = strings.ReplaceAll(f.message, "\n  ", "\n")
 	return f.finish(in)
-}
-
-func findDotnetSummary(line string) int {
-	if !strings.Contains(line, "ailed") {
-		return -1
-	}
-	if at := afterPrefix(line); (strings.HasPrefix(line[at:], "Test ") || strings.HasPrefix(line[at:], "Failed!")) && dotnetTotals().MatchString(line[at:]) {
-		return at
-	}
-	return -1
 }

@@ -4,7 +4,7 @@
 // made fit to decode. results.go judges those of the test formats, and output.go reads
 // any other text, such as a test's output or a log that was written as XML.
 //
-// Consoles are text formats: maven.go, gradle.go and dotnet.go, which share console.go;
+// Consoles are text formats: maven.go, gradle.go, dotnet.go and runners.go, which share console.go;
 // pasted.go reads a result file that was printed there.
 // A console tells of one failure several times, and may take it back, so what these
 // find passes through a [Merger].
@@ -41,6 +41,8 @@ const (
 	surefireText  report = "surefire-console"
 	gradleConsole report = "gradle-console"
 	junitConsole  report = "junit-console"
+	antConsole    report = "ant-console"
+	testNGConsole report = "testng-console"
 	dotnetConsole report = "dotnet-console"
 	xunitConsole  report = "xunit-console"
 )

@@ -34,7 +34,8 @@ func readGradleTest(in *text.Lines, line string) *native.Dump {
 	f.trace = strings.TrimSpace(strings.ReplaceAll("\n"+f.trace, "\n"+indent, "\n"))
 	// Other programs write "build > deploy FAILED" too.
 	class, _, _ := strings.Cut(text.FirstWord(firstLines(f.trace, 1)), ":")
-	if !isClass(class) && !strings.HasSuffix(name, ")") && !isClass(f.test.Suite) && !strings.Contains(f.test.Suite, "Test") {
+	isNamedAsTest := strings.HasSuffix(name, ")") || isClass(f.test.Suite) || strings.Contains(f.test.Suite, "Test")
+	if !isClass(class) && (!isNamedAsTest || text.IsLogRecord(line)) {
 		return nil
 	}
 	var chain []native.Cause
@@ -55,36 +56,4 @@ func readGradleTest(in *text.Lines, line string) *native.Dump {
 	return d
 }
 
-var gradleTotals = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\d+ tests? completed, [1-9]\d* failed(?:, \d+ skipped)?\s*$`)
-})
-
-func findGradleSummary(line string) int {
-	if !strings.Contains(line, " completed, ") {
-		return -1
-	}
-	if at := afterPrefix(line); gradleTotals().MatchString(line[at:]) {
-		return at
-	}
-	return -1
-}
-
-// methodSource starts the line with which JUnit's own launcher names a failed test.
-const methodSource = "MethodSource [className = '"
-
-func findLauncherTest(line string) int { return strings.Index(line, methodSource) }
-
-func readLauncherTest(in *text.Lines, line string) *native.Dump {
-	quoted := strings.Split(line, "'")
-	if len(quoted) < 4 || !strings.HasPrefix(nextLine(in), "=> ") {
-		return nil
-	}
-	f := failure{report: junitConsole, test: native.TestCase{Suite: quoted[1], Name: quoted[3]}}
-	inStack := false
-	f.trace = body(in, func(line string) bool {
-		isOver := inStack && !startsWithBlank(line) || strings.HasPrefix(strings.TrimSpace(line), "JUnit ") || strings.HasPrefix(line, "Test run finished")
-		inStack = startsWithBlank(line) && (inStack || strings.HasSuffix(line, ")"))
-		return !isOver
-	})
-	return f.finish(in)
-}
+var gradleTotals = worded(`\d+ tests? completed, [1-9]\d* failed(?:, \d+ skipped)?`)

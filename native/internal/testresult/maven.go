@@ -74,6 +74,8 @@ func surefireName(s string) native.TestCase {
 		}
 	}
 	test := splitName(s)
+	// The list of flakes has the class on both sides.
+	test.Name = strings.TrimSuffix(test.Name, "("+test.Suite+")")
 	if last := test.Suite[strings.LastIndexByte(test.Suite, '.')+1:]; last != "" && last == strings.ToLower(last) && isClass(s) {
 		return native.TestCase{Suite: s, Name: s}
 	}
@@ -147,8 +149,12 @@ func surefireNotices(in *text.Lines, line string) []*native.Dump {
 			return nil // Other programs have results too.
 		}
 		in.Claim()
+		entry := surefireEntry().FindStringSubmatch(strings.TrimSpace(words))
+		if list == flakyNotice && words != "" && !startsWithBlank(words) {
+			entry = []string{2: words, 3: ""} // The name has its line to itself, and may hold anything.
+		}
 		// Where Maven's lines have a level, the others are a message's.
-		if entry := surefireEntry().FindStringSubmatch(strings.TrimSpace(words)); entry != nil && list != "" && hasLevel == (r == mavenConsole) {
+		if entry != nil && list != "" && hasLevel == (r == mavenConsole) {
 			f := failure{report: r, test: surefireName(entry[2]), message: entry[3]}
 			if entry[1] != "" {
 				f.test.Suite = entry[1]

@@ -1,6 +1,7 @@
 package testresult
 
 import (
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,10 +59,16 @@ type Merger struct {
 	// told has the tests of the whole input, and inRun counts those since the last summary.
 	told  map[string]bool
 	inRun int
+	// counted adds up the failures that the summaries of each wording claim, and shown those that each kind of report gave.
+	counted, shown map[string]int
+	unnamed        int
 }
 
 // Add takes the next thing that was found in the input.
 func (m *Merger) Add(f text.Found) {
+	if m.told == nil && f.Dump != nil && f.Dump.Test.Name != "" {
+		m.told, m.counted, m.shown = map[string]bool{}, map[string]int{}, map[string]int{}
+	}
 	switch d := f.Dump; {
 	case (d == nil || d.Attrs["test_report"] == "" || d.Source != "") && len(m.held) == 0:
 		m.Found(f)
@@ -103,6 +110,7 @@ func key(t native.TestCase) string {
 
 func (m *Merger) addTest(f text.Found) {
 	d, name := f.Dump, f.Dump.Test.Name
+	m.shown[d.Attrs["test_report"]]++
 	sameName := m.byName[name]
 	for _, i := range sameName[max(0, len(sameName)-maxCompared):] {
 		earlier := m.held[i].Dump
@@ -117,9 +125,6 @@ func (m *Merger) addTest(f text.Found) {
 	}
 	if m.byName == nil {
 		m.byName = map[string][]int{}
-	}
-	if m.told == nil {
-		m.told = map[string]bool{}
 	}
 	m.byName[name] = append(m.byName[name], len(m.held))
 	m.held, m.told[key(d.Test)] = append(m.held, f), true
@@ -140,6 +145,7 @@ func (m *Merger) excuse(test native.TestCase) {
 	for _, i := range m.byName[test.Name] {
 		if d := m.held[i].Dump; d != nil && isSameSuite(d.Test, test) {
 			m.held[i], isExcused = text.Found{}, true
+			m.shown[d.Attrs["test_report"]]--
 		}
 	}
 	if isExcused {
@@ -163,13 +169,49 @@ func (m *Merger) addListed(n int) {
 func (m *Merger) endRun(f text.Found) {
 	failed := text.LeadingNumber(f.Dump.Attrs[countAttr])
 	m.addListed(failed - m.inRun)
-	if failed > 0 && len(m.told) == 0 {
-		f.Dump.Attrs = map[string]string{"test_report": f.Dump.Attrs["test_report"]}
-		m.addTest(f)
+	if missing := m.missing(f.Dump, failed); missing > 0 {
+		m.unnamed += missing
+		delete(f.Dump.Attrs, noticeAttr)
+		f.Dump.Attrs[countAttr] = strconv.Itoa(missing)
+		m.held = append(m.held, f)
 	}
 	m.inRun = 0
 	// Projects run side by side, so the rest of a bare test may come after another's summary.
 	if !slices.ContainsFunc(m.held, func(f text.Found) bool { return f.Dump != nil && isBare(f.Dump) }) {
 		m.release()
+	}
+}
+
+// missing returns how many failures a summary counts that were not read, so that a known one cannot hide them.
+// A runner may sum up in several wordings, and show each test in several ways.
+func (m *Merger) missing(summary *native.Dump, failed int) int {
+	words := summary.Attrs["test_report"] + summary.Message[:strings.IndexAny(summary.Message+"0", "0123456789")]
+	m.counted[words] += failed
+	most := 0
+	for _, shown := range m.shown {
+		most = max(most, shown)
+	}
+	return m.counted[words] - most - m.unnamed
+}
+
+// ExcuseFlakes drops the tests that passed on a retry. Surefire's text file for a class does not
+// say which did, so open is asked for the XML file beside it, if such a test is held.
+func (m *Merger) ExcuseFlakes(open func() (io.ReadCloser, error)) {
+	if m.shown[string(surefireText)] == 0 {
+		return
+	}
+	r, err := open()
+	if err != nil {
+		return // The failures stand.
+	}
+	defer r.Close()
+	d := newDocument(r, func(string) []text.Found { return nil }, func(text.Found) error { return nil })
+	if d.read() != nil {
+		return
+	}
+	for _, test := range d.flaky {
+		if !d.failed[test.Name] {
+			m.excuse(test)
+		}
 	}
 }

@@ -35,12 +35,12 @@ type results struct {
 	isOwn bool
 	// failed has the names of the tests that failed.
 	failed map[string]bool
+	// flaky has those that passed on a retry.
+	flaky []native.TestCase
 
 	// A TRX file names its tests' classes, by id, after all results. Those wait in held.
 	classes map[string]string
 	held    []heldDump
-	// runError is why a TRX run failed, apart from its tests.
-	runError string
 }
 
 type heldDump struct {
@@ -125,7 +125,9 @@ func (d *document) judgeTest(e *element) {
 		d.readOutput(e, d.fail(e, d.nameOf(e)))
 		return
 	}
-	e.excused = e.excused || e.child("flakyFailure", "flakyError").name != ""
+	if e.child("flakyFailure", "flakyError").name != "" {
+		e.excused, d.flaky = true, append(d.flaky, d.nameOf(e))
+	}
 	d.readOutput(e, nil)
 }
 
@@ -247,20 +249,45 @@ func (d *document) judgeSuite(e *element) {
 	case isOwnFailure:
 		d.fail(e, native.TestCase{Suite: name, Name: name})
 	case e.failures == 0 && !e.excused && !d.isCut && (count > 0 || saysFailed(e)):
-		reason := cmp.Or(d.runError, fmt.Sprintf("<%s> says that tests failed, and lists none", e.name))
+		reason := fmt.Sprintf("<%s> says that tests failed, and lists none", e.name)
+		if d.report == trxFile {
+			name = "" // A run is named by its time.
+		}
 		e.children = []*element{{name: "message", text: []byte(reason)}}
 		d.fail(e, native.TestCase{Suite: name, Name: unnamed})
 	}
 }
 
-// noteRun keeps what a TRX file says of the whole run.
-func (d *document) noteRun(e *element) {
+// wholeRun is the name under which a runner's own error fails.
+const wholeRun = "(run)"
+
+// judgeRunError reads an error that the runner gave apart from its tests, which fails the run whatever they did.
+func (d *document) judgeRunError(e *element) {
+	isTold := false
+	d.eachText(e, func(f text.Found) {
+		// A death is a failure by itself, and xUnit repeats the names of its failed tests here.
+		if dump := f.Dump; dump != nil && (dump.Test.Name != "" || dump.Symptom != "" || dump.Event != native.EventException) {
+			isTold = true
+			e.excused = e.excused || dump.Test.Name == ""
+		}
+	})
+	if isTold {
+		d.readOutput(e, nil)
+		return
+	}
+	e.children = []*element{{name: "error", text: e.text}}
+	d.fail(e, native.TestCase{Name: wholeRun})
+}
+
+// readOther reads an element that is no test, suite or record. Those of a TRX file tell of the whole run.
+func (d *document) readOther(e *element) {
 	switch {
 	case d.report != trxFile:
 	case e.name == "ResultSummary":
 		e.parent.attrs = append(e.parent.attrs, e.attrs...)
-	case e.name == "Text" && e.parent.attr("outcome") == "Error" && d.runError == "":
-		d.runError = clip(string(e.text))
+	case e.name == "Text" && e.parent.attr("outcome") == "Error" && e.parent.parent.name == "RunInfos" && saysFailed(e.parent.parent.parent):
+		d.judgeRunError(e)
+		return
 	case e.name == "TestMethod":
 		if d.classes == nil {
 			d.classes = map[string]string{}
@@ -268,6 +295,7 @@ func (d *document) noteRun(e *element) {
 		// The assembly may follow the class.
 		d.classes[e.parent.attr("id")], _, _ = strings.Cut(e.attr("className"), ",")
 	}
+	d.readOutput(e, nil)
 }
 
 func (d *document) deliver(h heldDump) {
@@ -285,5 +313,5 @@ func (d *document) releaseHeld() {
 		}
 		d.emit(h.Found)
 	}
-	d.held, d.classes, d.runError = nil, nil, ""
+	d.held, d.classes = nil, nil
 }

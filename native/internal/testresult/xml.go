@@ -27,6 +27,26 @@ func IsXML(head []byte) bool {
 	return len(head) > 0 && head[0] == '<' && documentStart().Match(head)
 }
 
+// ErrNoResults is for a result file that ends before its first tag does.
+var ErrNoResults = errors.New("the test results are empty or cut short, and may hide failures")
+
+var (
+	resultName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:\.trx|(?:test|[jnx]unit|result|report)[^/\\!]*\.xml)$`)
+	})
+	// A disk that fills up, or a machine that stops, can leave zeros.
+	prologue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?:[\s\x00\x{feff}]|<[?!][^>]*>)*(?:<[^>]*)?\z`) })
+)
+
+// IsEmpty reports whether a file that is named as test results are has no element.
+func IsEmpty(name string, content []byte) bool {
+	// The patterns would slow a run over many small files.
+	if !strings.HasSuffix(name, ".xml") && !strings.HasSuffix(name, ".trx") || bytes.Contains(content, []byte("</")) {
+		return false
+	}
+	return resultName().MatchString(name) && prologue().Match(content)
+}
+
 const (
 	// A tag that is nested deeper than maxDepth is taken for text that nobody escaped.
 	maxDepth = 500
@@ -97,8 +117,16 @@ type document struct {
 // A result file that is malformed or cut short is read as far as can be, and also gives an error,
 // since it may hide failures. ReadXML returns the error of found, or the one that ended r early.
 func ReadXML(r io.Reader, readText TextReader, found func(text.Found) error) error {
+	return newDocument(r, readText, found).read()
+}
+
+func newDocument(r io.Reader, readText TextReader, found func(text.Found) error) *document {
 	top := &element{line: 1, textLine: 1}
-	d := &document{in: &legible{r: bufio.NewReaderSize(r, 64<<10), line: 1}, readText: readText, found: found, top: top, open: top}
+	return &document{in: &legible{r: bufio.NewReaderSize(r, 64<<10), line: 1}, readText: readText, found: found, top: top, open: top}
+}
+
+func (d *document) read() error {
+	top := d.top
 	head, _ := d.in.r.Peek(1 << 10) // An error comes again.
 	d.isResults = resultTag().Match(head)
 	// A decoder stops at its first error, and the next one goes on from there.
@@ -230,8 +258,7 @@ func (d *document) close(isCut bool) {
 	case e.role == detailRole && len(parent.children) < maxChildren:
 		parent.children = append(parent.children, e)
 	default:
-		d.noteRun(e)
-		d.readOutput(e, nil)
+		d.readOther(e)
 	}
 	parent.failures += e.failures
 	parent.excused = parent.excused || e.excused

@@ -49,7 +49,7 @@ func files() []example {
 [xUnit.net 00:00:00.41]       Stack Trace:
 [xUnit.net 00:00:00.41]          at A.T.Slow()</StdOut></Output></ResultSummary></TestRun>`, "A.T#Adds (1.5) System.Exception(no)[Add Adds]\nA.T#Slow ()[]"},
 		{"TRX of a run that broke off", `<TestRun name="r"><ResultSummary outcome="Failed"><RunInfos><RunInfo outcome="Error"><Text>The host is gone</Text></RunInfo></RunInfos></ResultSummary></TestRun>`,
-			"r#(unnamed) (The host is gone)[]"},
+			"#(run) (The host is gone)[]"},
 		{"NUnit 3", `<test-run result="Failed"><test-suite fullname="A.T" result="Failed" site="Child"><failure><message>children failed</message></failure>
 <test-case name="Adds" fullname="A.T.Adds" result="Failed"><failure><message>  Expected: 1</message><stack-trace>` + dotnetStack + `</stack-trace></failure>
 <assertions><assertion result="Failed"><stack-trace>` + dotnetStack + `</stack-trace></assertion></assertions></test-case>

@@ -56,7 +56,7 @@ func Introduces(line string) bool {
 		return true
 	case level != noLevel && IsLogRecord(line):
 		return level == failureLevel
-	case strings.HasSuffix(line, ":"), startsWithName(line):
+	case strings.HasSuffix(line, ":"), startsWithName(line), isLoneName(line):
 		return true
 	}
 	for word := range strings.FieldsFuncSeq(line[:min(len(line), maxTypeSearch)], func(r rune) bool { return r >= 0x80 || !isWordByte(byte(r)) }) {
@@ -75,6 +75,12 @@ func startsWithName(line string) bool {
 		return false
 	}
 	return strings.Contains(name, ".") || name[1:] != strings.ToLower(name[1:]) && name != strings.ToUpper(name)
+}
+
+// isLoneName knows a type with no namespace and no message. "Loading" is progress.
+func isLoneName(line string) bool {
+	return line != "" && line[0] >= 'A' && line[0] <= 'Z' && line != strings.ToUpper(line) && !strings.HasSuffix(line, "ing") &&
+		!strings.ContainsFunc(line, func(r rune) bool { return r >= 0x80 || !isWordByte(byte(r)) && r != '$' })
 }
 
 // isLabelled knows "Declined: no funds", where the word may be a class. "Downloading: 3 kB" is progress.

@@ -116,7 +116,7 @@ func read(in *text.Lines) (*native.Dump, error) {
 	var found bool
 	if b, at := findBanner(line); at == 0 {
 		r.announced = true
-		found = r.readFailure(b.kind, strings.TrimSpace(line[len(b.text):]))
+		found = r.readFailure(b.kind, strings.TrimSpace(line[len(b.text):])) && (!in.InRemark() || hasFrames(r.dump))
 	} else if findEventLog(line) == 0 {
 		found = r.readEventLog(line)
 	} else if findCreatedump(line) == 0 {
@@ -220,4 +220,8 @@ func (r *reader) addException(w native.Walk) {
 	if r.announced && d.Event != native.EventCrash {
 		d.Symptom = native.SymptomUnhandled
 	}
+}
+
+func hasFrames(d *native.Dump) bool {
+	return len(d.Walks[0].Frames) > 0 || len(d.Walks[0].RootCause().Frames) > 0
 }

@@ -61,6 +61,8 @@ func Format() text.Format {
 func ownStart(line string, at int, anchor string) int {
 	before := strings.TrimRight(line[:at], " \t")
 	switch {
+	case strings.HasSuffix(before, "'#"):
+		// Surefire quotes each line that a fork wrote past it, among traces of its own.
 	case strings.HasSuffix(before, "#"):
 		return len(before) - 1
 	case anchor == currentThread && strings.Contains(line[at:], "):"),

@@ -168,10 +168,22 @@ func searchAbove(in *text.Lines, from int, sameWriter bool) (best header, above 
 	return best, above
 }
 
-// isNested reports whether the nth line above is a cause that JavaMail or RMI has put in a message.
+// isNested reports whether the nth line above is part of a message: a cause that JavaMail or RMI
+// has put there, or one of the test classes that Surefire lists.
 func isNested(in *text.Lines, n int) bool {
-	above, _ := in.Before(n + 1)
-	return strings.TrimSpace(above) == "nested exception is:"
+	for i := n + 1; i <= n+frameGap; i++ {
+		above, _ := in.Before(i)
+		if above = strings.TrimSpace(above); above == "" || strings.Contains(above, " ") {
+			return above == "nested exception is:" && i == n+1 || above == "Crashed tests:" && !hasThrowableSuffix(classAbove(in, n))
+		}
+	}
+	return false
+}
+
+func classAbove(in *text.Lines, n int) string {
+	line, _ := in.Before(n)
+	class, _, _ := strings.Cut(line, ":")
+	return class
 }
 
 // uncaughtAbove adds the thread from an "Exception in thread" that other output

@@ -124,7 +124,7 @@ func read(in *text.Lines) (*native.Dump, error) {
 		t.bare = true
 		found = mayHeadBare(in) && t.readFromFrame()
 	default:
-		found = t.readFlat() || t.readUncaught()
+		found = t.readFlat() || !in.InRemark() && t.readUncaught()
 	}
 	switch {
 	case !found:

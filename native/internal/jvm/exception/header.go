@@ -49,7 +49,7 @@ func cutCaption(line string) (r role, rest string, ok bool) {
 	const longest = len("Nested exception:")
 	words, _, found := strings.Cut(line[:min(len(line), longest)], ":")
 	rest = line[min(len(line), len(words)+1):]
-	if unpunctuated, is := strings.CutPrefix(line, "Caused by "); is {
+	if unpunctuated, is := strings.CutPrefix(line, "Caused by "); is && !strings.HasPrefix(unpunctuated, ":") {
 		words, rest, found = "cause", unpunctuated, true
 	}
 	if !found {
@@ -63,7 +63,7 @@ func cutCaption(line string) (r role, rest string, ok bool) {
 	case "Wrapped by":
 		return roleWrapper, rest, true
 	}
-	switch words = strings.ToLower(words); {
+	switch words = strings.ToLower(strings.TrimSpace(words)); {
 	case words == "caused":
 		r = roleWrapper
 	case slices.Contains([]string{"caused by", "cause", "cause 1", "root cause", "nested exception"}, words):
@@ -93,7 +93,8 @@ func parseHeader(line string) (header, bool) {
 		h.setText(rest)
 		return h, true
 	}
-	if h.setClass(line, false) {
+	// The arrow is that of JUnit's launcher.
+	if h.setClass(strings.TrimPrefix(line, "=> "), false) {
 		return h, true
 	}
 	h.embedded = true

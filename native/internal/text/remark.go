@@ -1,4 +1,4 @@
-package death
+package text
 
 import (
 	"regexp"
@@ -19,9 +19,9 @@ var (
 	})
 )
 
-// isPrefix reports whether the text before a notice is a log's prefix, as against the start of
+// IsPrefix reports whether the text before a notice is a log's prefix, as against the start of
 // a sentence, a quotation or a comment. For a bare notice, a logger's prefix will not do.
-func isPrefix(before string, bare bool) bool {
+func IsPrefix(before string, bare bool) bool {
 	trimmed := strings.TrimRight(before, " \t")
 	switch {
 	case trimmed == "":
@@ -53,7 +53,7 @@ func endsInProse(fields []string) bool {
 	for _, field := range slices.Backward(fields) {
 		word := strings.TrimRight(field, ":,.")
 		switch {
-		case strings.HasSuffix(word, "]"), strings.HasSuffix(word, "|"), isLevel(word), strings.Count(field, ":") >= 2 && unicode.IsDigit(rune(field[0])):
+		case strings.HasSuffix(word, "]"), strings.HasSuffix(word, "|"), isLevelOrStream(word), strings.Count(field, ":") >= 2 && unicode.IsDigit(rune(field[0])):
 			return false
 		case slices.Contains([]string{"#", "//", "*", "+", "$"}, field), strings.ContainsAny(field, "\"'`="),
 			strings.HasSuffix(word, "Exception"), strings.HasSuffix(word, "Error") && strings.Contains(word, "."):
@@ -69,7 +69,19 @@ func endsInProse(fields []string) bool {
 	return false
 }
 
-func isLevel(word string) bool {
+func isLevelOrStream(word string) bool {
 	return slices.Contains([]string{"trace", "debug", "info", "warn", "warning", "error", "severe", "fatal", "err", "out", "stdout", "stderr"}, strings.ToLower(word)) &&
 		(word == strings.ToUpper(word) || strings.HasPrefix(word, "std") || word == "error")
+}
+
+// InRemark reports whether the dump's first line only quotes it, as a commit's subject or a test's name can.
+// It is for a dump with no frames to vouch for it. A program's last output may run into that, and a label may pass it on.
+func (in *Lines) InRemark() bool {
+	line := in.first.line()
+	before := line[:skipBlanks(line, in.prefix.width)]
+	words := strings.TrimRight(before, " \t")
+	if words == "" || strings.HasSuffix(words, ":") {
+		return false
+	}
+	return (words != before || strings.ContainsAny(words[len(words)-1:], "\"'`")) && !IsPrefix(before, false)
 }
