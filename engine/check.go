@@ -2,11 +2,13 @@ package engine
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/judge"
 	"github.com/triage/triage/engine/internal/script"
+	"github.com/triage/triage/native/read"
 	"github.com/triage/triage/rules"
 )
 
@@ -62,6 +64,7 @@ func Check(o Options) Checked {
 	for _, warning := range p.Rules.Check() {
 		c.Warnings = append(c.Warnings, warning)
 	}
+	c.Warnings = append(c.Warnings, slowPatterns(p)...)
 	for _, rule := range p.Rules.Rules() {
 		for _, test := range rule.Tests {
 			if path := besideFile(rule.File, test.File); test.File != "" && !isGlob(test.File) && !exists(path) {
@@ -71,4 +74,25 @@ func Check(o Options) Checked {
 		}
 	}
 	return c
+}
+
+// slowPatterns returns a warning for each log rule and reader that would slow the reading.
+func slowPatterns(p *judge.Pack) (warnings []error) {
+	ask := func(o read.Options, file string, line int, name string) {
+		reader, _ := read.New(o) // Patterns cannot make it fail.
+		for _, advice := range reader.Warnings() {
+			warnings = append(warnings, rules.Problem{File: file, Line: line, Column: 1, Warning: true, Message: name + ": " + advice})
+		}
+	}
+	for _, rule := range p.Rules.Rules() {
+		if rule.Log != "" {
+			ask(read.Options{LogLines: []*regexp.Regexp{logPattern(rule)}}, rule.File, rule.Line, rule.ID)
+		}
+	}
+	for _, s := range p.Scripts {
+		for _, reader := range s.Readers {
+			ask(read.Options{LineFormats: []read.LineFormat{{Start: reader.Start}}}, reader.Place.Filename(), int(reader.Place.Line), "reader")
+		}
+	}
+	return warnings
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 
 	"github.com/triage/triage/builtins"
@@ -122,11 +123,7 @@ func New(o Options) (*Engine, error) {
 		return nil, errors.Join(errs...)
 	}
 	for _, p := range e.packs {
-		for _, rule := range p.Rules.Rules() {
-			if rule.Log != "" && !slices.Contains(o.Disable, rule.ID) {
-				e.logRules = append(e.logRules, rule)
-			}
-		}
+		e.logRules = append(e.logRules, logRulesOf(p, o.Disable)...)
 	}
 	return e, nil
 }
@@ -150,11 +147,18 @@ func (o *Options) settings() judge.Settings {
 	return judge.Settings{Disable: o.Disable, Severity: o.Severity, App: o.App, Skip: o.Skip, Params: o.Params, Libraries: o.Libraries}
 }
 
+func logRulesOf(p *judge.Pack, disabled []string) []*rules.Rule {
+	return slices.DeleteFunc(slices.Clone(p.Rules.Rules()), func(rule *rules.Rule) bool { return rule.Log == "" || slices.Contains(disabled, rule.ID) })
+}
+
+// logPattern takes a rule that has loaded.
+func logPattern(rule *rules.Rule) *regexp.Regexp { return regexp.MustCompile(rule.Log) }
+
 // reader is made anew for each run, so that its warnings are that run's.
 func (e *Engine) reader(formats []read.LineFormat) (*read.Reader, error) {
 	o := &e.options
 	return read.New(read.Options{
 		Symbols: o.Symbols, Jobs: o.Jobs, Stdin: o.Stdin, Exclude: o.Exclude, Encoding: o.Encoding, Interrupt: o.Interrupt,
-		LogLines: rules.LogLines(e.logRules), LineFormats: formats,
+		LogLines: mapped(e.logRules, logPattern), LineFormats: formats,
 	})
 }

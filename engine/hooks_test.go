@@ -43,6 +43,56 @@ def triage(walk):
 	}
 }
 
+func TestADroppedReaderLeavesTheSameLinesToOtherFormatsWithAnyJobs(t *testing.T) {
+	for hook, wantScripted := range map[string]int{"read": 25, "triage": 30} {
+		t.Run(hook, func(t *testing.T) {
+			files := map[string]string{"a.star": `
+def work(hook, text):
+    if hook == params["hook"] and text.endswith("7"):
+        range(1 << 30)
+
+def read(lines):
+    work("read", lines[0])
+    return dump(event = "crash", message = lines[0])
+
+def triage(walk):
+    work("triage", walk.dump.message)
+
+triage_readers = [reader(start = "^Exception in", more = r"^\s+at ", read = read)]
+`}
+			for i := range 400 {
+				files[fmt.Sprintf("in/%02d.log", i/10)] += fmt.Sprintf("Exception in thread \"main\" a.BadException: n%d\n\tat a.B.c(B.java:1)\n", i)
+			}
+			inFolder(t, files)
+			for _, jobs := range []int{1, 8, 3} {
+				e, err := New(Options{Rules: []string{"a.star"}, Jobs: jobs, Params: map[string]string{"hook": hook}})
+				if err != nil {
+					t.Fatal(err)
+				}
+				r, err := e.Run(t.Context(), []string{"in"}, RunOptions{})
+				if err != nil {
+					t.Fatal(err)
+				}
+				scripted := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Rule != "crash" })
+				if len(scripted) != wantScripted || len(r.Findings) != 400 || len(r.Errors) != 4 {
+					t.Errorf("%d jobs: the reader gave %d of %d findings, with %v", jobs, len(scripted), len(r.Findings), r.Errors)
+				}
+			}
+		})
+	}
+}
+
+func TestCheckNamesSlowPatterns(t *testing.T) {
+	inFolder(t, map[string]string{
+		"a.star": "triage_readers = [\n  reader(start = r'^E\\d{4} ', read = lambda l: None),\n  reader(start = r'^\\d+ ', read = lambda l: None),\n]\n",
+		"a.yaml": "rules:\n- {id: quick, severity: error, log: '^E\\d{4} '}\n- {id: slow, severity: error, log: '\\w+ \\d+$'}\n",
+	})
+	c := Check(Options{Rules: []string{"a.star", "a.yaml"}})
+	if len(c.Warnings) != 2 || !strings.HasPrefix(c.Warnings[0].Error(), "a.yaml:3:") || !strings.HasPrefix(c.Warnings[1].Error(), "a.star:3:") {
+		t.Errorf("got %v and %v", c.Errors, c.Warnings)
+	}
+}
+
 func TestHooksServeAnEmbedder(t *testing.T) {
 	inFolder(t, map[string]string{"a.star": `
 def triage_prepare(dump):

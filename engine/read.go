@@ -43,7 +43,7 @@ func (e *Engine) Read(ctx context.Context, paths []string, h read.Handler) ([]st
 		}
 		return h.Error(problem)
 	}
-	err = reader.Each(ctx, files, hooked)
+	err = j.Each(ctx, reader, files, hooked)
 	return append(e.hookWarnings(), reader.Warnings()...), err
 }
 
@@ -51,14 +51,14 @@ func (e *Engine) Read(ctx context.Context, paths []string, h read.Handler) ([]st
 func (e *Engine) prepareFor(ctx context.Context, j *judge.Judge, h read.Handler) func(*native.Dump) func() error {
 	return func(d *native.Dump) func() error {
 		var inOrder func() error
-		prepared := j.Ahead(d, func() *outcome.Record {
+		prepared := j.Ahead(func() *outcome.Record {
 			record := j.Prepare(ctx, d)
 			inOrder = h.Dump(record.Dump)
 			return record
 		})
 		return func() error {
 			record := prepared()
-			if err := e.passOnNotes(record, h); err != nil || record.Dump == nil || inOrder == nil {
+			if err := e.passOnNotes(record, h); err != nil || inOrder == nil {
 				return err
 			}
 			return inOrder()

@@ -174,7 +174,7 @@ func (e *Engine) Run(ctx context.Context, paths []string, o RunOptions) (*Report
 	if o.Progress != nil {
 		o.Progress(0, len(files))
 	}
-	if err := reader.Each(ctx, files, r.handler(ctx, files, positions)); err != nil {
+	if err := j.Each(ctx, reader, files, r.handler(ctx, files, positions)); err != nil {
 		return nil, err
 	}
 	r.tally.Warn(reader.Warnings()...)
@@ -213,7 +213,7 @@ func byteCounter(files []string, progress func(done, total int64)) func(n int64)
 		}
 	}
 	var done atomic.Int64
-	return func(n int64) { progress(done.Add(n), total) }
+	return func(n int64) { progress(min(done.Add(n), total), total) }
 }
 
 // handler takes the positions of files in the whole run's list, if they are only a part of it.
@@ -228,7 +228,7 @@ func (r *run) handler(ctx context.Context, files []string, positions []int) read
 	return read.Handler{
 		Bytes: byteCounter(files, r.options.ProgressBytes),
 		Dump: func(d *native.Dump) func() error {
-			judged := r.judge.Ahead(d, func() *outcome.Record { return r.judge.Dump(ctx, d) })
+			judged := r.judge.Ahead(func() *outcome.Record { return r.judge.Dump(ctx, d) })
 			return func() error {
 				record := judged()
 				if files[done] == "-" && r.options.Stream != nil {
@@ -279,7 +279,7 @@ func (e *Engine) RunDumps(ctx context.Context, dumps iter.Seq[*native.Dump], o R
 		if len(d.Walks) == 0 {
 			d.Walks = make([]native.Walk, 1)
 		}
-		judged := r.judge.Ahead(d, func() *outcome.Record { return r.judge.Dump(ctx, d) })
+		judged := r.judge.Ahead(func() *outcome.Record { return r.judge.Dump(ctx, d) })
 		if err := r.add(judged(), 0); err != nil {
 			return nil, err
 		}

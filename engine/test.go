@@ -140,7 +140,7 @@ var errNoDump = errors.New("holds no dump")
 // read returns the prepared and signed dumps at a path that a test in the file from wrote.
 func (t *tester) read(ctx context.Context, hooks *judge.Pack, from, written string, symbols []string) ([]*native.Dump, error) {
 	reading := Engine{
-		signer: t.signer, packs: []*judge.Pack{hooks}, logRules: hooks.Rules.Rules(),
+		signer: t.signer, packs: []*judge.Pack{hooks}, logRules: logRulesOf(hooks, nil),
 		options: Options{Jobs: 1, Symbols: slices.Clone(t.options.Symbols), Print: t.options.Print},
 	}
 	for _, s := range symbols {

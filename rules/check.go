@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/triage/triage/rules/internal/cond"
-	"github.com/triage/triage/rules/internal/literal"
 	"github.com/triage/triage/rules/internal/yamldoc"
 )
 
@@ -24,10 +23,6 @@ func (s *Set) Check() []Problem {
 			source = r.logSource
 		} else {
 			notes = r.condition.Warnings()
-		}
-		if r.log != nil && literal.OfRegexp(r.Log) == nil {
-			slow := cond.Note{Message: "the pattern requires no literal text, so it runs on every line of every log; add some of the words to look for"}
-			warnings = r.appendWarnings(warnings, r.logSource, []cond.Note{slow})
 		}
 		m := meaning{r.DumpScope, r.Log, r.condition.Key()}
 		if first := firsts[m]; first != nil {

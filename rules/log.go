@@ -56,7 +56,7 @@ func (r *Rule) isAbout(d *native.Dump) bool {
 // matchLine appends the hits of the rules whose log pattern matches a log-line dump.
 func (x *logIndex) matchLine(hits []Hit, m *matcher, d *native.Dump, timing Timing) []Hit {
 	m.env.SetWalk(focus(d))
-	for r := range x.matching(d.Message, make([]uint64, len(x.always))) {
+	for r := range x.matching(d.Message) {
 		start, walk := time.Now(), d.Focus()
 		if r.DumpScope {
 			walk = -1
@@ -98,17 +98,11 @@ func newLogIndex(all []*Rule) *logIndex {
 	return x
 }
 
-// candidates sets found to the rules that may match in the text, and reports whether there are any.
-func (x *logIndex) candidates(text string, found []uint64) bool {
-	copy(found, x.always)
-	x.literals.Find(text, found)
-	return slices.ContainsFunc(found, func(word uint64) bool { return word != 0 })
-}
-
-// matching yields the rules that match a line. found is scratch space.
-func (x *logIndex) matching(line string, found []uint64) iter.Seq[*Rule] {
+// matching yields the rules that match a line.
+func (x *logIndex) matching(line string) iter.Seq[*Rule] {
 	return func(yield func(*Rule) bool) {
-		x.candidates(line, found)
+		found := slices.Clone(x.always)
+		x.literals.Find(line, found)
 		for w, word := range found {
 			for ; word != 0; word &= word - 1 {
 				if r := x.rules[w*64+bits.TrailingZeros64(word)]; r.log.MatchString(line) && !yield(r) {
@@ -117,43 +111,4 @@ func (x *logIndex) matching(line string, found []uint64) iter.Seq[*Rule] {
 			}
 		}
 	}
-}
-
-// LogLines returns the search for the lines that the rules' log patterns match, as
-// package read takes it, or nil if no rule has one.
-func LogLines(rules []*Rule) func(text string) iter.Seq2[int, int] {
-	x := newLogIndex(rules)
-	if x == nil {
-		return nil
-	}
-	return func(text string) iter.Seq2[int, int] {
-		return func(yield func(offset, pattern int) bool) {
-			// Only a stretch that has one of the literals is taken line by line.
-			const stretch = 2 << 10
-			found := make([]uint64, len(x.always))
-			for at := 0; at < len(text); {
-				end := min(at+stretch, len(text))
-				end += strings.IndexByte(text[end:], '\n') + 1
-				if end < len(text) && text[end-1] != '\n' {
-					end = len(text)
-				}
-				if x.candidates(text[at:end], found) && !x.searchLines(text[at:end], at, found, yield) {
-					return
-				}
-				at = end
-			}
-		}
-	}
-}
-
-func (x *logIndex) searchLines(text string, offset int, found []uint64, yield func(offset, pattern int) bool) bool {
-	for line := range strings.Lines(text) {
-		for r := range x.matching(strings.TrimSuffix(line, "\n"), found) {
-			if !yield(offset, slices.Index(x.rules, r)) {
-				return false
-			}
-		}
-		offset += len(line)
-	}
-	return true
 }

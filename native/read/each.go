@@ -19,7 +19,7 @@ type queue interface {
 	add(weight int, t task)
 	// flush sends the queued tasks on their way, before a wait or at the end.
 	flush()
-	// awaitTurn waits until all earlier files are finished.
+	// awaitTurn waits until all earlier steps have run, of this file and of those before it.
 	awaitTurn()
 }
 
@@ -30,6 +30,7 @@ type queue interface {
 // An input that cannot be read goes to h.Error. Each itself fails only if ctx
 // ends or the handler fails.
 func (r *Reader) Each(ctx context.Context, files []string, h Handler) error {
+	r.started.Store(true)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	run := func(s step) {
@@ -224,7 +225,12 @@ func (l *lane) submit() {
 }
 
 func (l *lane) awaitTurn() {
+	reached := make(chan struct{})
+	l.add(0, func(emit func(step)) {
+		emit(func() error { close(reached); return nil })
+	})
+	l.flush()
 	l.releaseCore()
-	receive(l.ctx, l.turn)
+	receive(l.ctx, reached)
 	l.takeCore()
 }

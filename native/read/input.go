@@ -229,6 +229,10 @@ func (j *job) report(t *tally, f text.Found) {
 	}
 	if f.Err != nil {
 		j.fail(t.source, f.Line, f.Err)
+		if len(j.lineFormats) > 0 {
+			// On hearing of it, the handler may change what its formats do from this line on.
+			j.queue.awaitTurn()
+		}
 	}
 	if f.Unread {
 		j.inOrder(func() error {

@@ -44,7 +44,7 @@ func (j *job) errorStep(source string, line int, err error) step {
 	}
 }
 
-// fail does not let an error wait for its batch to fill: on hearing of it, the handler may stop a reader that is slow.
+// fail does not let an error wait for its batch to fill.
 func (j *job) fail(source string, line int, err error) {
 	j.inOrder(j.errorStep(source, line, err))
 	j.queue.flush()
@@ -73,6 +73,9 @@ func (j *job) readPath(path string) {
 	}
 	// A pipe may block for good, and must not hold a core that an earlier file needs.
 	j.queue.awaitTurn()
+	if j.ctx.Err() != nil {
+		return
+	}
 	in.live = newLiveStream(j.ctx, j.interrupt, open, j.queue.flush)
 	defer in.live.close()
 	in.Reader, in.stored = in.live, func() int64 { return in.live.total }

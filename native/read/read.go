@@ -11,12 +11,12 @@ package read
 import (
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"regexp"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
@@ -47,9 +47,8 @@ type Options struct {
 	Interrupt <-chan struct{}
 	// LineFormats holds formats of the user's own, which are asked before all others.
 	LineFormats []LineFormat
-	// LogLines finds the lines of a text that are dumps by themselves. It yields the
-	// offset of each, in order, with the number of each pattern that it matches.
-	LogLines func(text string) iter.Seq2[int, int]
+	// LogLines holds the patterns of the lines that are dumps by themselves.
+	LogLines []*regexp.Regexp
 }
 
 // A LineFormat reads a line that matches Start, and those directly below it that
@@ -74,6 +73,9 @@ type Reader struct {
 	exclude       exclusions
 	// encoding is nil unless the user named one.
 	encoding encoding.Encoding
+	// advice is about slow patterns, and is of no use once reading has started.
+	advice  []string
+	started atomic.Bool
 }
 
 // A Handler receives what [Reader.Each] reads. Any member may be nil. All but
@@ -138,7 +140,7 @@ func (e *Error) Unwrap() error { return e.Err }
 // New returns a Reader. It fails if a path in o.Symbols does not exist, or a glob
 // or the encoding is not understood.
 func New(o Options) (*Reader, error) {
-	r := &Reader{jobs: o.Jobs, stdin: o.Stdin, logLines: o.LogLines, interrupt: o.Interrupt}
+	r := &Reader{jobs: o.Jobs, stdin: o.Stdin, logLines: text.SearchFor(o.LogLines), interrupt: o.Interrupt}
 	var err error
 	if r.exclude, err = newExclusions(o.Exclude); err != nil {
 		return nil, err
@@ -150,6 +152,10 @@ func New(o Options) (*Reader, error) {
 	}
 	for _, f := range o.LineFormats {
 		r.lineFormats = append(r.lineFormats, text.LineFormat(f))
+		r.adviseOn(f.Start, true)
+	}
+	for _, pattern := range o.LogLines {
+		r.adviseOn(pattern, false)
 	}
 	if r.jobs <= 0 {
 		r.jobs = runtime.GOMAXPROCS(0)
@@ -170,13 +176,24 @@ func New(o Options) (*Reader, error) {
 	return r, nil
 }
 
-// Warnings returns what was wrong with the symbols that the dumps so far have
-// needed: sorted, each once, and the same for any number of jobs.
-func (r *Reader) Warnings() []string {
-	if r.jvmSymbols == nil {
-		return nil
+func (r *Reader) adviseOn(pattern *regexp.Regexp, afterPrefix bool) {
+	if text.IsSlow(pattern, afterPrefix) {
+		r.advice = append(r.advice, fmt.Sprintf("the pattern %#q requires no rare text, so it slows the reading of every log; add some of the words to look for", pattern))
 	}
-	warnings := slices.Concat(r.jvmSymbols.Warnings(), r.dotnetSymbols.Warnings(), r.coreSymbols.Warnings())
+}
+
+// Warnings returns what was wrong with the symbols that the dumps so far have
+// needed: sorted, each once, and the same for any number of jobs. Until
+// [Reader.Each] is called, it also names the patterns that would slow it.
+func (r *Reader) Warnings() []string {
+	var warnings []string
+	if !r.started.Load() {
+		warnings = slices.Clone(r.advice)
+	}
+	if r.jvmSymbols == nil {
+		return warnings
+	}
+	warnings = slices.Concat(warnings, r.jvmSymbols.Warnings(), r.dotnetSymbols.Warnings(), r.coreSymbols.Warnings())
 	slices.Sort(warnings)
 	return slices.Compact(warnings)
 }

@@ -60,9 +60,6 @@ type Judge struct {
 	// ownIDs holds the ids of the users' rules, which take the place of bundled ones.
 	ownIDs  map[string]bool
 	scripts []runningScript
-	// readBy has the standing of the script that read a dump, until the dump is judged.
-	readBy     sync.Map
-	hasReaders bool
 	// drops counts the scripts that have been dropped.
 	drops atomic.Int32
 	// clocks is by origin, and nil unless the run is timed.

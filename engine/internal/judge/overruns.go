@@ -6,7 +6,6 @@ import (
 
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/engine/internal/script"
-	"github.com/triage/triage/native"
 )
 
 // A script that keeps passing its limits is dropped for the rest of the run. Where
@@ -19,21 +18,19 @@ type standing struct {
 	seen    atomic.Int32
 	counted int
 	dropped atomic.Bool
+	// retired says that its readers have stopped too: see readers.go.
+	retired atomic.Bool
 }
 
 // Ahead does the work for one dump now, on any worker. The function that it returns
-// gives the record, and is called in input order. It may do the work again. The
-// record has no Dump if d came from a reader that should have been dropped by then.
-func (j *Judge) Ahead(d *native.Dump, work func() *outcome.Record) (inOrder func() *outcome.Record) {
+// gives the record, and is called in input order. It may do the work again.
+func (j *Judge) Ahead(work func() *outcome.Record) (inOrder func() *outcome.Record) {
 	var r *outcome.Record
-	drops, reader := j.drops.Load(), j.readerOf(d)
+	drops := j.drops.Load()
 	if !j.isAboutToDrop() {
 		r = work()
 	}
 	return func() *outcome.Record {
-		if reader != nil && reader.dropped.Load() {
-			return &outcome.Record{}
-		}
 		if r == nil || drops != j.drops.Load() {
 			r = work()
 		}

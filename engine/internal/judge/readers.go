@@ -19,13 +19,52 @@ type readerNote struct {
 
 func (readerNote) Error() string { return "a script's reader printed or failed" }
 
+// What a reader claims is lost to the other formats, so where a dropped script's readers stop must not
+// depend on how far the reading has run ahead. They stop at their next failure, for which the
+// reading waits, or else at the end of the file. Later files that have been begun are read again.
+
+var errReadAgain = errors.New("a script's readers have stopped")
+
+// Each is [read.Reader.Each] for a reader that has the [Judge.LineFormats].
+func (j *Judge) Each(ctx context.Context, reader *read.Reader, files []string, h read.Handler) error {
+	for first, next := 0, 0; ; first = next {
+		atStart, pass := j.droppedReaders(), h
+		pass.Done = func(index int) error {
+			next = first + index + 1
+			if h.Done != nil {
+				if err := h.Done(first + index); err != nil {
+					return err
+				}
+			}
+			if len(j.droppedReaders()) > len(atStart) {
+				return errReadAgain
+			}
+			return nil
+		}
+		for _, s := range atStart {
+			s.retired.Store(true)
+		}
+		if err := reader.Each(ctx, files[first:], pass); !errors.Is(err, errReadAgain) {
+			return err
+		}
+	}
+}
+
+func (j *Judge) droppedReaders() (dropped []*standing) {
+	for _, s := range j.scripts {
+		if len(s.Readers) > 0 && s.dropped.Load() {
+			dropped = append(dropped, s.standing)
+		}
+	}
+	return dropped
+}
+
 // LineFormats returns the scripts' readers. Each error of reading must then go to [Judge.ReaderRecord].
 func (j *Judge) LineFormats(ctx context.Context) (formats []read.LineFormat) {
 	for _, s := range j.scripts {
 		for _, reader := range s.Readers {
-			j.hasReaders = true
 			formats = append(formats, read.LineFormat{Start: reader.Start, More: reader.More, Read: func(lines []string) ([]*native.Dump, error) {
-				if s.dropped.Load() {
+				if s.retired.Load() {
 					return nil, nil
 				}
 				if j.clocks != nil {
@@ -34,9 +73,6 @@ func (j *Judge) LineFormats(ctx context.Context) (formats []read.LineFormat) {
 				r := &outcome.Record{}
 				dumps, err := reader.Read(ctx, lines, printTo(r))
 				s.fail(r, err)
-				for _, d := range dumps {
-					j.readBy.Store(d, s.standing)
-				}
 				if err == nil && r.Printed == nil {
 					return dumps, nil
 				}
@@ -50,11 +86,8 @@ func (j *Judge) LineFormats(ctx context.Context) (formats []read.LineFormat) {
 // ReaderRecord returns the record for an error that comes from a script's reader, and nil for any other.
 func (j *Judge) ReaderRecord(err *read.Error) *outcome.Record {
 	note, ok := errors.AsType[readerNote](err)
-	switch {
-	case !ok:
+	if !ok {
 		return nil
-	case note.from.dropped.Load():
-		return &outcome.Record{}
 	}
 	r := note.record
 	r.Source, r.Line = err.Source, err.Line
@@ -62,15 +95,6 @@ func (j *Judge) ReaderRecord(err *read.Error) *outcome.Record {
 		r.Errors[i].Problem.Message += "\n    on " + place(r.Source, r.Line)
 	}
 	j.countOverruns(r)
+	note.from.retired.Store(note.from.dropped.Load())
 	return r
-}
-
-// readerOf returns the standing of the script that read a dump, or nil. It may be asked once.
-func (j *Judge) readerOf(d *native.Dump) *standing {
-	if !j.hasReaders {
-		return nil
-	}
-	from, _ := j.readBy.LoadAndDelete(d)
-	s, _ := from.(*standing)
-	return s
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 
 	"github.com/triage/triage/native"
 )
@@ -15,13 +16,15 @@ import (
 type Reader struct {
 	// More is nil if a record is one line.
 	Start, More *regexp.Regexp
-	read        *starlark.Function
-	script      *Script
+	// Place is that of the call of reader().
+	Place  syntax.Position
+	read   *starlark.Function
+	script *Script
 }
 
 var readerParams = []string{"start", "more", "read"}
 
-func newReader(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func newReader(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var start, more string
 	var read starlark.Value
 	if err := starlark.UnpackArgs("reader", args, kwargs, "start", &start, "more??", &more, "read?", &read); err != nil {
@@ -30,7 +33,7 @@ func newReader(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwa
 	if !acceptsOneArgument(read) {
 		return nil, errors.New("reader: read must be a function of one argument, the lines; write read = my_function, with no brackets")
 	}
-	r := &Reader{read: read.(*starlark.Function)}
+	r := &Reader{Place: thread.CallFrame(1).Pos, read: read.(*starlark.Function)}
 	var err error
 	r.Start, err = compileLinePattern("start", start)
 	if err == nil && more != "" {

@@ -19,8 +19,10 @@ type matcher struct {
 	// sieve is 1 for the first three and the last three bytes of each gram.
 	sieve [1 << sieveBits]uint8
 	// slots holds 0, or an index into buckets.
-	slots   [1 << hashBits]uint8
+	slots   [1 << hashBits]uint16
 	buckets [][]anchor
+	// probes are for a sweep: next and all know nothing of them.
+	probes []probe
 }
 
 type anchor struct {
@@ -33,6 +35,10 @@ type anchor struct {
 func newMatcher(formats []Format) *matcher {
 	m := &matcher{buckets: make([][]anchor, 1)}
 	for i, f := range formats {
+		for _, p := range f.probes {
+			p.format = 1 << i
+			m.probes = append(m.probes, p)
+		}
 		for _, literal := range f.Anchors {
 			if len(literal) < gramSize {
 				panic(fmt.Sprintf("text: the anchor %q of %s is too short", literal, f.Name))
@@ -42,10 +48,8 @@ func newMatcher(formats []Format) *matcher {
 			m.sieve[hashThree(padded)], m.sieve[hashThree(padded[1:])] = 1, 1
 			slot := &m.slots[hashGram(literal[a.gramAt:])]
 			if *slot == 0 {
-				if len(m.buckets) <= 0xff {
-					m.buckets = append(m.buckets, nil)
-				}
-				*slot = uint8(len(m.buckets) - 1)
+				*slot = uint16(len(m.buckets))
+				m.buckets = append(m.buckets, nil)
 			}
 			m.buckets[*slot] = append(m.buckets[*slot], a)
 		}
@@ -120,7 +124,7 @@ func (m *matcher) next(s string, from int) (int, formatMask) {
 	return len(s), 0
 }
 
-func (m *matcher) confirm(s string, at int, slot uint8) (found formatMask) {
+func (m *matcher) confirm(s string, at int, slot uint16) (found formatMask) {
 	for i := range m.buckets[slot] {
 		a := &m.buckets[slot][i]
 		if at < a.gramAt {

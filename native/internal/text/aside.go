@@ -8,8 +8,8 @@ import (
 	"github.com/triage/triage/native"
 )
 
-// A LineSearch finds the lines of a text that match any of some patterns. It yields
-// the offset of each such line, in order, with the number of each pattern that it matches.
+// A LineSearch finds the lines that match any of some patterns, in a text that starts and ends with a
+// newline. It yields the offset of the one before each, in order, with the number of each pattern that it matches.
 type LineSearch func(text string) iter.Seq2[int, int]
 
 // An aside is a dump that no format finds, and that is delivered when the scan
@@ -51,7 +51,7 @@ func (s *scanner) setAside(b *block) {
 func (s *scanner) findLogLines(b *block) {
 	matched := map[*record][]int{}
 	c := b.beforeFirst()
-	for at, pattern := range s.LogLines(b.text[1:]) {
+	for at, pattern := range s.LogLines(b.text) {
 		if at+1 > c.end {
 			c.moveTo(at) // the newline before it
 			b.asides = append(b.asides, logLine(c, strings.Clone(c.line())))
@@ -67,7 +67,7 @@ func (s *scanner) findLogLines(b *block) {
 			continue
 		}
 		line := strings.ReplaceAll(r.json, "\n", " ")
-		for _, pattern := range s.LogLines(line) {
+		for _, pattern := range s.LogLines("\n" + line + "\n") {
 			if !slices.Contains(matched[r], pattern) {
 				b.asides = append(b.asides, logLine(c, strings.Clone(line)))
 				break

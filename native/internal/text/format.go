@@ -53,12 +53,14 @@ type Format struct {
 	JSON bool
 	// Quotes says that the format's lines only repeat what was logged, so that no log pattern is to match them.
 	Quotes bool
-	// EveryLine offers Begins all lines, at a great cost. It is for a user's pattern with no literal.
-	EveryLine bool
+	// probes stand in for Anchors where a user's pattern has no literal that long.
+	probes []probe
 }
 
 // A formatMask has a bit for each of a Set's formats.
 type formatMask uint32
+
+const maxFormats = 32
 
 // first returns the index of the lowest format in the mask.
 func (m formatMask) first() int { return bits.TrailingZeros32(uint32(m)) }
@@ -69,13 +71,12 @@ type Set struct {
 	anchors *matcher
 	// documentAnchors has those of the JSON formats alone.
 	documentAnchors *matcher
-	everyLine       formatMask
 }
 
 // NewSet returns the set of up to 32 formats. Where two would begin at one
 // line, the earlier is asked first.
 func NewSet(formats ...Format) *Set {
-	if len(formats) > 32 {
+	if len(formats) > maxFormats {
 		panic(fmt.Sprintf("text: %d formats do not fit a formatMask", len(formats)))
 	}
 	set := &Set{formats: formats, anchors: newMatcher(formats)}
@@ -83,9 +84,6 @@ func NewSet(formats ...Format) *Set {
 	for i, f := range formats {
 		if f.JSON {
 			documents[i] = f
-		}
-		if f.EveryLine {
-			set.everyLine |= 1 << i
 		}
 	}
 	set.documentAnchors = newMatcher(documents)

@@ -165,12 +165,13 @@ func (s *scanner) search(b *block) error {
 	if err := s.reportLongLines(b.number); err != nil {
 		return err
 	}
+	sweep := s.set.anchors.newSweep()
 	for c := b.beforeFirst(); b.claimed < b.lines; {
 		for b.marks != nil && c.index+1 < b.lines && b.marks[c.index+1].owner != 0 {
 			c.forward()
 		}
-		formats, ok := s.nextCandidate(&c)
-		if !ok {
+		formats := sweep.nextLine(&c)
+		if formats == 0 {
 			break
 		}
 		if c.mark().owner != 0 {
@@ -187,26 +188,6 @@ func (s *scanner) search(b *block) error {
 		}
 	}
 	return s.deliverAsides(b, b.lines)
-}
-
-// nextCandidate moves c to the next line that some formats want to see.
-func (s *scanner) nextCandidate(c *cursor) (formatMask, bool) {
-	anchors := s.set.anchors
-	if s.set.everyLine != 0 {
-		if !c.forward() {
-			return 0, false
-		}
-		return s.set.everyLine | anchors.all(c.withNewline(), 0), true
-	}
-	at, formats := anchors.next(c.text, c.end)
-	if formats == 0 {
-		return 0, false
-	}
-	c.moveTo(at)
-	if c.mark().owner == 0 {
-		formats |= anchors.all(c.text[:c.end], at+1)
-	}
-	return formats, true
 }
 
 func (s *scanner) offer(c cursor, formats formatMask) error {

@@ -2,10 +2,8 @@ package text
 
 import (
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/logrecord"
@@ -23,12 +21,8 @@ func UserFormat(formats []LineFormat) Format {
 	f := Format{Name: native.FormatScript, Burst: true}
 	starts := make([]start, len(formats))
 	for i, user := range formats {
-		starts[i] = start{user.Start, literalsOf(user.Start), strings.Contains(user.Start.String(), "^")}
-		if shortest(starts[i].literals) < gramSize {
-			f.EveryLine = true
-		} else {
-			f.Anchors = append(f.Anchors, starts[i].literals...)
-		}
+		starts[i] = start{user.Start, strings.Contains(user.Start.String(), "^")}
+		f.lookFor(shapesOf(user.Start, true))
 	}
 	// Read finds the prefix, since that takes the next line too.
 	f.Begins = func(line string) int {
@@ -46,72 +40,12 @@ func UserFormat(formats []LineFormat) Format {
 }
 
 type start struct {
-	pattern *regexp.Regexp
-	// literals has one that is in every line that the pattern matches. It may be "".
-	literals []string
+	pattern  *regexp.Regexp
 	anchored bool
-}
-
-func literalsOf(pattern *regexp.Regexp) []string {
-	re, err := syntax.Parse(pattern.String(), syntax.Perl)
-	if err != nil {
-		return []string{""}
-	}
-	return requiredLiterals(re)
-}
-
-// requiredLiterals returns texts of which every match holds one, as long as it can find them.
-func requiredLiterals(re *syntax.Regexp) []string {
-	best := []string{""}
-	switch re.Op {
-	case syntax.OpLiteral:
-		if re.Flags&syntax.FoldCase != 0 {
-			return caseSpellings(re.Rune)
-		}
-		return []string{string(re.Rune)}
-	case syntax.OpAlternate:
-		best = nil
-		for _, sub := range re.Sub {
-			best = append(best, requiredLiterals(sub)...)
-		}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, sub := range re.Sub {
-			if own := requiredLiterals(sub); shortest(own) > shortest(best) {
-				best = own
-			}
-		}
-	}
-	return best
-}
-
-// caseSpellings returns every way to write a few of a literal's characters: the rarest, if it is ASCII.
-func caseSpellings(literal []rune) []string {
-	if lower := strings.ToLower(string(literal)); len(lower) == len(literal) {
-		literal = literal[rarestGram(lower):]
-	}
-	spellings := []string{""}
-	for _, r := range literal[:min(len(literal), gramSize)] {
-		heads := spellings
-		spellings = nil
-		for variant, more := r, true; more; more = variant != r {
-			for _, head := range heads {
-				spellings = append(spellings, head+string(variant))
-			}
-			variant = unicode.SimpleFold(variant)
-		}
-	}
-	return spellings
-}
-
-func shortest(texts []string) int {
-	return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
 }
 
 // find returns where the pattern matches, or -1. "^" also matches after a log's prefix.
 func (s start) find(line string) int {
-	if !slices.ContainsFunc(s.literals, func(literal string) bool { return strings.Contains(line, literal) }) {
-		return -1
-	}
 	if match := s.pattern.FindStringIndex(line); match != nil {
 		return match[0]
 	}

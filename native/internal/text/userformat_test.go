@@ -1,28 +1,72 @@
 package text
 
 import (
+	"math/rand/v2"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/triage/triage/native"
 )
 
-func TestAUsersStartIsFoundByItsLiterals(t *testing.T) {
-	const log = "up\nkErNeL OOPS here\nfatal error: x\npanic: y\nE12 z\nÉCHEC total\ndown\n"
+func TestAUsersStartIsFoundByItsShapes(t *testing.T) {
+	const log = "up\nkErNeL OOPS here\nfatal error: x\npanic: y\nE12 z\nÉCHEC total\nweb-1 | [BAD] 7\n12 FAIL\n404 gone\nОШИБКА\ndown\n"
 	for pattern, want := range map[string]struct {
-		dumps     int
-		everyLine bool
+		dumps int
+		slow  bool
 	}{
 		`(?i)kernel oops`:        {1, false},
 		`^(panic|fatal error): `: {2, false},
 		`(?i)échec|FATAL`:        {2, false},
+		`(?i)ошибка`:             {1, false},
 		`(panic: )?fatal`:        {1, false},
-		`panic|^E\d+`:            {2, true},
+		`panic|^E\d+`:            {2, false},
+		`^[EW]\d{2} `:            {1, false},
+		`^\[[A-Z]+\] `:           {1, false},
+		`^\d+ FAIL`:              {1, false},
+		`^\d{3} `:                {1, true},
+		`^\S+$`:                  {6, true},
 	} {
 		read := func([]string) ([]*native.Dump, error) { return []*native.Dump{{}}, nil }
-		format := UserFormat([]LineFormat{{Start: regexp.MustCompile(pattern), Read: read}})
-		if dumps, _ := ReadAll([]byte(log), format); len(dumps) != want.dumps || format.EveryLine != want.everyLine {
-			t.Errorf("%s: got %d dumps, and EveryLine is %v", pattern, len(dumps), format.EveryLine)
+		start := regexp.MustCompile(pattern)
+		dumps, _ := ReadAll([]byte(log), UserFormat([]LineFormat{{Start: start, Read: read}}))
+		if slow := IsSlow(start, true); len(dumps) != want.dumps || slow != want.slow {
+			t.Errorf("%s: got %d dumps, and IsSlow is %v", pattern, len(dumps), slow)
+		}
+	}
+}
+
+func TestTheSearchFindsWhatTryingEveryLineDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func(most int, parts ...string) (text string) {
+		for range random.IntN(most + 1) {
+			text += parts[random.IntN(len(parts))]
+		}
+		return text
+	}
+	for range 1000 {
+		patterns := make([]*regexp.Regexp, 1+random.IntN(2)*random.IntN(40))
+		for i := range patterns {
+			patterns[i] = regexp.MustCompile(some(5, "^", "$", "|", "E", "é", "abab", "(?i)", `\b`, `\d`, `\d+`, `\s`, `[Ea]{2,}`, `[A-Z]`, "a?", ".", "(ab|1)+", `\[`, " ", `\n`))
+		}
+		var want, got [][2]int
+		text := "\n"
+		for range 20 {
+			line := some(6, "E", "e", "É", "é", "ab", "abab", "AB", "1", " ", "[")
+			for i, pattern := range patterns {
+				if pattern.MatchString(line) {
+					want = append(want, [2]int{len(text) - 1, i})
+				}
+			}
+			text += line + "\n"
+		}
+		for at, i := range SearchFor(patterns)(text) {
+			got = append(got, [2]int{at, i})
+		}
+		slices.SortFunc(got, func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
+		if !slices.Equal(got, want) {
+			t.Fatalf("%q in %q: got %v, want %v", patterns, strings.Split(text, "\n"), got, want)
 		}
 	}
 }
