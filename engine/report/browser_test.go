@@ -18,8 +18,8 @@ import (
 	"github.com/triage/triage/engine"
 )
 
-// patience is how long a page may take to show what a test wants. Only a failure waits that long.
-const patience = 30 * time.Second
+// patience is how long the browser may take to start, and a page to show what a test wants. Only a failure waits that long.
+const patience = 2 * time.Minute
 
 // A tab is a report that is open in headless Chromium.
 type tab struct {
@@ -33,10 +33,8 @@ func startBrowser(t testing.TB) context.Context {
 	if err != nil || testing.Short() {
 		t.Skip("needs chromium on PATH, and no -short")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 9*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.WindowSize(1400, 900), chromedp.Flag("no-sandbox", os.Getuid() == 0),
+	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.WSURLReadTimeout(patience), chromedp.WindowSize(1400, 900), chromedp.Flag("no-sandbox", os.Getuid() == 0),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-sync", true), chromedp.Flag("no-first-run", true), chromedp.Flag("disable-quic", true))...)
 	t.Cleanup(cancel)
@@ -177,6 +175,8 @@ func (p tab) clipboard() string {
 // copyWith presses one of the buttons that copy.
 func (p tab) copyWith(label string) string {
 	p.Helper()
+	// The button says "Copied" for a while after an earlier press, which click waits out.
+	p.run(`document.querySelector("[aria-live]").replaceChildren()`)
 	p.click(".detail button", label)
 	p.want("[aria-live]", "Copied the "+strings.TrimPrefix(label, "Copy "))
 	return p.clipboard()

@@ -44,7 +44,7 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 		byLevel[level] = append(byLevel[level], annotation{
 			title: fmt.Sprintf("%s (%s, %s)", mostSevereRule(g).ID, standing(g), count(g.Count, "sighting")),
 			details: func() (string, string, int) {
-				file, line := annotated(g, tree)
+				file, line := c.annotated(g, tree)
 				return termtext.Clean(termtext.Cut(title(g), maxPartChars)) + "\n" + c.describe(g), file, line
 			},
 		})
@@ -76,7 +76,7 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 }
 
 // annotated returns the source line of the failure if it is in the tree, or else the dump's place.
-func annotated(g *engine.Group, tree *source.Tree) (string, int) {
+func (c *catalog) annotated(g *engine.Group, tree *source.Tree) (string, int) {
 	if f := blamedFrame(exampleWalk(g)); f != nil {
 		if file, ok := tree.Find(source.Path(f, g.Example.Runtime)); ok {
 			return file, f.Line
@@ -85,7 +85,8 @@ func annotated(g *engine.Group, tree *source.Tree) (string, int) {
 	if len(g.Sightings) == 0 {
 		return "", 0
 	}
-	return outerFile(g.Sightings[0].Source, g.Sightings[0].Line)
+	first := c.sightings(g)[0]
+	return outerFile(first.Source, first.Line)
 }
 
 func (a annotation) write(w io.Writer, level string) {

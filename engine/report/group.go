@@ -81,7 +81,40 @@ func exampleWalk(g *engine.Group) *native.Walk {
 	return &g.Example.Walks[0]
 }
 
-// A ruleSummary is the distinct things that one rule said of a group, in input order.
+// newFirst moves the items that are known behind the others. A group may be new for one
+// variant among many sightings of a known one, and a reader is shown only the first few.
+func newFirst[T any](g *engine.Group, items []T, isKnown func(T) bool) []T {
+	if g.Status == engine.StatusKnown || !slices.ContainsFunc(items, isKnown) {
+		return items
+	}
+	var fresh, known []T
+	for _, item := range items {
+		if isKnown(item) {
+			known = append(known, item)
+		} else {
+			fresh = append(fresh, item)
+		}
+	}
+	return append(fresh, known...)
+}
+
+// sightings returns a group's sightings, those on which all is known last.
+func (c *catalog) sightings(g *engine.Group) []engine.Sighting {
+	type at struct {
+		source string
+		line   int
+	}
+	isKnown := map[at]bool{}
+	for _, i := range g.Findings {
+		f := &c.Findings[i]
+		if known, met := isKnown[at{f.Source, f.Line}]; known || !met {
+			isKnown[at{f.Source, f.Line}] = f.Status == engine.StatusKnown
+		}
+	}
+	return newFirst(g, g.Sightings, func(s engine.Sighting) bool { return isKnown[at{s.Source, s.Line}] })
+}
+
+// A ruleSummary is the distinct things that one rule said of a group, the known ones last.
 type ruleSummary struct{ messages, threads []string }
 
 func (c *catalog) ruleSummaries(g *engine.Group) map[string]*ruleSummary {
@@ -91,7 +124,7 @@ func (c *catalog) ruleSummaries(g *engine.Group) map[string]*ruleSummary {
 	for _, rule := range g.Rules {
 		byRule[rule.ID] = &ruleSummary{}
 	}
-	for _, i := range g.Findings {
+	for _, i := range newFirst(g, g.Findings, func(i int) bool { return c.Findings[i].Status == engine.StatusKnown }) {
 		f := &c.Findings[i]
 		t := byRule[f.Rule]
 		if t == nil {
@@ -123,7 +156,8 @@ func severityStyle(s rules.Severity) termtext.Style {
 func (p *printer) details(indent int, c *catalog, g *engine.Group) {
 	p.findings(indent, c, g)
 	p.knownAs(indent, g)
-	p.sightings(indent, g)
+	sightings := c.sightings(g)
+	p.sightings(indent, g, sightings)
 	p.past(indent, g)
 	var shared []string
 	for _, fact := range g.Shared {
@@ -138,7 +172,7 @@ func (p *printer) details(indent int, c *catalog, g *engine.Group) {
 	if g.Thin {
 		p.field(indent, label("Evidence"), "too little to match this with any other report")
 	}
-	p.example(indent, g)
+	p.example(indent, g, sightings)
 }
 
 func (p *printer) findings(indent int, c *catalog, g *engine.Group) {
@@ -203,8 +237,8 @@ func (p *printer) knownAs(indent int, g *engine.Group) {
 	p.prose(indent, label("Note"), g.Note)
 }
 
-func (p *printer) sightings(indent int, g *engine.Group) {
-	shown, _ := head(g.Sightings, p.limit(maxSightings))
+func (p *printer) sightings(indent int, g *engine.Group, sightings []engine.Sighting) {
+	shown, _ := head(sightings, p.limit(maxSightings))
 	var lines []string
 	for _, s := range shown {
 		also := mapped(s.Also, func(other string) string { return beside(s.Source, other) })
@@ -247,25 +281,23 @@ func (p *printer) similar(indent int, c *catalog, g *engine.Group) {
 	p.field(indent, label("Similar"), lines...)
 }
 
-func (p *printer) example(indent int, g *engine.Group) {
+func (p *printer) example(indent int, g *engine.Group, sightings []engine.Sighting) {
 	w := exampleWalk(g)
 	if w == nil {
 		return
 	}
 	d := g.Example
 	from := place(d.Source, d.Line)
-	if len(g.Sightings) > 0 {
-		first := g.Sightings[0]
+	if len(sightings) > 0 {
+		first := sightings[0]
 		from = when(from != place(first.Source, first.Line), beside(first.Source, from))
 	}
 	if text := join(": ", from, origin(d)); text != "" {
 		p.field(indent, label("Example"), text)
 	}
 	p.context(indent, d)
-	for _, fact := range dumpFacts(d) {
-		if fact.Value != string(native.EventException) { // the exception follows
-			p.message(indent, fact.Value, label(fact.Name))
-		}
+	for _, fact := range slices.DeleteFunc(dumpFacts(d), isPlainException) {
+		p.message(indent, fact.Value, label(fact.Name))
 	}
 	// The message is about the failing thread, which another walk's group should not name.
 	if message := ownMessage(d, w); message != "" && w.Failing {
@@ -281,6 +313,9 @@ func (p *printer) example(indent int, g *engine.Group) {
 		p.line(indent, dim("... "+count(more, "more thread")+" in the chain"))
 	}
 }
+
+// isPlainException reports whether a fact says no more than the exception that follows it.
+func isPlainException(f engine.Fact) bool { return f.Value == string(native.EventException) }
 
 func (p *printer) exampleStack(indent int, w *native.Walk, rows int) {
 	if w.Top() == nil && len(w.Causes) == 0 && verdict(w)+waiting(w)+w.Exception.Type == "" {

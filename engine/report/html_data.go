@@ -9,7 +9,7 @@ import (
 
 const (
 	maxPageChars    = 10_000 // of one value
-	maxPageMessages = 20     // of one rule in a group, and as many threads
+	maxPageMessages = 20     // that are kept whole, of one rule in a group; and as many threads
 	maxPageUnmoved  = 500
 )
 

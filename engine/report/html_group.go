@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -61,12 +60,11 @@ type pageIssue struct {
 }
 
 type pageRule struct {
-	ID           string         `json:"id"`
-	Severity     rules.Severity `json:"severity"`
-	Messages     []string       `json:"messages"`
-	MoreMessages int            `json:"moreMessages,omitzero"`
-	Threads      string         `json:"threads,omitzero"`
-	Advice       int            `json:"advice"`
+	ID       string         `json:"id"`
+	Severity rules.Severity `json:"severity"`
+	Messages []string       `json:"messages"`
+	Threads  string         `json:"threads,omitzero"`
+	Advice   int            `json:"advice"`
 }
 
 type pageSighting struct {
@@ -118,7 +116,7 @@ func (p *page) group(c *catalog, position int) pageGroup {
 		Count: g.Count, Thin: g.Thin, Note: pageLines(g.Note), Shared: mapped(g.Shared, pageFact),
 		Owners: mapped(owners(g.Owner), pageLine), Tags: mapped(g.Tags.List(), pageLine),
 		Issues:    mapped(g.Issues, func(issue string) pageIssue { return pageIssue{pageLine(issue), isWebURL(issue)} }),
-		Sightings: mapped(g.Sightings, newPageSighting), Times: countByTime(allSightings(c.Report, position)),
+		Sightings: mapped(c.sightings(g), newPageSighting), Times: countByTime(allSightings(c.Report, position)),
 		Rules: p.rules(c, g), Variants: p.variants(g),
 	}
 	if h := g.History; h != nil {
@@ -148,9 +146,11 @@ func (p *page) rules(c *catalog, g *engine.Group) []pageRule {
 	ruleSummaries := c.ruleSummaries(g)
 	return mapped(g.Rules, func(rule engine.GroupRule) pageRule {
 		t := ruleSummaries[rule.ID]
-		messages, more := head(t.messages, maxPageMessages)
+		// Every message is there to be searched, since it may be all that names a test.
+		whole, _ := head(t.messages, maxPageMessages)
+		messages := slices.Concat(whole, mapped(t.messages[len(whole):], firstLine))
 		return pageRule{
-			ID: pageLine(rule.ID), Severity: rule.Severity, Messages: mapped(messages, pageLines), MoreMessages: more,
+			ID: pageLine(rule.ID), Severity: rule.Severity, Messages: mapped(messages, pageLines),
 			Threads: pageLine(some(mapped(t.threads, quoted), maxPageMessages)), Advice: p.text(pageLines(rule.Advice)),
 		}
 	})
@@ -161,7 +161,11 @@ func (p *page) variants(g *engine.Group) (variants []pageVariant) {
 		v := &g.Variants[i]
 		out := pageVariant{Name: pageLine(variantName(v.Variant)), Status: v.Status, Count: v.Count}
 		if nearest, _ := head(worthShowing(g, v), maxPageNeighbors); i < maxComparedVariants && len(nearest) > 0 {
-			out.Frames, out.Nearest = p.lines(v.Frames), mapped(nearest, p.neighbor)
+			out.Nearest = mapped(nearest, p.neighbor)
+		}
+		// They also stand in for the example that a large report has no room for.
+		if out.Nearest != nil || i == 0 && g.Example == nil {
+			out.Frames = p.lines(v.Frames)
 		}
 		variants = append(variants, out)
 	}
@@ -170,7 +174,7 @@ func (p *page) variants(g *engine.Group) (variants []pageVariant) {
 
 func (p *page) neighbor(n engine.Neighbor) pageNeighbor {
 	return pageNeighbor{
-		ID: pageLine(n.Fingerprint), Title: pageLine(n.Signature), Variant: pageLine(variantName(n.Variant)), Percent: int(math.Round(100 * n.Score)),
+		ID: pageLine(n.Fingerprint), Title: pageLine(n.Signature), Variant: pageLine(variantName(n.Variant)), Percent: percentAlike(&n),
 		From: n.From, Known: n.Known, Standing: howKnown(&n), Frames: p.lines(n.Frames),
 	}
 }
@@ -178,7 +182,7 @@ func (p *page) neighbor(n engine.Neighbor) pageNeighbor {
 func (p *page) addExample(out *pageGroup, d *native.Dump) {
 	facts := slices.Concat(
 		[]engine.Fact{{Name: "Source", Value: place(d.Source, d.Line)}, {Name: "Dump", Value: origin(d)}},
-		dumpFacts(d),
+		slices.DeleteFunc(dumpFacts(d), isPlainException),
 		[]engine.Fact{{Name: "Message", Value: ownMessage(d, &d.Walks[0])}, {Name: "Problems", Value: strings.Join(d.Problems, "\n")}},
 	)
 	out.Facts, out.Memory = mapped(withValues(facts), pageFact), memoryFacts(&d.Memory)
@@ -189,6 +193,9 @@ func (p *page) addExample(out *pageGroup, d *native.Dump) {
 	walks, _ := head(d.Walks, maxPageWalks)
 	for i := range walks {
 		out.Walks = append(out.Walks, p.walk(&walks[i], d.Runtime))
+	}
+	if first := &d.Walks[0]; first.Thread+first.ID == "" && d.Log.Thread != "" {
+		out.Walks[0].Name = pageLine(quoted(d.Log.Thread))
 	}
 	if d.Walks[0].BlockedBy != "" {
 		out.Locks = layOut(d.Walks)

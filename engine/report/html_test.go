@@ -68,6 +68,7 @@ func TestHTML(t *testing.T) {
 		{"the flame graph", flameReport(), "#view=flame", flameSteps},
 		{"an outlier in time", outlierReport(), "", outlierSteps},
 		{"5,000 groups", manyGroups(), "", largeSteps},
+		{"a group with no example", bareReport(), "", bareSteps},
 		{"hostile text", hostileReport(hostile), "", hostileSteps},
 		{"no findings", &engine.Report{}, "", func(page tab) { page.want("main", "No rule or script found anything") }},
 	} {
@@ -84,6 +85,15 @@ func TestHTML(t *testing.T) {
 			t.Errorf("got %v and\n%s", err, got)
 		}
 	})
+}
+
+// find pastes a query into the search box, and checks which groups are listed.
+func (p tab) find(query string, want ...string) {
+	p.Helper()
+	p.search("")
+	p.insert(query)
+	p.want("#search", query)
+	p.want(listed, want...)
 }
 
 func searchSteps(page tab) {
@@ -104,10 +114,7 @@ func searchSteps(page tab) {
 		{"-xjit:count=0 libtill"},
 		{`"-xjit:count=0" libtill`, "STACK_CORRUPT"},
 	} {
-		page.search("")
-		page.insert(search[0])
-		page.want("#search", search[0])
-		page.want(listed, search[1:]...)
+		page.find(search[0], search[1:]...)
 	}
 	page.search("thrown-by-nothing")
 	page.want(".detail", "No group matches")
@@ -377,6 +384,34 @@ func largeSteps(page tab) {
 	page.wantValue(`document.getElementById(document.querySelector("[role=listbox]").getAttribute("aria-activedescendant")).ariaSelected`, "true")
 	page.search("job4321.")
 	page.want(heading+", "+listed, "Job4321", "Job4321")
+}
+
+// bareReport has a group that failed 30 tests, and that the report has no example for.
+func bareReport() *engine.Report {
+	r := largeReport(2, 30)
+	g := &r.Groups[1]
+	g.Signature, g.Example = "java.io.IOException @ shop.Ledger.append < shop.Orders.lambda$place$", nil
+	g.Variants = []engine.Variant{{Variant: "disk full", Status: engine.StatusNew, Frames: []string{"shop.Ledger.append", "shop.Api.post"}}}
+	for n, i := range g.Findings {
+		r.Findings[i].Message = "test case" + number(n) + " failed"
+	}
+	return r
+}
+
+func bareSteps(page tab) {
+	for _, search := range [][]string{
+		{"case29", "Ledger.append"},
+		{"at shop.Api.post(Api.java:1)", "Ledger.append"},
+		{"java.io.IOException: sdb is full at shop.Ledger.append(Ledger.java:3) at shop.Orders.lambda$place$2(Orders.java:4) at shop.Cron.run(Cron.java:5)", "Ledger.append"},
+		{"java.io.IOException: sdb is full at shop.Ledger.append(Ledger.java:3) at shop.Cron.run(Cron.java:5)"},
+	} {
+		page.find(search[0], search[1:]...)
+	}
+	page.find("ledger", "Ledger.append")
+	page.want(".frame", "shop.Ledger.append", "shop.Api.post")
+	page.click("summary", "29 other messages")
+	page.click(".finding button", "9 left")
+	page.want(".finding details p:last-child", "case29")
 }
 
 func hostileSteps(page tab) {

@@ -36,11 +36,14 @@ func (c *catalog) junitCase(g *engine.Group) junit.Case {
 		Class: "triage." + rule.ID, Name: termtext.Cut(title(g), maxNameChars) + " [" + g.Fingerprint + "]",
 		Type: g.Severity.String(), Detail: c.describe(g),
 	}
-	if len(g.Sightings) > 0 {
-		out.File, out.Line = g.Sightings[0].Source, g.Sightings[0].Line
+	if sightings := c.sightings(g); len(sightings) > 0 {
+		out.File, out.Line = sightings[0].Source, sightings[0].Line
 	}
 	switch {
 	case fails(c.Report, g):
+		if said := c.ruleSummaries(g)[rule.ID]; said != nil && len(said.messages) > 0 {
+			rule.Message = said.messages[0]
+		}
 		out.Outcome = junit.Failed
 		out.Message = standing(g) + ", " + count(g.Count, "sighting") + around(": ", firstLine(rule.Message), "")
 	case g.Status == engine.StatusKnown:

@@ -206,3 +206,31 @@ func BenchmarkWrite(b *testing.B) {
 		})
 	}
 }
+
+func TestAGroupLeadsWithItsNewVariant(t *testing.T) {
+	r := largeReport(1, 5)
+	g := &r.Groups[0]
+	g.Owner, g.Example = "the cart team", nil
+	g.Variants = []engine.Variant{{Variant: "pool closed", Status: engine.StatusNew, Nearest: []engine.Neighbor{
+		{Fingerprint: g.Fingerprint, Variant: "card refused", Score: 0.825, Known: true},
+	}}}
+	for i := range 4 {
+		r.Findings[i].Status, r.Findings[i].Message = engine.StatusKnown, "card refused "+number(i)
+	}
+	last := &r.Findings[4]
+	last.Variant, last.Message = "pool closed", "pool closed"
+	for format, wants := range map[Format][]string{
+		Text:   {"pool closed\n             ... 4 other messages", "Seen in    " + last.Source, "83% alike"},
+		JUnit:  {`5 sightings: pool closed"`, `file="` + last.Source},
+		GitHub: {"::error file=" + last.Source},
+		HTML:   {`"messages":["pool closed",`, `"sightings":[{"place":"` + last.Source, `"percent":83`},
+		SARIF:  {`Owner: the cart team\nNearest known, 83% alike: the variant \"card refused\"`},
+	} {
+		out := written(t, format, r, Options{})
+		for _, want := range wants {
+			if !strings.Contains(out, want) {
+				t.Errorf("%s lacks %q", format, want)
+			}
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/triage/triage/engine"
@@ -122,7 +123,7 @@ func (s *sarifWriter) addGroup(g *engine.Group) {
 func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) sarifResult {
 	// Of a result, GitHub shows only the message and the first location.
 	message := join("\n", cmp.Or(f.Message, title(g)), when(f.Message != "", around("Signature: ", g.Signature, "")),
-		around("Seen in: ", place(f.Source, f.Line), ""))
+		around("Seen in: ", place(f.Source, f.Line), ""), around("Owner: ", g.Owner, ""), nearestKnown(g, f.Variant))
 	result := sarifResult{
 		RuleID: f.Rule, RuleIndex: s.rule(f, advice), Level: sarifLevel(f.Severity), Message: sarifText(message),
 		Locations: []sarifLocation{s.alertLocation(g)}, RelatedLocations: dumpLocations(f.Source, f.Line),
@@ -145,6 +146,24 @@ func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) 
 		result.WorkItemURIs = []string{link.String()}
 	}
 	return result
+}
+
+// nearestKnown names the known failure that one of a group's variants is most like, if any.
+func nearestKnown(g *engine.Group, variant string) string {
+	i := slices.IndexFunc(g.Variants, func(v engine.Variant) bool { return v.Variant == variant })
+	if i < 0 {
+		return ""
+	}
+	nearest := worthShowing(g, &g.Variants[i])
+	if len(nearest) == 0 || !nearest[0].Known {
+		return ""
+	}
+	n := &nearest[0]
+	name := n.Signature
+	if n.Fingerprint == g.Fingerprint {
+		name = "the variant " + variantName(n.Variant)
+	}
+	return fmt.Sprintf("Nearest known, %d%% alike: %s", percentAlike(n), name)
 }
 
 func (s *sarifWriter) alertLocation(g *engine.Group) sarifLocation {

@@ -61,7 +61,7 @@ func (p *printer) groups(c *catalog) {
 		if g.Status == engine.StatusKnown && !p.verbose {
 			p.findings(2, c, g)
 			p.knownAs(2, g)
-			p.sightings(2, g)
+			p.sightings(2, g, g.Sightings)
 			p.past(2, g)
 			continue
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -49,9 +50,9 @@ func (p *printer) nearest(c *catalog, g *engine.Group, v *engine.Variant) (lines
 	shown, _ := head(worthShowing(g, v), p.limit(1))
 	for _, n := range shown {
 		if n.Fingerprint == g.Fingerprint {
-			lines = append(lines, fmt.Sprintf("%s, %.0f%% alike: the variant %s of this group", howKnown(&n), 100*n.Score, variantName(n.Variant)))
+			lines = append(lines, fmt.Sprintf("%s, %d%% alike: the variant %s of this group", howKnown(&n), percentAlike(&n), variantName(n.Variant)))
 		} else {
-			lines = append(lines, fmt.Sprintf("%s, %.0f%% alike: %s", join(" ", c.reference(n.Fingerprint), howKnown(&n)), 100*n.Score, termtext.Cut(n.Signature, p.limit(maxBriefChars))))
+			lines = append(lines, fmt.Sprintf("%s, %d%% alike: %s", join(" ", c.reference(n.Fingerprint), howKnown(&n)), percentAlike(&n), termtext.Cut(n.Signature, p.limit(maxBriefChars))))
 		}
 		for _, side := range [...]struct {
 			name string
@@ -85,6 +86,8 @@ func (c *catalog) reference(fingerprint string) string {
 	}
 	return fingerprint
 }
+
+func percentAlike(n *engine.Neighbor) int { return int(math.Round(100 * n.Score)) }
 
 func howKnown(n *engine.Neighbor) string {
 	switch {

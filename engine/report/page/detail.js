@@ -31,8 +31,14 @@ function labelsView({test, owners, tags}) {
   return labels.some(Boolean) && fill(factList(labels.filter(Boolean)), ["labels"], []);
 }
 
-function exampleView({walks, facts = [], log, memory, flags, libraries}) {
-  if (!walks) return el("p.soft", "The report holds no stack for this group. Run “triage show” on one of its sightings.");
+function exampleView({walks, facts = [], log, memory, flags, libraries, variants}) {
+  if (!walks) {
+    const functions = textsAt(variants?.[0].frames);
+    return [
+      el("p.soft", `The report holds ${functions.length ? "only the innermost functions" : "no stack"} for this group. Run “triage show” on one of its sightings.`),
+      functions.length && el("div.walk", el("div.frames", functions.map((name) => frameRow({name})))),
+    ];
+  }
   const lines = (title, ids) => ids && disclosure("details.entry", `${title} (${number(ids.length)})`, () => el("pre", textsAt(ids).join("\n")));
   return [
     factList(facts), log && logView(log), walks.map(walkView),
@@ -67,11 +73,14 @@ function issueView({text, link}) {
 
 function ruleView(rule) {
   const [first, ...others] = rule.messages;
-  const otherMessages = () => el("div", others.map((m) => el("p.lines", m)), rule.moreMessages && el("p.soft", `and ${number(rule.moreMessages)} more`));
+  const otherMessages = () => {
+    const list = el("div");
+    return el("div", list, paged(list, others, 20, (message) => el("p.lines", message)));
+  };
   return el(`div.finding.${rule.severity}`,
     el("p", el("b", rule.id), " ", el("span.toned", rule.severity), el("span.soft", rule.threads && ` on ${rule.threads}`)),
     el("p.lines", first),
-    others.length && disclosure("details", el("span.soft", count(others.length + (rule.moreMessages ?? 0), "other message")), otherMessages));
+    others.length && disclosure("details", el("span.soft", count(others.length, "other message")), otherMessages));
 }
 
 function adviceView(rule) {

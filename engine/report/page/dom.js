@@ -43,11 +43,8 @@ function copyButton(what, getText) {
   const button = el("button.control.small", label, {
     async onclick() {
       button.textContent = await copyText(getText()) ? "Copied" : "Could not copy";
-      announcer.textContent = `${button.textContent} the ${what}`;
-      setTimeout(() => {
-        button.textContent = label;
-        announcer.textContent = "";
-      }, 2000);
+      announcer.replaceChildren(el("span", `${button.textContent} the ${what}`));
+      setTimeout(() => (button.textContent = label), 2000);
     },
   });
   return button;

@@ -43,8 +43,19 @@ function searchTerms(query) {
     .filter(({term}) => term);
 }
 
+// tracedBy returns a test of whether a pasted trace has all the functions of a group's signature.
+// Another sighting of the bug passes it, though its message and its outer frames differ.
+function tracedBy(query, terms) {
+  if ((query.match(PRINTED_CALL) ?? []).length < 2) return () => false;
+  // A signature leaves out the numbers that compilers give, as in lambda$submit$2.
+  const unnumbered = (name) => name.replace(/\$\d+/g, "$");
+  const pasted = new Set(terms.map(({term}) => unnumbered(term)));
+  return (group) => group.title.toLowerCase().split(" @ ")[1]?.split(/ [<|] /).every((name) => pasted.has(unnumbered(name)));
+}
+
 function matcher(query) {
-  const tests = searchTerms(query).map(({negated, term}) => {
+  const terms = searchTerms(query), isTraced = tracedBy(query, terms);
+  const tests = terms.map(({negated, term}) => {
     frameTexts ??= report.frames.map((f) => [f.name, f.where, f.type].join("\n").toLowerCase());
     lowerTexts ??= report.texts.map((text) => text.toLowerCase());
     const inFrame = frameTexts.map((text) => text.includes(term));
@@ -55,5 +66,5 @@ function matcher(query) {
       inTexts(group.flags) || inTexts(group.libraries) || group.variants?.some((variant) => inTexts(variant.frames));
     return (group) => negated !== Boolean(occurs(group));
   });
-  return (group) => tests.every((test) => test(group));
+  return (group) => isTraced(group) || tests.every((test) => test(group));
 }

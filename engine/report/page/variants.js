@@ -25,14 +25,16 @@ function nearestView(group) {
 
 function sideBySide(group, variant, other) {
   const name = other.id !== group.id && groupWithID.has(other.id) ? el("a", {href: groupAddress(other.id)}, other.id) : other.id;
-  const row = (here, there) => el("tr", el("td", here), el("td", there));
+  const row = (here, there) => el(here === there ? "tr.same" : "tr", el("td", here), el("td", there));
+  // The frames follow, so a signature's need not be said twice.
+  const [title, otherTitle] = [group.title, other.title].map((text) => variant.frames && other.frames ? text.split(" @ ")[0] : text);
   const frames = foldEqual(align(textsAt(variant.frames), textsAt(other.frames))).map(({here, there, folded}) => {
     if (folded) return el("tr", el("td.aside", {colspan: 2}, count(folded, "equal frame")));
     return here === there ? row(here, there) : row(here && el("ins", here), there && el("del", there));
   });
   return fill(table(["This failure; what differs is marked", [name, other.from !== "run" && `, from the ${other.from}`]],
     el("tbody",
-      row(el("b", marked("ins", group.title, other.title)), el("b", marked("del", other.title, group.title))),
+      title === otherTitle ? row(title, title) : row(marked("ins", title, otherTitle), marked("del", otherTitle, title)),
       variant.name !== other.variant && row(marked("ins", variant.name, other.variant), marked("del", other.variant, variant.name)),
       frames)), ["versus"], []);
 }
