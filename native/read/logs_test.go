@@ -80,6 +80,7 @@ func TestJSONAroundATrace(t *testing.T) {
 			"as a list of lines":    `{"message":"x","error.stack_trace":` + listed(recordPerLine("LINE")(trace)) + "}",
 			"after a prefix":        "2026-11-01T10:00:00Z stdout F " + logstash,
 			"indented, among text":  "starting {\n" + indented(t, logstash) + "done\n",
+			"wrapped anywhere":      `{"mdc":{},` + "\n" + logstash[1:],
 			"in a list":             `[{"message":"up"},` + logstash + "]",
 			"in a string":           `{"payload":` + jsonString(`{"inner":`+jsonString(logstash)+"}") + "}",
 			"CloudWatch":            cloudWatch(trace),
@@ -135,6 +136,11 @@ func TestFramesAsObjects(t *testing.T) {
 	}
 	wantWalks(t, "Json.NET", `{"ClassName":"System.InvalidOperationException","Message":"closed","StackTraceString":"   at Shop.Cart.Add() in /src/Cart.cs:line 10",`+
 		`"InnerException":{"ClassName":"System.IO.IOException","Message":"gone","StackTraceString":"   at Shop.Disk.Write() in /src/Disk.cs:line 3"}}`, dotnetTrace)
+	const flat = "System.IO.IOException: gone\n   at Shop.Disk.Write() in /src/Disk.cs:line 3\n"
+	wantWalks(t, "Application Insights", `{"exceptions":[{"typeName":"System.IO.IOException","message":"gone",`+
+		`"parsedStack":[{"level":0,"method":"Shop.Disk.Write","assembly":"Shop","fileName":"/src/Disk.cs","line":3}]}]}`, flat)
+	wantWalks(t, "Serilog's details below the trace", flat+` {"ExceptionDetail":{"Type":"System.IO.IOException","Message":"gone",`+
+		`"StackTrace":"   at Shop.Disk.Write() in /src/Disk.cs:line 3"}}`, flat)
 	cause := javaTrace[strings.Index(javaTrace, "java.io"):strings.Index(javaTrace, "\t...")]
 	wantWalks(t, "the cause printed twice", `{"thrown":{"cause":{"extendedStackTrace":`+jsonString(cause)+`},"extendedStackTrace":`+jsonString(javaTrace)+"}}", javaTrace)
 }

@@ -19,7 +19,7 @@ type thrown struct {
 	parts []value
 }
 
-var stackKeys = []string{"stacktrace", "extendedstacktrace", "steparray", "frames", "stacktracestring", "stack", "stackframes"}
+var stackKeys = []string{"stacktrace", "extendedstacktrace", "steparray", "frames", "stacktracestring", "stack", "stackframes", "parsedstack", "rawstack"}
 
 // stackOf returns the member of an object that holds frames. Its key may have a prefix, as "error.stack_trace" has.
 func stackOf(v value) value {
@@ -60,7 +60,7 @@ func readThrown(v, stack value) thrown {
 	if stack != nil {
 		prefix = stack.key()[:strings.LastIndexByte(stack.key(), '.')+1]
 	}
-	class := v.memberUnder(prefix, "exceptiontype", "errortype", "exceptionclass", "exception", "exceptionname")
+	class := v.memberUnder(prefix, "exceptiontype", "errortype", "typename", "exceptionclass", "exception", "exceptionname")
 	// In a record itself, the plainer words are about the record.
 	if !class.isString() && (prefix != "" || v.member(levelKeys...) == nil) {
 		class = v.memberUnder(prefix, "classname", "type", "class", "name", "kind", "@class")
@@ -102,7 +102,7 @@ func (e *thrown) header() string {
 func (e *thrown) trace() string {
 	var b strings.Builder
 	// Java's packages are in lower case, and .NET's loggers keep frames as text.
-	if e.class != "" && isUpper(e.class[0]) && (startsAsFrame(e.stack.text()) || startsAsFrame(e.stack.first().text())) {
+	if e.class != "" && isUpper(e.class[0]) && (startsAsFrame(e.stack.text()) || startsAsFrame(e.stack.first().text()) || isDotnetFrame(e.stack.first())) {
 		e.writeDotnet(&b)
 	} else {
 		e.writeJava(&b, "", "")
@@ -155,13 +155,29 @@ func (e *thrown) lines() (lines []string) {
 	}
 	add(e.stack.text())
 	for item := range e.stack.children() {
-		if item.isObject() {
+		switch {
+		case isDotnetFrame(item):
+			add(dotnetFrame(item))
+		case item.isObject():
 			add(javaFrame(item))
-		} else {
+		default:
 			add(item.text())
 		}
 	}
 	return lines
+}
+
+// isDotnetFrame knows a frame as Application Insights keeps it.
+func isDotnetFrame(v value) bool {
+	return v.isObject() && v.member("assembly") != nil && v.member("method") != nil
+}
+
+func dotnetFrame(v value) string {
+	frame := "at " + v.member("method").text() + "()"
+	if file := v.member("filename").text(); file != "" {
+		frame += " in " + file + ":line " + cmp.Or(v.member("line").text(), "0")
+	}
+	return frame
 }
 
 // javaFrame writes a StackTraceElement that was kept as an object.

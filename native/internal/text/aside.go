@@ -80,11 +80,18 @@ func logLine(c cursor, line string) aside {
 	return aside{c, Found{Dump: &native.Dump{Format: native.FormatLogLine, Message: line}}}
 }
 
+// repeatsTraceAbove knows the JSON that a text layout prints directly below a trace, with the exception in it again.
+func (s *scanner) repeatsTraceAbove(a aside) bool {
+	above := a.at
+	return a.Dump != nil && len(a.Dump.Walks) == 1 && above.backward() && above.mark().owner == s.last.serial &&
+		s.last.exception == a.Dump.Walks[0].Exception && s.last.exception.Type != ""
+}
+
 // deliverAsides delivers those of the block above the line with that index.
 func (s *scanner) deliverAsides(b *block, index int) error {
 	for ; len(b.asides) > 0 && b.asides[0].at.index < index; b.asides = b.asides[1:] {
 		a := b.asides[0]
-		if a.at.mark().owner == quoted {
+		if a.at.mark().owner == quoted || s.repeatsTraceAbove(a) {
 			continue
 		}
 		a.Line = a.at.lineNumber()

@@ -48,6 +48,11 @@ type scanner struct {
 	readings uint32
 	// nesting counts the containers around the text.
 	nesting int
+	// last is the latest reading that gave a dump, and what that threw.
+	last struct {
+		serial    uint32
+		exception native.Exception
+	}
 	// lastUnread is the last line of a stack that gave no dump.
 	lastUnread int
 }
@@ -249,6 +254,9 @@ func (s *scanner) deliver(in *Lines, dump *native.Dump, err error) error {
 		if d := f.Dump; d != nil {
 			d.Line, d.Format = cmp.Or(d.Line, f.Line), cmp.Or(d.Format, in.format.Name)
 			s.addContext(d, in.top, &in.prefix)
+			if len(d.Walks) > 0 {
+				s.last.serial, s.last.exception = in.serial, d.Walks[0].Exception
+			}
 		}
 		if f.Dump != nil || f.Err != nil {
 			if err := s.found(f); err != nil {
