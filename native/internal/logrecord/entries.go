@@ -1,6 +1,8 @@
 package logrecord
 
 import (
+	"errors"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,8 +29,13 @@ type Splitter struct {
 // Split reads the JSON value at the start of text: a record, or any nest of lists
 // and objects around records. It returns them, until the next call, and how many
 // bytes it read. If text ends too soon, the error is [io.ErrUnexpectedEOF].
-func (s *Splitter) Split(text string) ([]Entry, int, error) {
-	v, size, err := s.parse(text)
+//
+// Most values end with the first line, and no more of text is then copied.
+func (s *Splitter) Split(text string, firstLine int) ([]Entry, int, error) {
+	v, size, err := s.parse(text[:firstLine])
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		v, size, err = s.parse(text)
+	}
 	if err != nil {
 		return nil, size, err
 	}
@@ -172,8 +179,8 @@ func mayHoldTrace(raw string) bool {
 	if len(raw) < shortest {
 		return false
 	}
-	return strings.Contains(raw, `\n`) || strings.Contains(raw, `\u000`) || strings.Contains(raw, `{\`) ||
-		strings.Contains(raw, "at ") && strings.Contains(raw, "(")
+	return strings.IndexByte(raw, '(') >= 0 && strings.Contains(raw, "at ") ||
+		strings.IndexByte(raw, '\\') >= 0 && (strings.Contains(raw, `\n`) || strings.Contains(raw, `\u000`) || strings.Contains(raw, `{\`))
 }
 
 // isLines reports whether a list is a trace, with a string for each line.

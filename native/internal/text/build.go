@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
@@ -31,6 +32,9 @@ func (w *blockBuilder) start(size int) {
 // addLines adds the lines of a block that are below c and above the given index.
 func (w *blockBuilder) addLines(c cursor, end int) {
 	w.start(len(c.text))
+	if w.origins == nil {
+		w.origins = make([]origin, 0, c.lines)
+	}
 	from := c.end + 1
 	for c.index+1 < end && c.forward() {
 		w.origins, w.joinNext = append(w.origins, c.origin()), false
@@ -43,13 +47,7 @@ func (w *blockBuilder) add(text string, from origin) {
 	w.start(0)
 	at := len(w.text)
 	w.text = append(w.text, text...)
-	added := rewrite(dropZeros(w.text[at:]), '\r', func(rest []byte) (int, string) {
-		if n := run(rest, '\r'); n == len(rest) || rest[n] == '\n' {
-			return n, ""
-		}
-		return 1, "\n"
-	})
-	added = bytes.TrimSuffix(dropInvisibles(dropEscapes(added)), newline)
+	added := bytes.TrimSuffix(cleanDecoded(w.text[at:]), newline)
 	lines := 1 + bytes.Count(added, newline)
 	if w.joinNext {
 		at, lines, w.joinNext = at-1, lines-1, false
@@ -58,6 +56,20 @@ func (w *blockBuilder) add(text string, from origin) {
 	for range lines {
 		w.origins = append(w.origins, from)
 	}
+}
+
+// cleanDecoded does in place what [source.clean] does for the input itself.
+func cleanDecoded(b []byte) []byte {
+	if !slices.ContainsFunc(b, func(c byte) bool { return c-' ' > '~'-' ' && c != '\n' && c != '\t' }) {
+		return b
+	}
+	b = rewrite(dropZeros(b), '\r', func(rest []byte) (int, string) {
+		if n := run(rest, '\r'); n == len(rest) || rest[n] == '\n' {
+			return n, ""
+		}
+		return 1, "\n"
+	})
+	return dropInvisibles(dropEscapes(b))
 }
 
 // block returns nil if there are no lines.

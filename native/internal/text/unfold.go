@@ -50,6 +50,10 @@ type unfolding struct {
 	last bool
 	// allowance bounds the bytes that are parsed in vain, as each line of broken JSON may open more.
 	allowance int
+	// documentAt is where the next anchor of a JSON format is.
+	documentAt int
+	// records is room for the block's records.
+	records []record
 }
 
 // unfold returns the block, a new one, or nil if all is held back. At the end of
@@ -133,14 +137,11 @@ func (u *unfolding) line(c *cursor) bool {
 		if open < 0 {
 			break
 		}
-		text := line[open:]
-		if !strings.HasSuffix(strings.TrimRight(text, " \t,]"), "}") {
-			text = c.text[c.start+open : min(len(c.text), c.start+open+maxSpread)]
-		}
-		if u.isDocument(*c, len(text) > len(line)-open) {
+		if u.isDocument(*c, !strings.HasSuffix(strings.TrimRight(line, " \t,]"), "}")) {
 			return true
 		}
-		entries, size, err := u.scanner.splitter.Split(text)
+		text := c.text[c.start+open : min(len(c.text), max(c.end, c.start+open+maxSpread))]
+		entries, size, err := u.scanner.splitter.Split(text, len(line)-open)
 		if err == nil {
 			u.replace(c, open, size, entries)
 			return true
@@ -183,6 +184,12 @@ func jsonStart(line string, from int) int {
 func (u *unfolding) isDocument(c cursor, spread bool) bool {
 	const tellingLines = 16
 	set, indent := u.scanner.set, skipBlanks(c.line(), 0)
+	if u.documentAt < c.start {
+		u.documentAt, _ = set.documentAnchors.next(c.text, c.start-1)
+	}
+	if !spread && u.documentAt > c.end {
+		return false
+	}
 	for n := range tellingLines {
 		line := c.line()
 		for m := set.documentAnchors.all(c.withNewline(), 0); m != 0; m &= m - 1 {
@@ -210,7 +217,10 @@ func (u *unfolding) replace(c *cursor, open, size int, entries []logrecord.Entry
 	if isAboveFrames(*c) {
 		return
 	}
-	records, isLog := make([]record, len(entries)), false
+	if len(u.records) < len(entries) {
+		u.records = make([]record, max(len(entries), min(c.lines-c.index, 256)))
+	}
+	records, isLog := u.records, false
 	for i, e := range entries {
 		records[i] = record{json: e.JSON, outer: first.origin().record, found: u.scanner.readEntry(e)}
 		isLog = isLog || e.HasMessage || records[i].isRead()
@@ -219,9 +229,10 @@ func (u *unfolding) replace(c *cursor, open, size int, entries []logrecord.Entry
 		return
 	}
 	u.keepAbove(first)
+	u.records = records[len(entries):]
 	u.kept, u.in.buffer = *c, nil // The records keep parts of the text.
 	prefix, suffix := first.line()[:open], c.text[start+size:c.end]
-	if strings.Trim(prefix, " \t,[]}") == "" || strings.HasPrefix(strings.TrimSpace(prefix), `"`) {
+	if prefix == "" || strings.Trim(prefix, " \t,[]}") == "" || strings.HasPrefix(strings.TrimSpace(prefix), `"`) {
 		prefix = ""
 	}
 	at := first
@@ -243,7 +254,7 @@ func (u *unfolding) replace(c *cursor, open, size int, entries []logrecord.Entry
 			u.out.add(e.JSON, origin{from.number, first.origin().record})
 		}
 	}
-	if strings.Trim(suffix, " \t,]") != "" {
+	if suffix != "" && strings.Trim(suffix, " \t,]") != "" {
 		u.out.add(strings.TrimLeft(suffix, " \t,"), c.origin())
 	}
 }
