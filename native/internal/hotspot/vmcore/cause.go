@@ -2,7 +2,6 @@ package vmcore
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/triage/triage/native/internal/cframe"
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/core/unwind"
-	"github.com/triage/triage/native/internal/platform"
 )
 
 // A cause is the failure that a core was written for.
@@ -61,26 +59,6 @@ func (r *reader) findCause() *cause {
 		r.dump.Message = "the process was sent SIGABRT"
 	}
 	return nil
-}
-
-// errorStatic returns the address of a static of VMError, or 0. They are named only in the library's file.
-func (r *reader) errorStatic(name string) Address {
-	return r.vm.Library.Symbol(fmt.Sprintf("_ZN7VMError%d%sE", len(name), name))
-}
-
-// recordedFault is for a report whose signal frame was not reached, as when a lean core's C library
-// is not at hand. If the VM has noted no signal either, the fault is just where the thread stopped.
-func (r *reader) recordedFault(t core.Thread) unwind.Fault {
-	const infoSize = 24
-	vm := r.vm
-	signal := vm.ParseSignal(vm.Bytes(vm.Pointer(r.errorStatic("_siginfo")), infoSize))
-	context := vm.Pointer(r.errorStatic("_context"))
-	if vm.TakeError() == nil {
-		if cursor, found := r.walker.Unwinder.Context(context); found {
-			return unwind.Fault{Signal: signal, Cursor: cursor}
-		}
-	}
-	return unwind.Fault{Cursor: unwind.At(t)}
 }
 
 // reporter returns the thread that was writing the VM's error report.
@@ -199,35 +177,6 @@ func hideReport(frames []native.Frame) {
 		frames[i].Hidden = true
 	}
 	cframe.HideMachinery(frames[last:])
-}
-
-// readInternalError reports whether the VM stopped at a check of its own, and not at a signal.
-func (r *reader) readInternalError() bool {
-	// These are the ids of errors that are no signal.
-	const internal, lastOutOfNativeMemory, last = 0xE0000000, 0xE0000003, 0xE00000FF
-	vm, d, static := r.vm, r.dump, r.errorStatic
-	if static("_id") == 0 {
-		return false
-	}
-	id := vm.Uint(static("_id"), 4)
-	if id < internal || id > last {
-		vm.Report("the VM's error")
-		return false
-	}
-	message, detail := vm.Text(vm.Pointer(static("_message")), maxText), vm.Text(static("_detail_msg"), maxText)
-	place := fmt.Sprintf("%s:%d", platform.BaseName(vm.Text(vm.Pointer(static("_filename")), maxText)), vm.Uint(static("_lineno"), 4))
-	vm.Report("the VM's error")
-	d.Message = strings.TrimSpace(strings.Trim(message+": "+detail, ": "))
-	switch {
-	case id != internal && id <= lastOutOfNativeMemory:
-		d.Event, d.Symptom = native.EventOOM, native.SymptomNativeMemory
-	case strings.Contains(d.Message, "OutOfMemory encountered"), strings.Contains(d.Message, "java.lang.OutOfMemoryError"):
-		d.Event = native.EventOOM
-	default:
-		firstLine, _, _ := strings.Cut(d.Message, "\n")
-		d.Event, d.Module, d.Assertion = native.EventAssertion, library, strings.TrimSuffix(place+": "+firstLine, ": ")
-	}
-	return true
 }
 
 // readCompileTask names the method that a compiler's thread was at work on.

@@ -12,28 +12,13 @@ import (
 	"github.com/triage/triage/native/internal/hotspot/vmcore/vmtest"
 )
 
+const reporting = "abort/hidden report_and_die/hidden collect run:10"
+
 func TestCauses(t *testing.T) {
 	const abort, segv, stop = 6, 11, 19
 	inJNI := func(vm *vmtest.VM, t *vmtest.Thread) *vmtest.Thread {
 		return t.Leave().C(vm.JNI.Function("receipt_free", 8))
 	}
-	internalError := func(id uint64, message, detail string) func(*vmtest.VM, *vmtest.Thread) {
-		return func(vm *vmtest.VM, t *vmtest.Thread) {
-			add := func(content string) uint64 {
-				at := vm.Data.Reserve(0, 8)
-				vm.Data.Bytes = append(vm.Data.Bytes, content+"\x00\x00\x00\x00\x00\x00\x00\x00"...)
-				return at
-			}
-			for name, value := range map[string]uint64{"3_id": id, "8_message": add(message), "9_filename": add("/src/gc.cpp"), "7_lineno": 12} {
-				at := add("")
-				vm.Put(at, 8, value)
-				vm.JVM.Export("_ZN7VMError"+name+"E", at)
-			}
-			vm.JVM.Export("_ZN7VMError11_detail_msgE", add(detail))
-			t.Leave().C(vm.JVM.Function("collect", 8)).Report()
-		}
-	}
-	const reporting = "abort/hidden report_and_die/hidden collect run:10"
 	tests := map[string]struct {
 		fail          func(*vmtest.VM, *vmtest.Thread)
 		facts, frames string
@@ -68,10 +53,7 @@ func TestCauses(t *testing.T) {
 		"abort in a library": {func(vm *vmtest.VM, t *vmtest.Thread) {
 			inJNI(vm, t).C(vm.Libc.Function("abort", 8)).Signal = coretest.Thread{Signal: abort, SignalCode: -6}
 		}, "crash SIGABRT libshop.so", "abort/hidden receipt_free run:10"},
-		"a failed check": {internalError(0xE0000000, "guarantee(ok) failed", "bad region"), "assertion libjvm.so gc.cpp:12: guarantee(ok) failed: bad region", reporting},
-		"a full heap":    {internalError(0xE0000004, "fatal error", "OutOfMemory encountered: Java heap space"), "oom", reporting},
-		"no more memory": {internalError(0xE0000001, "", "Chunk::new"), "oom native-memory", reporting},
-		"a failed check, with no symbols": {func(vm *vmtest.VM, t *vmtest.Thread) { t.Leave().C(vm.JVM.Function("collect", 8)).Report() },
+		"an error that left no record": {func(vm *vmtest.VM, t *vmtest.Thread) { t.Leave().C(vm.JVM.Function("collect", 8)).Report() },
 			"assertion", reporting},
 		"kill -ABRT": {func(_ *vmtest.VM, t *vmtest.Thread) { t.Rest().Signal.Signal = abort }, "snapshot", ""},
 		"gcore":      {func(_ *vmtest.VM, t *vmtest.Thread) { t.Rest().Signal.Signal = stop }, "snapshot", ""},
@@ -85,12 +67,37 @@ func TestCauses(t *testing.T) {
 		vm.Thread("bystander").Interpret(run, 0).Rest()
 		test.fail(vm, vm.Thread(name).Interpret(run, 0))
 		d := dumpOf(t, vm)
-		facts := fmt.Sprintln(d.Event, d.Signal, d.FaultAddress, d.Module, d.CompiledMethod, d.Symptom, d.Assertion)
 		w := &d.Walks[d.Focus()]
-		if facts = strings.Join(strings.Fields(facts), " "); facts != test.facts || w.Failing != (w.Thread == name) || w.Failing != (test.frames != "") {
+		if facts := factsOf(d); facts != test.facts || w.Failing != (w.Thread == name) || w.Failing != (test.frames != "") {
 			t.Errorf("%s: got %q in %q, want %q", name, facts, w.Thread, test.facts)
 		} else if w.Failing {
 			expect(t, w, none, "", test.frames)
+		}
+	}
+}
+
+func factsOf(d *native.Dump) string {
+	return strings.Join(strings.Fields(fmt.Sprintln(d.Event, d.Signal, d.FaultAddress, d.Module, d.CompiledMethod, d.Symptom, d.Assertion)), " ")
+}
+
+func TestErrorsOfTheVMNeedNoSymbols(t *testing.T) {
+	for _, test := range []struct {
+		id                     uint64
+		message, detail, facts string
+	}{
+		{0xE0000000, "guarantee(ok) failed", "bad region", "assertion libjvm.so gc.cpp:12: guarantee(ok) failed: bad region"},
+		{0xE0000004, "fatal error", "OutOfMemory encountered: Java heap space", "oom"},
+		{0xE0000001, "", "Chunk::new", "oom native-memory"},
+	} {
+		for _, kind := range []struct{ old, named bool }{{false, true}, {true, true}, {false, false}} {
+			vm := vmtest.New(vmtest.Options{Old: kind.old})
+			vm.NoteError(test.id, test.message, test.detail, kind.named)
+			vm.Thread("main").Interpret(vm.Method("shop/Cart.run"), 0).Leave().C(vm.JVM.Function("collect", 8)).Report()
+			d := dumpOf(t, vm)
+			if got := factsOf(d); got != test.facts || len(d.Problems) > 0 {
+				t.Errorf("%+v: got %q with problems %q, want %q", kind, got, d.Problems, test.facts)
+			}
+			expect(t, &d.Walks[0], none, "", reporting)
 		}
 	}
 }

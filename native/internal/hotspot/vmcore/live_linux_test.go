@@ -38,21 +38,31 @@ func tool(t *testing.T, name string) string {
 	return filepath.Join(home, "bin", name)
 }
 
-func compile(t *testing.T, program string) (classes string) {
-	classes = t.TempDir()
-	if out, err := exec.Command(tool(t, "javac"), "-d", classes, "testdata/"+program+".java").CombinedOutput(); err != nil {
+func build(t *testing.T, command ...string) {
+	if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+}
+
+func compile(t *testing.T, program string, flags ...string) (classes string) {
+	classes = t.TempDir()
+	build(t, slices.Concat([]string{tool(t, "javac"), "-d", classes}, flags, []string{"testdata/" + program + ".java"})...)
 	return classes
 }
 
 // launch returns when the program is ready. It skips the test if this JDK lacks one of the flags.
 func launch(t *testing.T, classes, flags string, program ...string) *process {
-	java := append([]string{tool(t, "java"), "-Xmx128m", "-Xss256k", "-XX:ReservedCodeCacheSize=24m", "-XX:-UsePerfData",
-		"-XX:+StartAttachListener", "-Djdk.virtualThreadScheduler.parallelism=4", "-cp", classes}, strings.Fields(flags)...)
-	if exec.Command(java[0], append(java[1:], "-version")...).Run() != nil {
+	if exec.Command(tool(t, "java"), append(strings.Fields(flags), "-Xmx128m", "-version")...).Run() != nil {
 		t.Skip("this JDK refuses the flags")
 	}
+	p := start(t, classes, flags, program...)
+	p.awaitReady()
+	return p
+}
+
+func start(t *testing.T, classes, flags string, program ...string) *process {
+	java := append([]string{tool(t, "java"), "-Xmx128m", "-Xss256k", "-XX:ReservedCodeCacheSize=24m", "-XX:-UsePerfData",
+		"-XX:+StartAttachListener", "-Djdk.virtualThreadScheduler.parallelism=4", "-cp", classes}, strings.Fields(flags)...)
 	p := &process{t: t, Cmd: exec.Command("sh", slices.Concat([]string{"-c", `ulimit -c unlimited && exec "$@"`, "sh"}, java, program)...)}
 	p.Dir, p.Env = t.TempDir(), []string{"MALLOC_ARENA_MAX=1", "LC_ALL=C.UTF-8"}
 	p.input, _ = p.StdinPipe()
@@ -65,7 +75,6 @@ func launch(t *testing.T, classes, flags string, program ...string) *process {
 		_ = p.Process.Kill()
 		_ = os.Remove(fmt.Sprintf("/tmp/.java_pid%d", p.Process.Pid))
 	})
-	p.awaitReady()
 	return p
 }
 
@@ -92,6 +101,10 @@ func (p *process) ask(file string, command ...string) []native.Walk {
 
 func (p *process) abort() *native.Dump {
 	_ = p.Process.Signal(syscall.SIGABRT)
+	return p.awaitCore()
+}
+
+func (p *process) awaitCore() *native.Dump {
 	_ = p.Wait()
 	cores, _ := filepath.Glob(p.Dir + "/core*")
 	if len(cores) != 1 {
@@ -118,7 +131,12 @@ func TestCoresAgreeWithThreadDumps(t *testing.T) {
 		"-XX:+UseG1GC -Xbatch -XX:-TieredCompilation -XX:HeapBaseMinAddress=40g -XX:ObjectAlignmentInBytes=16",
 		"-XX:+UseG1GC -XX:+UnlockExperimentalVMOptions -XX:LockingMode=1",
 		"-XX:+UseG1GC -XX:+UnlockExperimentalVMOptions -XX:LockingMode=2",
+		"-XX:+UseSerialGC -XX:-UseCompressedOops",
+		"-XX:+UseG1GC -XX:-UseCompressedOops",
+		"-XX:+UseParallelGC",
+		"-XX:+UseSerialGC -XX:+UseCompactObjectHeaders",
 		"-XX:+UseParallelGC -XX:+UseCompactObjectHeaders",
+		"-XX:+UseG1GC -XX:+UseCompactObjectHeaders -XX:-UseCompressedOops",
 		"-XX:+UseZGC",
 		"-XX:+UseZGC -XX:+ZGenerational -Xbatch",
 		"-XX:+UseZGC -XX:+UseCompactObjectHeaders",
@@ -145,7 +163,7 @@ func TestCoresAgreeWithThreadDumps(t *testing.T) {
 					compared++
 				}
 			}
-			if compared < 16 {
+			if compared < 19 {
 				t.Errorf("only %d threads were compared", compared)
 			}
 		})
@@ -162,6 +180,8 @@ func compareWalks(t *testing.T, got, want *native.Walk) {
 		t.Errorf("%s: %v %s\n got %v\nwant %v", want.Thread, got.Result, got.Reason, javaFrames(got), javaFrames(want))
 	case got.State != cmp.Or(want.State, got.State), gotClass != cmp.Or(wantClass, gotClass), got.BlockedBy != cmp.Or(holder, want.BlockedBy):
 		t.Errorf("%s: got %s on %q of %q, want %s on %q of %q", want.Thread, got.State, got.Lock, got.BlockedBy, want.State, want.Lock, cmp.Or(holder, want.BlockedBy))
+	case got.Deadlocked != strings.HasPrefix(want.Thread, "cycle"):
+		t.Errorf("%s: deadlocked is %v", want.Thread, got.Deadlocked)
 	}
 }
 

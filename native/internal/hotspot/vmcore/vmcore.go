@@ -6,7 +6,7 @@
 //   - vmtest builds small cores for tests.
 //
 // This package lists the threads (threads.go, virtual.go) with their locks
-// (locks.go), and adds what the process was (process.go) and why it was dumped (cause.go).
+// (locks.go), and adds what the process was (process.go) and why it was dumped (cause.go, vmerror.go).
 package vmcore
 
 import (

@@ -55,6 +55,7 @@ public final class Still {
         start("reading", () -> shared.readLock().lock());
         start("notified", () -> { synchronized (notified) { notified.wait(); } });
         start("notifier", () -> { synchronized (notified) { notified.notify(); rest(); } });
+        deadlock();
         sink = new Circle();
         if (!System.getProperty("java.specification.version").matches("1\\..*|1\\d|20")) {
             Class<?> builder = Class.forName("java.lang.Thread$Builder");
@@ -80,8 +81,21 @@ public final class Still {
         System.out.println("ready");
     }
 
-    static void start(String name, Body body) throws InterruptedException {
-        settle(new Thread(() -> {
+    /** Three threads, each with another kind of lock, wait for the next one's. */
+    static void deadlock() throws InterruptedException {
+        Object monitor = new Object();
+        Lock fair = new ReentrantLock(true);
+        ReadWriteLock shared = new ReentrantReadWriteLock();
+        CountDownLatch held = new CountDownLatch(1);
+        Thread first = start("cycle 1", () -> { fair.lock(); held.await(); synchronized (monitor) { counter++; } });
+        start("cycle 2", () -> { shared.writeLock().lock(); fair.lock(); });
+        start("cycle 3", () -> { synchronized (monitor) { shared.readLock().lock(); } });
+        held.countDown();
+        while (first.getState() != Thread.State.BLOCKED) Thread.sleep(20);
+    }
+
+    static Thread start(String name, Body body) throws InterruptedException {
+        return settle(new Thread(() -> {
             try {
                 body.run();
             } catch (Throwable e) {
@@ -90,7 +104,7 @@ public final class Still {
         }, name));
     }
 
-    static void settle(Thread thread) throws InterruptedException {
+    static Thread settle(Thread thread) throws InterruptedException {
         // Pages that are mostly garbage are the ones that a collector empties.
         litter(500);
         thread.start();
@@ -98,6 +112,7 @@ public final class Still {
         for (int calm = 0; calm < 3; Thread.sleep(20)) {
             calm = thread.getState() == Thread.State.RUNNABLE && !thread.getName().equals("behind a class") ? 0 : calm + 1;
         }
+        return thread;
     }
 
     static void litter(int kilobytes) { while (kilobytes-- > 0) garbage = new byte[1000]; }

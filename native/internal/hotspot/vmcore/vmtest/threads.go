@@ -228,6 +228,26 @@ func (t *Thread) Report() *Thread {
 	return t.C(vm.JVM.Function("_ZN7VMError14report_and_dieEv", 8)).C(vm.Libc.Function("abort", 8))
 }
 
+// NoteError records an error of the VM's own, at line 12 of gc.cpp. Named gives the library the symbols that lead to it.
+func (vm *VM) NoteError(id uint64, message, detail string, named bool) {
+	file := vm.text("/src/gc.cpp")
+	if vm.Old && named {
+		vm.Put(dataStart, 8, vm.words(id, vm.text(message), vm.text(detail), 0, 0, 0, 0, file, 12))
+		vm.JVM.Export("_ZN7VMError11first_errorE", dataStart)
+		return
+	}
+	thread := vm.statics["VMError::_thread"]
+	text := thread&^31 + 32
+	vm.write(thread-48, little(8, 12, file))
+	vm.write(text, []byte(detail))
+	vm.write(text+1024, little(8, vm.text(message), id))
+	for name, at := range map[string]uint64{"7_lineno": thread - 48, "9_filename": thread - 40, "11_detail_msg": text, "8_message": text + 1024, "3_id": text + 1032} {
+		if named {
+			vm.JVM.Export("_ZN7VMError"+name+"E", at)
+		}
+	}
+}
+
 // A Virtual is a virtual thread.
 type Virtual struct {
 	vm                   *VM

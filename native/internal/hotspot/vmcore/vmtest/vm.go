@@ -64,7 +64,6 @@ Symbol _length:u2 _body:u1
 JVMFlag _name _addr $flags $numFlags
 Abstract_VM_Version $_s_internal_vm_info_string
 Arguments $_jvm_args_array $_num_jvm_args:int
-VMError $_thread
 Klass _layout_helper:jint _super _name _java_mirror:OopHandle _next_link
 ClassLoaderData _next _klasses
 ClassLoaderDataGraph $_head
@@ -165,6 +164,9 @@ func New(o Options) *VM {
 	// A narrow pointer of 0 is null.
 	vm.Data.Reserve(64, 8)
 	vm.Heap.Reserve(64, 8)
+	// The statics that the tables leave out lie on both sides of this one.
+	vm.declare("VMError $_thread")
+	vm.Data.Reserve(2<<10, 8)
 	vm.declare(bothStructures)
 	if o.Old {
 		vm.declare(oldStructures)
