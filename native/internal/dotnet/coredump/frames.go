@@ -3,6 +3,7 @@ package coredump
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/core"
@@ -68,13 +69,14 @@ func (p *process) newSite(at core.Address) *site {
 func isPossible(at core.Address) bool { return at >= 1<<16 && at < 1<<47 }
 
 // isGenerated reports whether an address outside the libraries is, or may be, code made at run time.
-// createdump lists no memory that it leaves out, such as the code of another JIT compiler.
+// Some stubs are in no table of the runtime's, and createdump lists no memory that it leaves out.
 func (p *process) isGenerated(at core.Address) bool {
 	if s := p.siteAt(at); s.Kind != clrvm.NoCode || s.err != nil {
 		return true
 	}
-	_, listed := p.memory.SegmentAt(at)
-	return isPossible(at) && !listed && p.memory.FileAt(at) == ""
+	segment, listed := p.memory.SegmentAt(at)
+	file := p.memory.FileAt(at)
+	return isPossible(at) && (!listed || segment.Executable) && (file == "" || strings.HasPrefix(file, "/memfd:"))
 }
 
 // methodFrame returns the frame of a method at an IL offset, or at one of the markers.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/core/coretest"
 	"github.com/triage/triage/native/internal/core/unwind"
 	"github.com/triage/triage/native/internal/dotnet/coredump/clrvm"
 	"github.com/triage/triage/native/internal/dotnet/coredump/dumptest"
@@ -134,12 +135,15 @@ func TestRunningThreadsAreNeverCorrupt(t *testing.T) {
 		running("hijacked").Managed(s.pay.At(0)).Hijack()
 		s.inMain("tripped").Managed(s.pay.At(0)).Trip()
 		running("stub").Managed(s.pay.At(0)).Leaf(s.Stub())
+		unlisted := &coretest.Segment{Start: 0x7e00_0000_0000, Bytes: []byte{0xc3}, Executable: true}
+		s.Core.Segments = append(s.Core.Segments, unlisted)
+		running("unlisted stub").Managed(s.pay.At(0)).Leaf(unlisted.Start)
 		running("helper").Managed(s.pay.At(0)).Runtime()
 		running("signal").Managed(s.pay.At(0)).Receive(34, 0).Signal = 0
 		running("switching").Managed(s.pay.At(0)).Runtime().SP -= 8
 
 		d := mustRead(t, s.Bytes())
-		for _, thread := range []string{"entry", "prologue", "body", "epilogue", "return", "hijacked", "tripped", "stub", "helper", "signal"} {
+		for _, thread := range []string{"entry", "prologue", "body", "epilogue", "return", "hijacked", "tripped", "stub", "unlisted stub", "helper", "signal"} {
 			wantWalk(t, d, thread, none, "Shop.Till.Pay "+mainFrame)
 		}
 		wantWalk(t, d, "switching", notFound, "")

@@ -1,8 +1,10 @@
 package clrvm
 
 import (
+	"math"
 	"sort"
 
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/dotnet/assembly"
 )
 
@@ -159,12 +161,36 @@ func (vm *VM) findFunction(code *Code, table Address, count int, at Address) int
 	field := func(index int, field Address) Address {
 		return code.Base + Address(vm.u32(table+Address(index)*functionSize+4*field))
 	}
-	index := sort.Search(count, func(i int) bool { return field(i, 0) > at }) - 1
+	if vm.memory.Failed() {
+		return -1
+	}
+	next := sort.Search(count, func(i int) bool { return code.Base+vm.storedStart(table, i, count) > at })
+	vm.memory.ClearError()
+	index := next - 1
 	if index < 0 || at >= field(index, 1) {
+		if next < count {
+			// If this entry is missing, the address may well be in a function: the failed read tells the caller.
+			field(next, 0)
+		}
 		return -1
 	}
 	code.Kind, code.Begin, code.End, code.UnwindInfo = Managed, field(index, 0), field(index, 1), field(index, 2)
 	return index
+}
+
+// storedStart returns the start of the first function, from an index on, whose entry is in the dump.
+// createdump's smaller dumps hold only some pages of a table, and a search has to get past the others.
+func (vm *VM) storedStart(table Address, index, count int) Address {
+	for index < count && vm.reads < maxReads {
+		entry := table + Address(index)*functionSize
+		vm.memory.ClearError()
+		if start := vm.u32(entry); !vm.memory.Failed() {
+			return Address(start)
+		}
+		restOfPage := core.PageSize - int(entry%core.PageSize)
+		index += (restOfPage + functionSize - 1) / functionSize
+	}
+	return math.MaxUint32
 }
 
 // Handler returns the kind of block that a funclet runs. A filter's handler is a catch block,
