@@ -18,7 +18,7 @@ func ending(d *native.Dump) string {
 }
 
 func TestEndings(t *testing.T) {
-	const segv, abort = 11, 6
+	const segv, abort, fpe = 11, 6, 8
 	throw := func(s *shop, name string) uint64 { return s.Exception(dumptest.Throw{Type: "System." + name}) }
 	for name, c := range map[string]struct {
 		crash                  func(*shop, *dumptest.Thread)
@@ -28,10 +28,16 @@ func TestEndings(t *testing.T) {
 			"exception unhandled", "System.IO.IOException", "Shop.Till.Pay"},
 		"null": {func(s *shop, t *dumptest.Thread) { t.Fault(throw(s, "NullReferenceException"), 8).Die(0) },
 			"exception unhandled", "System.NullReferenceException", "Shop.Till.Pay"},
+		"division": {func(s *shop, t *dumptest.Thread) {
+			t.Receive(fpe, 0).Handle(throw(s, "DivideByZeroException")).Die(0)
+		}, "exception unhandled", "System.DivideByZeroException", "Shop.Till.Pay"},
 		"wild pointer": {func(s *shop, t *dumptest.Thread) { t.Fault(throw(s, "AccessViolationException"), 0xbad000).Die(0) },
 			"crash SIGSEGV 0xbad000", "System.AccessViolationException", "Shop.Till.Pay"},
 		"overflow": {func(s *shop, t *dumptest.Thread) { t.Fault(0, 0).Die(throw(s, "StackOverflowException")) },
 			"crash stack-overflow", "System.StackOverflowException", "Shop.Till.Pay"},
+		"overflow in C": {func(s *shop, t *dumptest.Thread) {
+			t.PInvoke(s.Plugin.Function("dig", dumptest.CFrame)).SwitchStack().Die(throw(s, "StackOverflowException"))
+		}, "crash stack-overflow", "System.StackOverflowException", "dig"},
 		"FailFast": {func(s *shop, t *dumptest.Thread) {
 			t.Managed(s.CoreLib.Compile("FailFast").At(0)).Sleep().Die(throw(s, "ExecutionEngineException"))
 		}, "crash fail-fast", "System.ExecutionEngineException", "Shop.Till.Pay"},

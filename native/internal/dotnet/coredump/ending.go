@@ -70,7 +70,9 @@ func (p *process) readFailingThread(t core.Thread, managed *clrvm.Thread) native
 func (p *process) findSignal(t core.Thread, frames []native.Frame) (core.Signal, int) {
 	if fault, found := p.unwinder.Fault(unwind.At(t)); found {
 		at := slices.IndexFunc(frames, func(f native.Frame) bool { return f.Address == fault.Cursor.PC() })
-		if at >= 0 && fault.Signal.Name() == "SIGABRT" && p.isRuntimeAbort(frames[at:]) {
+		// A failed division in managed code becomes an exception, which is dispatched from within the signal's handler.
+		thrown := fault.Signal.Name() == "SIGFPE" && p.siteAt(fault.Cursor.Lookup()).Kind == clrvm.Managed
+		if thrown || at >= 0 && fault.Signal.Name() == "SIGABRT" && p.isRuntimeAbort(frames[at:]) {
 			return core.Signal{}, -1
 		}
 		return fault.Signal, at

@@ -259,6 +259,10 @@ func (w *walker) isDamage(first int) bool {
 	if w.site().library == w.vm.Library && w.vm.Library != nil {
 		return false
 	}
+	// The runtime handles an overflow on a stack of its own, and its frames lead to the faulting one with that stack's pointer.
+	if last := len(w.frames) - 1; last > first && w.inRuntime(&w.frames[last-1]) && w.thread != nil && !w.thread.OnStack(w.cursor.SP()) {
+		return false
+	}
 	if w.walk.Failing || w.outermost >= 0 {
 		return true
 	}

@@ -94,7 +94,7 @@ func (p *Process) loadCoreLib() {
 	}
 	for _, name := range []string{
 		"Object", "Threading.Thread", "Threading.Lock", "IO.IOException", "FormatException", "AggregateException",
-		"NullReferenceException", "AccessViolationException", "StackOverflowException", "ExecutionEngineException",
+		"NullReferenceException", "DivideByZeroException", "AccessViolationException", "StackOverflowException", "ExecutionEngineException",
 	} {
 		dll.Methods = append(dll.Methods, dlltest.Method{Type: "System." + name, Name: ".ctor"})
 	}

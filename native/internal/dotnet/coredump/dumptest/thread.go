@@ -164,6 +164,21 @@ func (t *Thread) Receive(signal int, address uint64) *Thread {
 	return t.C(t.p.handler)
 }
 
+// SwitchStack goes on in the runtime on an empty stack, as after an overflow.
+func (t *Thread) SwitchStack() *Thread {
+	spare := t.p.segment()
+	spare.Bytes = make([]byte, stackSize)
+	t.SP = spare.Start + stackSize/2
+	return t.Runtime()
+}
+
+// Handle has a signal's handler turn it into an exception.
+func (t *Thread) Handle(exception uint64) *Thread {
+	t.Signal = 0
+	t.track(exception)
+	return t
+}
+
 // Die has the runtime wait for createdump. The exception object, unless 0, is the one that it blames.
 func (t *Thread) Die(lastThrown uint64) {
 	const abort = 6
