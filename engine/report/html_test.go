@@ -104,6 +104,9 @@ func searchSteps(page tab) {
 		{"file.write -old.log", "Ledger.append"},
 		{"at app//shop.Bank.enter(Bank.java:99) ~[shop.jar:1.0]", "deadlock"},
 		{"at shop/Cart.close(Cart.java:41(Compiled Code))", "STACK_CORRUPT"},
+		{"at shop/Cart.close (shop@1.0/Cart.java:41)", "STACK_CORRUPT"},
+		{`"b" java.lang.Thread.State: BLOCKED (on object monitor) at shop.Till.enter(Till.java:2) - waiting to lock <0x70> (a shop.Till)`, "deadlock"},
+		{"at shop.Till.<enter>$(String[] args)", "deadlock"},
 		{`at shop.Till.enter(Int32 id) in C:\src\Till.cs:line 7`, "deadlock"},
 		{"Caused by: java.io.IOException: disk full at shop.Ledger.append(Ledger.java:12) ... 2 more", "Ledger.append", "Ledger.flush"},
 		{"at shop.Cart`1+<close>d__2.MoveNext()", "STACK_CORRUPT"},
@@ -389,6 +392,7 @@ func largeSteps(page tab) {
 // bareReport has a group that failed 30 tests, and that the report has no example for.
 func bareReport() *engine.Report {
 	r := largeReport(2, 30)
+	r.Groups[0].Signature = "fail-fast @ shop.Job0.run"
 	g := &r.Groups[1]
 	g.Signature, g.Example = "java.io.IOException @ shop.Ledger.append < shop.Orders.lambda$place$", nil
 	g.Variants = []engine.Variant{{Variant: "disk full", Status: engine.StatusNew, Frames: []string{"shop.Ledger.append", "shop.Api.post"}}}
@@ -401,6 +405,8 @@ func bareReport() *engine.Report {
 func bareSteps(page tab) {
 	for _, search := range [][]string{
 		{"case29", "Ledger.append"},
+		{"Process terminated. at shop.Job0.run()", "Job0"},
+		{"at shop.Job0.run() -failed-walk"},
 		{"at shop.Api.post(Api.java:1)", "Ledger.append"},
 		{"java.io.IOException: sdb is full at shop.Ledger.append(Ledger.java:3) at shop.Orders.lambda$place$2(Orders.java:4) at shop.Cron.run(Cron.java:5)", "Ledger.append"},
 		{"java.io.IOException: sdb is full at shop.Ledger.append(Ledger.java:3) at shop.Cron.run(Cron.java:5)"},

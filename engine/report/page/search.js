@@ -20,12 +20,13 @@ function haystack(group) {
   return haystacks.get(group);
 }
 
-// A call as a runtime prints it: "at", the name after any module or loader, the place or arguments,
+// A call as a runtime prints it: "at", the name after any module or loader, the place or arguments (in OpenJ9, perhaps after a space),
 // and then .NET's "in FILE:line N", a logger's "~[jar]", or the rest of a JVM descriptor.
-const PRINTED_CALL = /(?:\bat\s+)?(?:[^\s("]*\/)?([^\s("/[]+)(?:\[[^\]]*\])?\([^)]*\)(?:\s+in\s.*?:line \d+|\s*~?\[[^\]]*\]|[^\s"]*)/g;
+const PRINTED_CALL = /(?:\bat\s+)?(?:[^\s("]*\/)?([^\s("/[]+)(?:\[[^\]]*\])?(?: (?=\([^\s)]*(?:\.java|native method)))?\([^)]*\)(?:\s+in\s.*?:line \d+|\s*~?\[[^\]]*\]|[^\s"]*)/g;
 // What a trace has around its calls, and no group holds.
 const PRINTED_FILLER = new RegExp([
   /caused by:|suppressed:|exception in thread|\.\.\. \d+ (?:more|common frames omitted)/, // Java
+  /java\.lang\.thread\.state: \w+(?: \([^)]*\))?|- (?:waiting (?:to lock|on)|parking to wait for|locked) +<[^>]*>(?: \(a [^)]*\))?/, // jstack
   /unhandled exception\.|--->|--- end of [^-]*---/, // .NET
   /\b4xe\w+|\([^()]*0x[\da-f]+ \[[^\]]*\]\)/, // a javacore
   /\bj \d+%? (?:c[12] )?|\b[jvc] {2}|(?:\S+@\S+ )?\(\d+ bytes\) @ \S+ \[\S+\]|(?<=\+\d+) \S+@\S+/, // an hs_err file
@@ -33,7 +34,7 @@ const PRINTED_FILLER = new RegExp([
 ].map((pattern) => pattern.source).join("|"), "g");
 
 // sourceName undoes the C# compiler's names, as the readers do: Cart`1+<Add>d__2.MoveNext is Cart.Add.
-const sourceName = (name) => name.replace(/`\d+|[.+]<>c[^.+]*/g, "").replace(/\+(?!0x)/g, ".").replace(/<+([^<>]+)>\$?>?[a-z](?:__.*|\.movenext)$/, "$1");
+const sourceName = (name) => name.replace(/`\d+|[.+]<>c[^.+]*/g, "").replace(/\+(?!0x)/g, ".").replace(/<+([^<>]+)>(?:\$|\$?>?[a-z](?:__.*|\.movenext))$/, "$1");
 
 // searchTerms keeps only the function of a pasted frame, since a group spans lines and builds.
 function searchTerms(query) {
@@ -45,17 +46,19 @@ function searchTerms(query) {
 
 // tracedBy returns a test of whether a pasted trace has all the functions of a group's signature.
 // Another sighting of the bug passes it, though its message and its outer frames differ.
-function tracedBy(query, terms) {
-  if ((query.match(PRINTED_CALL) ?? []).length < 2) return () => false;
-  // A signature leaves out the numbers that compilers give, as in lambda$submit$2.
-  const unnumbered = (name) => name.replace(/\$\d+/g, "$");
-  const pasted = new Set(terms.map(({term}) => unnumbered(term)));
-  return (group) => group.title.toLowerCase().split(" @ ")[1]?.split(/ [<|] /).every((name) => pasted.has(unnumbered(name)));
+function tracedBy(query) {
+  const calls = query.match(PRINTED_CALL)?.length ?? 0;
+  // One frame with a -word is a search that somebody is narrowing.
+  if (calls === 0 || calls === 1 && searchTerms(query).some(({negated}) => negated)) return () => false;
+  // A paste and a signature agree on the class and the method, but for what compilers add, as in lambda$submit$2.
+  const method = (name) => name.split(".").slice(-2).join(".").replace(/\$lambda\$.*|\$\d*/g, "");
+  const pasted = new Set(searchTerms(query.replaceAll('"', " ")).map(({term}) => method(term)));
+  return (group) => group.title.toLowerCase().split(" @ ")[1]?.split(/ [<|] /).every((name) => pasted.has(method(name)));
 }
 
 function matcher(query) {
-  const terms = searchTerms(query), isTraced = tracedBy(query, terms);
-  const tests = terms.map(({negated, term}) => {
+  const isTraced = tracedBy(query);
+  const tests = searchTerms(query).map(({negated, term}) => {
     frameTexts ??= report.frames.map((f) => [f.name, f.where, f.type].join("\n").toLowerCase());
     lowerTexts ??= report.texts.map((text) => text.toLowerCase());
     const inFrame = frameTexts.map((text) => text.includes(term));

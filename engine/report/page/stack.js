@@ -7,7 +7,7 @@ function walkView(walk) {
   const [own, ...causes] = walk.stacks;
   return el("div.walk",
     el("div.bar", el("b", walk.name), el("span.soft", walk.state), el("span.toned.warning", walk.waiting),
-      walk.printed && copyButton("stack", () => `${textsAt(walk.printed).join("\n")}\n`)),
+      walk.printed.length && copyButton("stack", () => `${textsAt(walk.printed).join("\n")}\n`)),
     stackView(own, walk.failed, causes.length ? OPEN_ROWS / 3 : OPEN_ROWS),
     walk.verdict && el(`div.verdict.lines.${walk.failed ? "error" : ""}`, walk.verdict),
     causes.map((cause) => stackView(cause, false, OPEN_ROWS)));
