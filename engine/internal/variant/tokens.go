@@ -24,7 +24,7 @@ func nextToken(text string) (t token, rest string) {
 		}
 		if r < 'a' || r > 'z' {
 			enclosed := enclosedLength(text, end)
-			if enclosed > 0 || r == '=' {
+			if enclosed > 0 || r == '=' || r == '：' {
 				headEnd = min(headEnd, end)
 			}
 			size = max(size, enclosed)
@@ -43,12 +43,12 @@ func enclosedLength(text string, at int) int {
 	switch r {
 	case '"':
 		return size + quotedLength(inside, `"`)
-	case '\'', '`', '‘':
+	case '\'', '`', '‘', '‚':
 		if last, _ := utf8.DecodeLastRuneInString(text[:at]); !unicode.IsLetter(last) && !unicode.IsDigit(last) || isUnspaced(last) {
-			return size + quotedLength(inside, "'`’")
+			return size + quotedLength(inside, "'`’‘")
 		}
-	case '“', '„', '«', '「', '『':
-		return size + quotedLength(inside, "”“»」』")
+	case '“', '”', '„', '«', '»', '「', '『', '【', '《', '（':
+		return size + quotedLength(inside, "”“»«」』】》）")
 	case '[':
 		// An interval, as in [0, 8).
 		if end := len(inside) - len(strings.TrimLeft(inside, "0123456789,+- ")); strings.HasPrefix(inside[end:], ")") {
@@ -78,9 +78,11 @@ func quotedLength(text, closers string) int {
 			return len(text)
 		}
 		_, size := utf8.DecodeRuneInString(text[end+next:])
+		// A folder may end in a backslash too, but then it has others.
+		isEscaped := next > 0 && strings.IndexByte(text[end:end+next], '\\') == next-1
 		end += next + size
 		after, _ := utf8.DecodeRuneInString(strings.TrimLeft(text[end:], ".,:;!?)]>"))
-		if after == utf8.RuneError || unicode.IsSpace(after) || isUnspaced(after) {
+		if !isEscaped && (after == utf8.RuneError || unicode.IsSpace(after) || isUnspaced(after)) {
 			return end
 		}
 	}

@@ -29,6 +29,8 @@ const (
 	secretBytes = 128
 )
 
+const noEnumConstant = "No enum constant"
+
 var builtIn = &mask.Masker{}
 
 // Of returns the shape of a root cause's message. A nil masker has the built-in patterns.
@@ -50,6 +52,13 @@ func Of(root native.Cause, m *mask.Masker) string {
 	case "FileNotFoundException":
 		if reason := strings.LastIndex(message, " ("); reason >= 0 && strings.HasSuffix(message, ")") {
 			message = message[reason:]
+		}
+	case "URISyntaxException", "InvalidPathException":
+		// The input follows the reason, with no quotes.
+		message, _, _ = strings.Cut(message, ": ")
+	case "IllegalArgumentException":
+		if strings.HasPrefix(message, noEnumConstant) {
+			return noEnumConstant
 		}
 	case "NullPointerException":
 		if strings.HasPrefix(message, "Cannot ") && strings.HasSuffix(message, " is null") && len(message) <= maxNullPointerBytes {

@@ -21,6 +21,7 @@ func TestShapes(t *testing.T) {
 		"":     "",
 		"null": "",
 		"Timed out after 30 seconds on db-2.example.com": "Timed out after on",
+		"host is down":                                                            "host is down",
 		"carrier":                                                                 "carrier",
 		"post 17 has no title":                                                    "post has no title",
 		"name must not be null":                                                   "name must not be null",
@@ -53,6 +54,8 @@ func TestSomeTypesHaveMessagesOfTheirOwnKind(t *testing.T) {
 	for _, c := range []struct{ kind, message, want string }{
 		{"java.net.UnknownHostException", "billing", ""},
 		{"java.io.FileNotFoundException", "my notes (Permission denied)", "Permission denied"},
+		{"java.net.URISyntaxException", "Illegal character in path at index 3: our old notes", "Illegal character in path at index"},
+		{"java.lang.IllegalArgumentException", "No enum constant com.acme.Color.Green", "No enum constant"},
 		{"java.lang.OutOfMemoryError", "GC overhead limit exceeded", ""},
 		{"java.lang.NullPointerException", `Cannot invoke "String.length()" because "<local4>[2]" is null`, `Cannot invoke "String.length()" because "<local>[]" is null`},
 		{"java.lang.NullPointerException", `no "cart" given`, "no given"},
@@ -78,6 +81,29 @@ func TestValuesNeverChangeTheShape(t *testing.T) {
 			t.Fatalf("%q gives %q", message, got)
 		}
 	})
+}
+
+func TestPlainWordsAreValuesWhereTheirPlaceSaysSo(t *testing.T) {
+	for format, values := range map[string][]string{
+		"Connection to %s refused":       {"db1", "postgres", "redis"},
+		"cannot reach server %s in time": {"db-1", "alpha"},
+		"Request ID: %s; try again":      {"17", "QWERTY", "shoes"},
+		"No row with key %s exists":      {"17", "shoes"},
+		"Invalid UUID string: %s":        {"17", "hello big world"},
+		"session %s expired":             {"17", "kqzmwpxa", "KJHGTA", "dGhpcyBpcw=="},
+		"closed on %s already":           {"2026-10-01", "MONDAY"},
+		"expected %s, got none":          {"1 argument", "2 arguments"},
+		"cannot take %s as it is":        {`"a"`, `"a\" b c"`, `"C:\a\"`, "»a b c«", "‚a b c‘"},
+		"用户%s不存在":                        {"“张三”", "【李四】", "（王五）"},
+		"订单不存在：%s":                       {"17", "张三"},
+	} {
+		want := shapeOf(fmt.Sprintf(format, values[0]))
+		for _, value := range values[1:] {
+			if got := shapeOf(fmt.Sprintf(format, value)); got != want {
+				t.Errorf("%s gives %q, want %q", value, got, want)
+			}
+		}
+	}
 }
 
 func TestAShapeShowsNoSecret(t *testing.T) {

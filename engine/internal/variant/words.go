@@ -10,22 +10,27 @@ const maxWordBytes = 160
 
 // A context is what the tokens so far lead one to expect.
 type context struct {
-	word string
+	// word and earlier are the last two tokens, kept or not.
+	word, earlier string
 	// label is set after "name:", and through a list that follows one.
 	label                bool
 	equals, number, path bool
+	// quoting is set to the end of the line, after a label such as "input:".
+	quoting bool
 }
 
 // wordOf returns a token's word, or "" for a value, and moves the context past it.
 func (s shaper) wordOf(t token, c *context) string {
 	word := strings.TrimRight(strings.TrimLeft(t.head, "("), ".,:;!?)")
+	written := word
 	isCode := isClassName(word) || isConstant(word) || s.keepsNames && isName(word)
 	isListed := c.label && strings.HasSuffix(t.text, ",")
 	isPath := strings.ContainsAny(t.text, `/\`)
+	isLabel := strings.HasSuffix(t.text, ":") && !isCode
 	// A folder's name with spaces in it, as in C:\My Old Files\a.
 	isInPath := c.path && word != "" && unicode.IsUpper(rune(t.text[0]))
 	switch {
-	case len(word) > maxWordBytes:
+	case len(word) > maxWordBytes, c.quoting, strings.HasSuffix(t.text, "=="):
 		word = ""
 	case isCode:
 	case strings.ContainsFunc(word, isUnspaced) && !isPath:
@@ -33,16 +38,18 @@ func (s shaper) wordOf(t token, c *context) string {
 	case !isPlainWord(word), c.number && (isUnit(word) || isCapitals(word)), isInPath:
 		word = ""
 	case s.keepsNames:
-	case c.equals, isListed, c.label && t.endsLine, namesNext(c.word), isLiteral(word, c.word),
+	case c.equals, isListed, c.label && t.endsLine, c.expectsName() && !isGrammar(word), isLiteral(word, c.word),
 		t.text[0] == '(' && strings.Contains(t.text, ")"):
 		word = ""
 	}
 	*c = context{
-		word:   word,
-		label:  strings.HasSuffix(t.text, ":") && !isCode || isListed,
-		equals: t.text == "=" || t.text == "->" || t.text == "=>",
-		number: t.text != "" && isDigit(t.text[len(t.text)-1]),
-		path:   (isPath || isInPath) && !strings.ContainsAny(t.text[len(t.text)-1:], `.,:;)]'"`),
+		word:    written,
+		earlier: c.word,
+		label:   isLabel || isListed,
+		quoting: (c.quoting || isLabel && introducesData(written) && !s.keepsNames) && !t.endsLine,
+		equals:  t.text == "=" || t.text == "->" || t.text == "=>",
+		number:  t.text != "" && isDigit(t.text[len(t.text)-1]),
+		path:    (isPath || isInPath) && !strings.ContainsAny(t.text[len(t.text)-1:], `.,:;)]'"`),
 	}
 	return word
 }
@@ -82,11 +89,33 @@ func isPlainWord(word string) bool {
 	switch {
 	case letters >= 4 && vowels == 0, letters >= 6 && hexDigits == letters:
 		return false
+	case isUnpronounceable(word):
+		return false
 	case capitals == letters:
 		// A state, such as CLOSED, is longer than a code, such as EUR.
-		return letters >= 4
+		return letters >= 4 && !isDateWord(word)
 	}
 	return (capitals <= 1 || 3*capitals <= letters) && !isDateWord(word) && word != "localhost"
+}
+
+// isUnpronounceable finds five consonants in a row. A capital after a small letter begins another word.
+func isUnpronounceable(word string) bool {
+	consonants, last := 0, ' '
+	for _, r := range word {
+		switch {
+		case r > unicode.MaxASCII || strings.ContainsRune("aeiouy", r|' '):
+			consonants = 0
+		case unicode.IsUpper(r) && unicode.IsLower(last):
+			consonants = 1
+		default:
+			consonants++
+		}
+		if consonants == 5 {
+			return true
+		}
+		last = r
+	}
+	return false
 }
 
 // isCapitals matches the time zone after a time, among others.
@@ -128,10 +157,34 @@ func isName(word string) bool {
 	return strings.ContainsFunc(word, unicode.IsLetter) && !strings.ContainsFunc(word, unicode.IsDigit) && !isPlainWord(word)
 }
 
-// namesNext reports whether the token after a word is a value, however plain it looks.
-func namesNext(word string) bool {
+// expectsName reports whether the next token is a host or an id, however plain it looks.
+func (c *context) expectsName() bool {
+	switch c.word {
+	case "host", "Host", "hostname", "Hostname", "server", "Server", "node", "Node", "broker", "Broker", "peer", "pod", "Pod", "topic", "Topic", "resolve",
+		"id", "Id", "ID", "uuid", "UUID", "guid", "GUID", "named", "username", "Username":
+		return true
+	case "to":
+		return strings.HasPrefix(strings.ToLower(c.earlier), "connect") || c.earlier == "reconnect"
+	case "key", "name", "code", "number", "reference":
+		return c.earlier == "with" || c.earlier == "for" || c.earlier == "Duplicate"
+	}
+	return false
+}
+
+// isGrammar tells "host is down" from "host billing is down".
+func isGrammar(word string) bool {
 	switch word {
-	case "host", "Host", "hostname", "Hostname", "id", "Id", "named":
+	case "is", "was", "has", "had", "does", "did", "must", "should", "can", "cannot", "could", "may", "will", "not", "already",
+		"a", "an", "the", "and", "or", "at", "by", "for", "from", "in", "of", "on", "to", "with", "failed", "refused", "timed", "closed", "missing", "required":
+		return true
+	}
+	return false
+}
+
+// introducesData matches the labels that are followed by what was given, and not by a reason.
+func introducesData(label string) bool {
+	switch strings.ToLower(label) {
+	case "string", "input", "key", "path", "file", "directory", "url", "uri":
 		return true
 	}
 	return false
@@ -152,13 +205,18 @@ func isUnit(word string) bool {
 	case "", "n", "m", "u", "µ", "h", "d", "nano", "micro", "milli", "msec", "sec", "min", "am", "pm",
 		"nanosecond", "microsecond", "millisecond", "second", "minute", "hour", "day", "week", "month", "year",
 		"b", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bit", "byte", "char", "character",
-		"time", "attempt", "try", "trie", "retry", "retrie", "item", "element", "entry", "entrie", "row", "record", "error", "failure", "file", "thread":
+		"time", "attempt", "try", "trie", "retry", "retrie", "item", "element", "entry", "entrie", "row", "record", "error", "failure", "file", "thread",
+		"hr", "argument", "arg", "parameter", "column", "line", "field", "value", "result", "object", "message", "event", "request", "connection",
+		"job", "task", "node", "replica", "partition", "page", "user", "order", "test", "violation":
 		return true
 	}
 	return false
 }
 
 func isDateWord(word string) bool {
+	if len(word) > 1 && isCapitals(word) {
+		word = word[:1] + strings.ToLower(word[1:])
+	}
 	switch word {
 	case "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec",
 		"January", "February", "March", "April", "June", "July", "August", "September", "October", "November", "December",
