@@ -101,7 +101,7 @@ func (r *runner) countHeld(limit int) (bytes, values int) {
 		}
 		for i := range call.NumLocals() {
 			_, v := call.Local(i)
-			c.add(v)
+			c.add(outOfCell(v))
 		}
 		c.add(fn)
 		if fn.Name() == "<toplevel>" {
@@ -117,6 +117,17 @@ func (r *runner) countHeld(limit int) (bytes, values int) {
 		c.open(v)
 	}
 	return c.bytes, c.values
+}
+
+// outOfCell returns the value of a local variable. One that an inner function uses is in a cell,
+// which Starlark hands out but offers no way to open.
+func outOfCell(local starlark.Value) starlark.Value {
+	if local == nil || local.Type() != "cell" {
+		return local
+	}
+	content := reflect.ValueOf(local).Elem().Field(0)
+	v, _ := reflect.NewAt(content.Type(), content.Addr().UnsafePointer()).Elem().Interface().(starlark.Value)
+	return v
 }
 
 // A census adds up values, each once. It has a stack of its own, since they may nest to any depth.
@@ -170,6 +181,8 @@ func (c *census) add(v starlark.Value) {
 		size = (8 + starlark.Len(v)) * entryBytes // the smallest table has room for eight
 	case *starlark.Function:
 		size = entryBytes
+	case *starlark.Builtin:
+		c.add(v.Receiver())
 	}
 	if size > 0 && !isFrozen(v) && c.countOnce(v, size) {
 		c.unopened = append(c.unopened, v)

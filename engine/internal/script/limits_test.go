@@ -89,6 +89,8 @@ func TestACallHoldsOnlyWhatItBuiltAndCanReach(t *testing.T) {
 		`_ = len(["x" * MIB for i in range(4)]); return held()`:             0,
 		`kept = [GLOBAL, walk]; return held()`:                              0,
 		`kept = (lambda s: lambda: s)("x" * 2 * MIB); return held()`:        2,
+		`kept = "x" * 2 * MIB; _ = (lambda: len(kept))(); return held()`:    2,
+		`kept = ["x" * MIB].append; return held()`:                          1,
 		`kept = ["x" * MIB]; kept.append(kept); return held()`:              1,
 		`kept = replace(walk, frames = [frame("a")] * 6000); return held()`: 1,
 	} {
