@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/logrecord"
@@ -56,13 +57,26 @@ func (s start) find(line string) int {
 	if afterHead > 0 && s.pattern.MatchString(line[afterHead:]) {
 		return afterHead
 	}
-	// Other prefixes end in punctuation, as in "shop-1 | " and "java[412]: ".
 	for at := 2; at < min(len(line), maxPrefix); at++ {
-		if line[at-1] == ' ' && strings.IndexByte("|:]>", line[at-2]) >= 0 && s.pattern.MatchString(line[at:]) {
+		if line[at-1] == ' ' && endsLikeAPrefix(line[:at-1]) && s.pattern.MatchString(line[at:]) {
 			return at
 		}
 	}
 	return -1
+}
+
+// stampEnd matches the end of what Docker, Kubernetes, GitLab and BuildKit put before a line.
+var stampEnd = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)( std(out|err) F| \d\d[OE])?|(^|\s)#\d+ \d+\.\d+)$`)
+})
+
+// endsLikeAPrefix takes a stamp, or punctuation as in "shop-1 |" and "java[412]:".
+func endsLikeAPrefix(text string) bool {
+	last := text[len(text)-1]
+	if IsDigit(last) || strings.IndexByte("ZFOE", last) >= 0 {
+		return stampEnd().MatchString(text)
+	}
+	return strings.IndexByte("|:]>", last) >= 0
 }
 
 // readUserFormat reads from a line that Start matches at the given offset.

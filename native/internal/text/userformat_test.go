@@ -37,6 +37,24 @@ func TestAUsersStartIsFoundByItsShapes(t *testing.T) {
 	}
 }
 
+func TestAUsersStartIsAnchoredAfterAPrefix(t *testing.T) {
+	const stamp = "2026-10-01T10:00:00.123456789Z "
+	for _, prefix := range []string{
+		stamp, stamp + "stderr F ", "2026-10-01T10:00:00.1+02:00 stdout F ", stamp + "01O ", "[pod/web-1/app] " + stamp, "web-1  | " + stamp, "build\ttest\t" + stamp, "#12 3.456 ",
+	} {
+		var got []string
+		read := func(lines []string) ([]*native.Dump, error) {
+			got = append(got, lines...)
+			return []*native.Dump{{}}, nil
+		}
+		log := prefix + strings.Join([]string{"up", "HALT 1", "  in a.b", "after 3 HALT 2\n"}, "\n"+prefix)
+		_, _ = ReadAll([]byte(log), UserFormat([]LineFormat{{Start: regexp.MustCompile(`^HALT \d`), More: regexp.MustCompile(`^\s+in `), Read: read}}))
+		if !slices.Equal(got, []string{"HALT 1", "  in a.b"}) {
+			t.Errorf("after %q: got %q", prefix, got)
+		}
+	}
+}
+
 func TestTheSearchFindsWhatTryingEveryLineDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func(most int, parts ...string) (text string) {
