@@ -71,10 +71,16 @@ func Introduces(line string) bool {
 // startsWithName knows a type with no namespace, or an obfuscated one, by the colon after it.
 func startsWithName(line string) bool {
 	name, _, found := strings.Cut(line, ": ")
+	name, _, _ = strings.Cut(name, "`") // .NET's type arguments follow.
 	if !found || name == "" || IsDigit(name[0]) || strings.ContainsAny(name, " \t/[") {
 		return false
 	}
 	return strings.Contains(name, ".") || name[1:] != strings.ToLower(name[1:]) && name != strings.ToUpper(name)
+}
+
+// IsCamelCase tells the name of a type from a word that starts a sentence.
+func IsCamelCase(word string) bool {
+	return len(word) > 2 && word[0] >= 'A' && word[0] <= 'Z' && word[1] >= 'a' && word[1] <= 'z' && strings.ToLower(word[1:]) != word[1:] && !strings.Contains(word, " ")
 }
 
 // isLoneName knows a type with no namespace and no message. "Loading" is progress.

@@ -167,7 +167,7 @@ func (t *trace) readAbove() {
 			continue
 		}
 		h, at := findHeader(line, (*header).likely)
-		if direct, ok := parseHeader(line); at != 0 && ok && n == top+1 && direct.qualified() {
+		if direct, ok := parseHeader(line); at != 0 && ok && n == top+1 && (direct.qualified() || direct.message != "" && text.IsCamelCase(direct.name) && direct.name != "StackTrace") {
 			h, at = direct, 0
 		}
 		if named := text.FindType(line); at < 0 && named >= 0 && (n == top+1 || named == 0) {

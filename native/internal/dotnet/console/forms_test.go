@@ -15,6 +15,8 @@ func TestWhereTracesEnd(t *testing.T) {
 	const first, want = "System.Exception: no\n   at A.B()\n", "exception | System.Exception: no [A.B]\nexception | "
 	checkExamples(t, []example{
 		{"a plain name", first + "Shop.Refused: card\n   at A.C()\n", want + "Shop.Refused: card [A.C]"},
+		{"no namespace", first + "OutOfStock: card\n   at A.C()\n", want + "OutOfStock: card [A.C]"},
+		{"generic", first + "Shop.Refused`1[System.String]: card\n   at A.C()\n", want + "Shop.Refused: card [A.C]"},
 		{"in a record", first + "10:00:00 ERROR no pay: Shop.Refused: card\n   at A.C()\n", want + "Shop.Refused: card [A.C]"},
 		{"with a long message", first + "Shop.Refused: card\nnumber 7\n   at A.C()\n", want + "Shop.Refused: card\nnumber 7 [A.C]"},
 		{"a message alone", first + "The card was refused.\n   at A.C()\n", want + "[A.C]"},
@@ -38,6 +40,8 @@ func TestFormsOfFrames(t *testing.T) {
 		{"MSBuild", "error MSB4018: System.Exception: no [/a.csproj]\nerror MSB4018:    at A.B() in /A.cs:line 3 [/a.csproj]\nerror MSB4018:    at A.C() [/a.csproj]\n", want + "[A.B:3 A.C]"},
 		{"a lambda", head + "   at void A.B(int n)+(?) => { } in /my src/A.cs:line 3\n   at (int a, int b) A.C((int, int) p) in /A.cs:line 4\n", want + "[A.B:3 A.C:4]"},
 		{"assembly", head + "   at A.B (A, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null: C:\\A.cs: 9)\n   at A.C (A, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null)\n", want + "[A.B:9 A.C]"},
+		{"assembly, repeated", head + "   at A.B (A, Version=1.0, PublicKeyToken=nullA, Version=1.0, PublicKeyToken=null: C:\\A.csA, Version=1.0, PublicKeyToken=null: 9)\n", want + "[A.B:9]"},
+		{"Unity's own", "NullReferenceException: no\nA.B () (at A.cs:12)\nA.Events:Update() (at Events.cs:5)\n", "exception | NullReferenceException: no [A.B:12 A.Events.Update:5]"},
 		{"Mono", "NullReferenceException: no\n  at A.B () [0x00012] in <0a1b>:0 \n", "exception | NullReferenceException: no [A.B]"},
 		{"Unity", "NullReferenceException: no\nA.B (System.Single d) (at Assets/My Game/A.cs:12)\nA.C () (at <0a1b>:0)\n", "exception | NullReferenceException: no [A.B:12 A.C]"},
 		{"F#", head + "   at Tests.adds two items() in /src/Tests.fs:line 8\n", want + "[Tests.adds two items:8]"},

@@ -35,7 +35,9 @@ func parseFrame(line string) (f frameLine, ok bool) {
 		return f, ok
 	}
 	if call, place, found := strings.Cut(line, unityPlace); found && !strings.HasPrefix(call, "at ") {
-		f, ok = parseCall("at " + strings.Replace(call, " (", "(", 1) + ")")
+		// Unity's own frames have a colon before the method.
+		call = strings.Replace(strings.Replace(call, " (", "(", 1), ":", ".", 1)
+		f, ok = parseCall("at " + call + ")")
 		f.file, f.line = parseLocation(" in " + place)
 		return f, ok && strings.HasSuffix(place, ")")
 	}
@@ -82,6 +84,11 @@ func parseCall(line string) (f frameLine, ok bool) {
 		// Application Insights puts the assembly, and then the place, where the parameters were.
 		f.method, f.tail, f.marked = name, "", true
 		_, place, _ := strings.Cut(parameters, ": ")
+		// Its portal repeats the assembly between the file and the line.
+		assembly, _, _ := strings.Cut(inside, ", Version=")
+		if file, _, isRepeated := strings.Cut(place, assembly+", Version="); isRepeated {
+			place = file + place[max(0, strings.LastIndexByte(place, ':')):]
+		}
 		f.file, f.line = parseLocation(" in " + place)
 		return f, isMethodName(name)
 	case !areParameters(inside) || strings.Contains(inside, ".java"):

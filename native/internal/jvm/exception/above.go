@@ -27,11 +27,25 @@ func findHeader(in *text.Lines) (header, int) {
 	}
 	switch {
 	case above > 0:
+		h, above = assertionAbove(in, h, above)
 		return withMessage(in, uncaughtAbove(in, h, above), above), above
 	case underThread(in):
 		return header{}, -1
 	}
 	return header{}, 0
+}
+
+// assertionAbove passes over the classes that a failed assertion's message sets off, each under a line with a colon.
+func assertionAbove(in *text.Lines, h header, above int) (header, int) {
+	for inner, n := h, above; inner.indent > 0 && !inner.unhandled; {
+		if line, _ := in.Before(n + 1); !strings.HasSuffix(strings.TrimSpace(line), ":") || text.IsLogRecord(line) {
+			break
+		}
+		if inner, n = searchAbove(in, n+1, true); inner.indent < h.indent && strings.Contains(inner.class, "Assertion") {
+			return inner, n
+		}
+	}
+	return h, above
 }
 
 // unusualAbove finds a class whose name does not give it away: one with no package,
@@ -48,7 +62,9 @@ func unusualAbove(in *text.Lines) (header, int) {
 		name, _, _ := strings.Cut(line, ":")
 		isRenamed := isObfuscated(name[strings.LastIndexByte(name, '.')+1:]) &&
 			(strings.Contains(name, ".") && !isFileName(name) || isFrameObfuscated(in.Text()))
-		if (n == 1 && (isCamelCase(name) || isRenamed) || androidThread(in, n) != "" && !strings.HasPrefix(line, "Process: ")) && h.setClass(line, true) {
+		// A program with no packages has exceptions with none.
+		isLocal := !strings.HasSuffix(line, ":") && !strings.Contains(frameClass(in.Text()), ".")
+		if (n == 1 && (text.IsCamelCase(name) || isRenamed || isLocal) || androidThread(in, n) != "" && !strings.HasPrefix(line, "Process: ")) && h.setClass(line, true) {
 			return h, n
 		}
 		if at := text.FindType(line); at >= 0 && h.setClass(line[at:], true) {
@@ -64,10 +80,15 @@ func unusualAbove(in *text.Lines) (header, int) {
 	return header{}, 0
 }
 
-func isFrameObfuscated(line string) bool {
+func frameClass(line string) string {
 	rest, _ := cutFrame(line)
 	f, _ := jvm.ParseFrame(rest)
-	return isObfuscated(f.Class[strings.LastIndexByte(f.Class, '.')+1:])
+	return f.Class
+}
+
+func isFrameObfuscated(line string) bool {
+	class := frameClass(line)
+	return isObfuscated(class[strings.LastIndexByte(class, '.')+1:])
 }
 
 // isFileName tells "build.xml" from "a.b.c", whose last part is short or mixed.
@@ -207,10 +228,6 @@ func androidThread(in *text.Lines, n int) string {
 	}
 	_, thread, _ := strings.Cut(line, "FATAL EXCEPTION: ")
 	return thread
-}
-
-func isCamelCase(word string) bool {
-	return len(word) > 2 && isUpper(word[0]) && isLower(word[1]) && strings.ToLower(word[1:]) != word[1:] && !strings.Contains(word, " ")
 }
 
 // isThreadLine recognises what a thread dump puts above and among a thread's frames.

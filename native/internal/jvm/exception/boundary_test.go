@@ -31,6 +31,7 @@ func TestWhereTracesEnd(t *testing.T) {
 		{"after the logger's name", first + "10:00:00 INFO a.Api: gave up: a.DoorOpen: shut it\n" + at("b"), "AError(x)[a]; DoorOpen(shut it)[b]"},
 		{"after words", first + "could not load a.DoorOpen: shut it\n" + at("b"), "AError(x)[a]; DoorOpen(shut it)[b]"},
 		{"no package", first + "DoorOpen: shut it\n" + at("b"), "AError(x)[a]; DoorOpen(shut it)[b]"},
+		{"no packages at all", first + "Boom\n\tat Main.b(Main.java:3)\n", "AError(x)[a]; Boom()[b]"},
 		{"obfuscated", first + "o.b.c: shut it\n" + at("b"), "AError(x)[a]; c(shut it)[b]"},
 		{"one word", first + "Declined: no funds\n" + at("b", "c", "d"), "AError(x)[a]; ()[b c d]"},
 		{"obfuscated, with no package", first + "\tat java.lang.Thread.run(Thread.java:1)\nzq: no\n\tat zp.b(SourceFile:3)\n", "AError(x)[a run]; zq(no)[b]"},
@@ -48,6 +49,11 @@ func TestCaptions(t *testing.T) {
 	first := "a.AError\n" + at("a")
 	checkShapes(t, []shape{
 		{"root first", first + "Caused: a.BError\n" + at("b") + "Caused: a.CError\n" + at("c"), "CError()[c] < BError()[b] < AError()[a]"},
+		{"Jenkins' suppressed", first + "Also:   a.Id: 7\nAlso:   a.Site: remote\n" + at("s") + "Caused: a.BError\n" + at("b"), "BError()[b] < AError()[a] + Id(7)[] + Site(remote)[s]"},
+		{"Jenkins' suppressed, of the next", first + "Also:   a.Id: 7\na.BError\n" + at("b"), "AError()[a]; BError()[b]"},
+		{"WebLogic", first + "\tTruncated. see log file for complete stacktrace\nCaused By: a.BError\n" + at("b"), "AError()[a] < BError()[b]"},
+		{"Thrift", "MetaException(message:no db)\n" + at("a"), "MetaException((message:no db))[a]"},
+		{"JNDI", "a.NamingException [Root exception is a.BError: x]\n" + at("a"), "NamingException([Root exception is a.BError: x])[a]"},
 		{"capitals", first + "Caused By: a.BError\n" + at("b"), "AError()[a] < BError()[b]"},
 		{"no colon", first + "Caused by a.BError: x\n" + at("b"), "AError()[a] < BError(x)[b]"},
 		{"short", first + "\t...\n  Cause: a.BError\n" + at("b"), "AError()[a] < BError()[b]"},
@@ -67,6 +73,7 @@ func TestFramesInMessages(t *testing.T) {
 	checkShapes(t, []shape{
 		{"arrows", "a.Unwanted: \nhere:\n-> at a.B.c(B.java:1)\nbut:\n-> at a.B.d(B.java:2)\n" + at("a"),
 			"Unwanted(here:\n-> at a.B.c(B.java:1)\nbut:\n-> at a.B.d(B.java:2))[a]"},
+		{"classes set off", "a.AssertionError: \nwanted:\n  a.BError\nbut was:\n  a.CError\n" + at("a"), "AssertionError(wanted:\n  a.BError\nbut was:\n  a.CError)[a]"},
 		{"in quotes", "a.AError: caught\n  \"a.BError: y\n" + at("q") + "\"\n" + at("a"), "AError(caught\n  \"a.BError: y\n" + quoted + "\n\")[a]"},
 		{"cut short", "a.AError: was:\n  a.BError: y\n" + at("q") + "\t...(7 remaining lines not displayed)\n" + at("a"),
 			"AError(was:\n  a.BError: y)[a]"},
@@ -118,6 +125,7 @@ func TestUncaughtWithoutFrames(t *testing.T) {
 	const oom = "Exception in thread \"main\" java.lang.OutOfMemoryError: heap\n"
 	checkShapes(t, []shape{
 		{"alone", oom + "bye\n", "OutOfMemoryError(heap)[]"},
+		{"with no package", "Exception in thread \"main\" Main$1: x\n", "Main$1(x)[]"},
 		{"twice", oom + oom, "OutOfMemoryError(heap)[]; OutOfMemoryError(heap)[]"},
 		{"before a trace", oom + "a.AError\n" + at("a"), "OutOfMemoryError(heap)[]; AError()[a]"},
 		{"before a logged one", oom + "10:00:00 ERROR no load: a.DoorOpen: x\n" + at("a"), "OutOfMemoryError(heap)[]; DoorOpen(x)[a]"},

@@ -242,7 +242,7 @@ func isPointedAt(in *text.Lines) bool {
 func (t *trace) readUncaught() bool {
 	in, top := t.in, t.nodes[0]
 	top.header, _ = parseHeader(in.Text())
-	if !top.unhandled || !strings.Contains(top.class, ".") || isSpliced(strings.TrimSpace(in.Text())) {
+	if !top.unhandled || !strings.Contains(top.class, ".") && (top.class == "" || top.message == "") || isSpliced(strings.TrimSpace(in.Text())) {
 		return false
 	}
 	in.SetGap(messageGap)

@@ -3,6 +3,7 @@ package exception
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/triage/triage/native/internal/text"
 )
@@ -121,7 +122,7 @@ func (h *header) setClass(s string, expected bool) bool {
 		rest = ": " + inner + after
 	}
 	// Some toString methods add details in their own way.
-	if rest != "" && rest[0] != ':' && (!hasThrowableSuffix(name) || !strings.ContainsAny(rest[:1], "{[") && (rest[0] != ';' || findEmbedded(rest) >= 0)) {
+	if rest != "" && rest[0] != ':' && (!hasThrowableSuffix(name) || !startsDetails(rest) && (rest[0] != ';' || findEmbedded(rest) >= 0)) {
 		return false
 	}
 	simple := name[strings.LastIndexAny(name, "./")+1:]
@@ -148,6 +149,15 @@ func (h *header) setClass(s string, expected bool) bool {
 	h.slashed = strings.Contains(name, "/")
 	h.class, h.message = strings.ReplaceAll(name, "/", "."), strings.TrimSpace(strings.TrimLeft(rest[:min(len(rest), 1)], ":;")+rest[min(len(rest), 1):])
 	return true
+}
+
+// startsDetails knows a list of fields, Thrift's "(message:" and JNDI's cause.
+func startsDetails(s string) bool {
+	if field, ok := strings.CutPrefix(s, "("); ok {
+		after := strings.TrimLeftFunc(field, unicode.IsLetter)
+		return after != field && after != "" && isLower(field[0]) && (after[0] == ':' || after[0] == '=')
+	}
+	return s[0] == '{' || s[0] == '[' || strings.HasPrefix(s, " [Root exception is ")
 }
 
 // cutInnerClass reads the "(a.B)" with which a remote call's exception names the server's.

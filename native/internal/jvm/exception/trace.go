@@ -26,6 +26,8 @@ const (
 // unnamedFrame is what OpenJ9 prints for a frame that it could not resolve.
 const unnamedFrame = "<unknown class>.<unknown method>"
 
+const webLogicCut = "Truncated. see log file for complete stacktrace"
+
 // A node is one exception of a trace.
 type node struct {
 	header
@@ -142,7 +144,7 @@ func (t *trace) take(raw string) bool {
 	case !inMessage && t.strays == 0 && closesQuote(line):
 		t.closed = true
 		return true
-	case !inMessage && (line == "" || line == "..."):
+	case !inMessage && (line == "" || line == "..." || line == webLogicCut):
 		t.closed = t.closed || t.quote != nil && t.quote.ownLine
 		return true
 	}
@@ -201,6 +203,11 @@ func (t *trace) takeText(raw, line string) bool {
 		}
 		t.add(h)
 		return true
+	case (!inMessage || n.suppressed) && strings.HasPrefix(line, jenkinsSuppressed) && t.wrapperFollows():
+		h = header{role: roleSuppressed, indent: h.indent + tabWidth}
+		h.setText(line[len(jenkinsSuppressed):])
+		t.add(h)
+		return true
 	case inMessage && t.in.Stray() && !isHeader:
 		return !t.in.Foreign()
 	case inMessage && n.class == "" && n.message == "" && !h.unhandled:
@@ -214,6 +221,10 @@ func (t *trace) takeText(raw, line string) bool {
 		t.dropRepeatedTop(t.nodes[n.parent])
 	case inMessage && !text.IsLogRecord(line):
 		n.continueMessage(raw)
+		// Reactor lists places here, which are no stack that was left unread.
+		if n.suppressed && findFrame(line) >= 0 {
+			t.in.Claim()
+		}
 		return t.flat || !t.in.Foreign()
 	default:
 		t.strays++
@@ -222,6 +233,20 @@ func (t *trace) takeText(raw, line string) bool {
 	}
 	t.claim(messageGap)
 	return true
+}
+
+// jenkinsSuppressed stands above the exception that suppressed it, and so may also begin the next trace.
+const jenkinsSuppressed = "Also: "
+
+// wrapperFollows reports whether the first line below that is no part of a suppressed exception goes on with this trace.
+func (t *trace) wrapperFollows() bool {
+	for i, line := range t.in.Ahead(messageGap) {
+		if line = strings.TrimSpace(line); i > 0 && !strings.HasPrefix(line, "at ") && !strings.HasPrefix(line, jenkinsSuppressed) {
+			role, _, ok := cutCaption(line)
+			return ok && role == roleWrapper
+		}
+	}
+	return false
 }
 
 // dropRepeatedTop forgets the node's frames if the next line starts them again.

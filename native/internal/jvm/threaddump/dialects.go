@@ -12,6 +12,8 @@ const (
 	hadoopBanner    = "Process Thread Dump: "
 	coroutineBanner = "Coroutines dump "
 	igniteHeader    = `Thread [name="`
+	jconsoleName    = "Name: "
+	jconsoleCounts  = "Total blocked: "
 	coroutineState  = ", state: "
 )
 
@@ -82,6 +84,11 @@ func (t *thread) dialectLine(line string) bool {
 		}
 	case t.style == styleCoroutine:
 		return strings.Contains(line, "(Coroutine ")
+	case t.style == styleJConsole && word == "State:":
+		t.readThreadInfoState(strings.Clone(rest))
+		t.style = styleJConsole
+	case t.style == styleJConsole:
+		return strings.HasPrefix(line, jconsoleCounts) || line == "Stack trace:"
 	case t.style == styleHadoop:
 		return t.hadoopLine(line)
 	default:

@@ -78,6 +78,30 @@ Thread 1 (main):
     a.Disk.read(Native Method)
     a.Cart.save(Cart.java:19)
 `, "handler (0):BLOCKED:1>main main:RUNNABLE:2"},
+	"JConsole": {`Name: ui
+State: BLOCKED on a.Cart@1f owned by: the job
+Total blocked: 1  Total waited: 0
+
+Stack trace: 
+a.Cart.add(Cart.java:9)
+   - locked a.Till@2f
+
+Name: the job
+State: BLOCKED on a.Till@2f owned by: ui
+Total blocked: 1  Total waited: 0
+
+Stack trace: 
+a.Till.pay(Till.java:3)
+`, "ui:BLOCKED:1>the job! the job:BLOCKED:1>ui!"},
+	"Android": {`"main" prio=5 tid=1 Blocked
+  | group="main" sCount=1
+  at a.Cart.add(Cart.java:9)
+  - waiting to lock <0x0abc> (a a.Cart) held by thread 12
+
+"job" prio=5 tid=12 Blocked
+  at a.Till.pay(Till.java:3)
+  - waiting to lock <0x0abd> (a a.Till) held by thread 1
+`, "main:BLOCKED:1>job! job:BLOCKED:1>main!"},
 	"Ignite": {`Thread [name="ui", id=7, state=BLOCKED, blockCnt=1, waitCnt=0]
     Lock [object=a.Cart@1f, ownerName=job, ownerId=8]
         at a.Cart.add(Cart.java:9)

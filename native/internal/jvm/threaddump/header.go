@@ -22,6 +22,8 @@ const (
 	styleJcmd
 	// styleHadoop is also HBase's: Thread 1 (main):
 	styleHadoop
+	// styleJConsole has a line for each fact: Name: main
+	styleJConsole
 	// styleCoroutine is Kotlin's: Coroutine "load#2":DeferredCoroutine{Active}@5e2d, state: SUSPENDED
 	styleCoroutine
 )
@@ -168,7 +170,7 @@ func stateOfStatus(facts string) string {
 	switch {
 	case strings.Contains(facts, " runnable"):
 		return stateRunnable
-	case strings.Contains(facts, " waiting for monitor entry"):
+	case strings.Contains(facts, " waiting for monitor entry"), strings.HasSuffix(facts, " Blocked"):
 		return stateBlocked
 	case strings.Contains(facts, " waiting on "), strings.Contains(facts, " in Object.wait"):
 		return stateWaiting

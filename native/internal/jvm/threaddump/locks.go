@@ -94,6 +94,10 @@ func (t *thread) await(s string, kind waitKind) {
 		t.setOwner(owner)
 	} else if _, id, found := strings.Cut(s, " owner #"); found {
 		t.ownerID = strings.Clone(id)
+	} else if _, id, found := strings.Cut(s, " held by thread "); found {
+		t.ownerID = strings.Clone(id) // Android
+	} else if _, name, found := strings.Cut(s, " owned by: "); found {
+		t.ownerName = strings.Clone(name) // JConsole
 	}
 }
 

@@ -110,6 +110,14 @@ func (r *reader) firstLine(line string) {
 				break
 			}
 		}
+	case strings.HasPrefix(line, jconsoleCounts):
+		// Only these tell the name and the state above them from prose.
+		name, _ := r.in.Before(2)
+		state, _ := r.in.Before(1)
+		r.style = styleJConsole
+		if r.line(strings.TrimSpace(name)) == ours && r.line(strings.TrimSpace(state)) == ours {
+			r.in.ClaimBefore(2)
+		}
 	case strings.HasPrefix(line, "#"):
 		readPreamble(r.dump, r.in)
 	default:
@@ -147,6 +155,9 @@ func (r *reader) line(line string) verdict {
 		if t, ok := parseHadoopHeader(line); ok {
 			return r.begin(t)
 		}
+	}
+	if name, ok := strings.CutPrefix(line, jconsoleName); ok && r.style == styleJConsole {
+		return r.begin(&thread{Walk: native.Walk{Thread: name}, style: styleJConsole})
 	}
 	if state, ok := strings.CutPrefix(line, stateLabel); ok {
 		return r.stateLine(text.FirstWord(state))
@@ -225,7 +236,7 @@ func (r *reader) stackLine(line string) bool {
 		t.Reason = "only the top of the stack was printed"
 	case line == "No compile task", strings.HasPrefix(line, "Compiling:"):
 	default:
-		omitsAt := t.style == styleJcmd || t.style == styleHadoop
+		omitsAt := t.style == styleJcmd || t.style == styleHadoop || t.style == styleJConsole
 		return !r.stackEnded && t.dialectLine(line) || omitsAt && r.addFrame(line)
 	}
 	return true

@@ -35,7 +35,7 @@ func Formats() []text.Format {
 			Name: native.FormatJstack,
 			Anchors: []string{
 				hotSpotBanner, " JVM information:", stateLabel, summaryBanner,
-				"prio=", `" Id=`, `" id=`, `" - Thread t@`, hadoopBanner, igniteHeader,
+				"prio=", `" Id=`, `" id=`, `" - Thread t@`, hadoopBanner, igniteHeader, jconsoleCounts,
 				coroutineBanner, ", state: SUSPENDED", ", state: RUNNING", ", state: CREATED",
 				// jcmd's plain form has no banner, and before JDK 25 no state either.
 				`#1 "`, `#2 "`, `#3 "`, `"Reference Handler"`, `" virtual`, `" RUNNABLE`, `" BLOCKED`, `" WAITING`, `" TIMED_WAITING`,
@@ -54,6 +54,9 @@ func beginsText(line string) int {
 		return at
 	}
 	if at := strings.Index(line, summaryBanner); at >= 0 {
+		return at
+	}
+	if at := strings.Index(line, jconsoleCounts); at >= 0 && strings.Contains(line, "Total waited: ") {
 		return at
 	}
 	return strings.Index(line, stateLabel)
