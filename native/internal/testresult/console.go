@@ -25,9 +25,10 @@ type opening struct {
 func openings() []opening {
 	return []opening{
 		{[]string{"<<< FAILURE!", "<<< ERROR!"}, findSurefireTest, readSurefireTest},
-		{[]string{"Results:", "Results :", "] Failures:", "] Errors:", "] Flakes:"}, findSurefireSummary, readSurefireSummary},
+		{[]string{"Results:", "Results :", "] Failures:", "] Errors:", "] Flakes:", "  Failures:", "  Errors:", "  Flakes:", " Tests run: "}, findSurefireSummary, readSurefireSummary},
 		{[]string{" FAILED"}, findGradleTest, readGradleTest},
 		gradleTotals.opening(readSummary(gradleConsole), " completed, "),
+		{[]string{"were failing tests"}, findGradleVerdict, readSummary(gradleConsole)},
 		{pastedRoots, findPastedFile, readPastedFile},
 		{[]string{launcherSource}, findLauncherTest, readLauncherTest},
 		{[]string{" tests failed "}, findLauncherSummary, readSummary(junitConsole)},
@@ -39,6 +40,8 @@ func openings() []opening {
 		testNGTotal.opening(readSummary(testNGConsole), ", Skips: "),
 		{[]string{" [FAIL]"}, findXunitTest, readXunitTest},
 		dotnetTotals.opening(readSummary(dotnetConsole), "Failed! ", "Test Run Failed.", "Test summary: ", "Test run summary: "),
+		translatedTotals.opening(readSummary(dotnetConsole), ".dll (net"),
+		nunitTotals.opening(readSummary(nunitConsole), "Test Count: "),
 		{[]string{"\nFailed ", " Failed ", "  X "}, findVSTest, readVSTest},
 		{[]string{"): Error Message:"}, findTerminalTest, readTerminalTest},
 		{[]string{"\nfailed ", " failed "}, findPlatformTest, readPlatformTest},
@@ -72,6 +75,10 @@ func read(in *text.Lines) (*native.Dump, error) {
 		if allOpenings[i].find(line) == 0 {
 			return allOpenings[i].read(in, line), nil
 		}
+	}
+	// Only xUnit's prefix, which is gone now, vouched for a name that is a phrase.
+	if strings.HasSuffix(line, xunitFail) {
+		return readXunitTest(in, line), nil
 	}
 	return nil, nil
 }
@@ -139,7 +146,7 @@ func (f *failure) finish(in *text.Lines) *native.Dump {
 }
 
 var failedCount = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)fail(?:ed|ures): +(\d+)|(\d+) (?:tests )?failed`)
+	return regexp.MustCompile(`(?i)fail(?:ed|ures): +(\d+)|(\d+) (?:tests )?failed|^\D*[:：] +(\d+)[,，、].*\.dll \(net`)
 })
 
 // readSummary returns the reader of a last line, which says that tests failed. Only .NET puts the count below it.
@@ -151,7 +158,7 @@ func readSummary(r report) func(*text.Lines, string) *native.Dump {
 				break
 			}
 			if count := failedCount().FindStringSubmatch(below); count != nil && r != antConsole {
-				return summary(r, line, max(1, text.LeadingNumber(count[1]+count[2])))
+				return summary(r, line, max(1, text.LeadingNumber(count[1]+count[2]+count[3])))
 			}
 		}
 		return summary(r, line, 1)

@@ -53,6 +53,11 @@ a.LoggedError: x
 			"[WARNING] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0, Flakes: 1\n", ""},
 		{"failed on each try", surefireFailure + surefireFailure + "[INFO] Results:\n[ERROR] Failures:\n[ERROR] a.CartTest.adds\n[ERROR]   Run 1: CartTest.adds:9 no\n[ERROR]   Run 2: CartTest.adds:9 no\n" +
 			"[ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0\n", surefireAdds},
+		{"a retry by another way", strings.Replace(surefireFailure, "9)\n", "9)\n\tat r.Runner.first(Runner.java:1)\n", 1) + strings.Replace(surefireFailure, "9)\n", "9)\n\tat r.Runner.again(Runner.java:2)\n", 1),
+			"a.CartTest#adds a.AError(no)[adds first]"},
+		{"copied from GitHub's view", strings.ReplaceAll(surefireFailure+"[ERROR] Failures: \n[ERROR]   CartTest.adds:9 no\n[ERROR]   CartTest.pays:4 shut\n[ERROR] Tests run: 3, Failures: 2, Errors: 0, Skipped: 0\n", "[ERROR]", "Error: "),
+			surefireAdds + "\nCartTest#pays (shut)[]"},
+		{"Maven's totals alone", "[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0\n", "#(unnamed) (Tests run: 3, Failures: 1, Errors: 0, Skipped: 0)[]"},
 		{"Maven passes", "[INFO] Results:\n[INFO]\n[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1\n", ""},
 
 		{"Gradle", `> Task :test FAILED
@@ -74,6 +79,8 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
 
 3 tests completed, 2 failed, 1 skipped
 `, "CartTest#adds() a.AError(at CartTest.java:9)[] < a.BError\nCart rules > when empty#pays nothing a.AError(no)[pays] < a.BError"},
+		{"Gradle's verdict alone", "> There were failing tests. See the report at: x\n", "#(unnamed) (> There were failing tests. See the report at: x)[]"},
+		{"Gradle's verdict after its count", "CartSpec > adds FAILED\n    Condition not satisfied\n\n1 test completed, 1 failed\n> There were failing tests. See the report at: x\n", "CartSpec#adds (Condition not satisfied)[]"},
 		{"quiet Gradle", "3 tests completed, 2 failed\n", "#(unnamed) (3 tests completed, 2 failed)[]"},
 		{"JUnit's launcher", `Failures (2):
   JUnit Jupiter:CartTest:adds()
@@ -109,11 +116,15 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
 [xUnit.net 00:00:00.43]   Finished:    A
 ` + vsTestAdds, dotnetAdds},
 		{"xUnit's lines alone", "[xUnit.net 00:00:00.41]     A.T.Adds [FAIL]\n[xUnit.net 00:00:00.41]     A.T.Off [SKIP]\n[xUnit.net 00:00:00.41]       why\n", "A.T#Adds ()[]"},
+		{"xUnit's display name", "[xUnit.net 00:00:00.41]     Adds two items(n: 1) [FAIL]\n", "#Adds two items(n: 1) ()[]"},
 		{"output and an inner exception", "Failed   Adds\nError Message:\n System.Exception : no\n---- System.IO.IOException : why\nStack Trace:\n   at A.T.Adds()\n----- Inner Stack Trace -----\n   at A.Disk.Read()\n" +
 			"Standard Output Messages:\n A.LoggedException: x\n   at A.Log.Write()\nTest Run Failed.\n", "A.T#Adds System.Exception(no)[Adds] < System.IO.IOException\n# A.LoggedException(x)[Write]"},
 		{"NUnit's multiple assertions", vsTestAdds + "\n1)    at A.T.Check() in /T.cs:line 21\n   at NUnit.Multiple()\n" + dotnetEnd, dotnetAdds},
 		{"the terminal logger", "    /T.cs(9): error TESTERROR: \n      A.T.Adds (2ms): Error Message: no\n      Stack Trace:\n         at A.T.Adds() in /T.cs:line 9\n\nTest summary: total: 2, failed: 1, succeeded: 1\n", "A.T#Adds (no)[Adds]"},
 		{"the testing platform", "failed Adds (1s 20ms)\n  from /bin/A.dll (net9.0|x64)\n  no\n    at A.T.Adds() in /T.cs:9\n\nTest run summary: Failed! - /bin/A.dll\n", "A.T#Adds (no)[Adds]"},
+		{"dotnet test in German", "Fehler!  : Fehler: 1, erfolgreich: 7, übersprungen: 0, gesamt: 8, Dauer: 4 ms - A.dll (net8.0)\nBestanden!  : Fehler: 0, erfolgreich: 7, übersprungen: 1, gesamt: 8, Dauer: 4 ms - B.dll (net8.0)\n",
+			"#(unnamed) (Fehler! : Fehler: 1, erfolgreich: 7, übersprungen: 0, gesamt: 8, Dauer: 4 ms - A.dll (net8.0))[]"},
+		{"NUnit's own runner", "  Test Count: 5, Passed: 3, Failed: 2, Warnings: 0\n", "#(unnamed) (Test Count: 5, Passed: 3, Failed: 2, Warnings: 0)[]"},
 		{"quiet dotnet test", dotnetEnd, "#(unnamed) (" + strings.Join(strings.Fields(dotnetEnd), " ") + ")[]"},
 
 		{"a result file in a log", "running\n<?xml version=\"1.0\"?>\n" + junit(`<testcase name="a"><failure message="1 &lt; 2"/></testcase>`) + "done\n<testsuite name=\"quoted\">\n", "s#a (1 < 2)[]"},

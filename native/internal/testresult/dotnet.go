@@ -25,6 +25,9 @@ var (
 		return regexp.MustCompile(`^failed (?:\(canceled\) )?(\S.*?) \((?:\d+(?:ms|[smh]) ?)+\)\s*$`)
 	})
 	dotnetTotals = worded(`(?:Failed! +- Failed: +[1-9]|Test summary: total: \d+, failed: [1-9]|Test run summary: Failed!).*|Test Run Failed\.`)
+	// translatedTotals goes by shape: four counts, of which the failures come first, and the assembly.
+	translatedTotals = worded(`\D*[:：] +[1-9]\d*(?:[,，、]\D+[:：] +\d+){3}[,，、].*\.dll \(net.*`)
+	nunitTotals      = worded(`Test Count: \d+, Passed: \d+, Failed: [1-9].*`)
 )
 
 func findVSTest(line string) int {

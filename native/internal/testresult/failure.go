@@ -42,6 +42,9 @@ const (
 	gradleConsole report = "gradle-console"
 	junitConsole  report = "junit-console"
 	antConsole    report = "ant-console"
+	// antPlain is Ant's plain format, which a run may write beside its brief one.
+	antPlain      report = "ant-plain-console"
+	nunitConsole  report = "nunit-console"
 	testNGConsole report = "testng-console"
 	dotnetConsole report = "dotnet-console"
 	xunitConsole  report = "xunit-console"
@@ -51,7 +54,7 @@ func (r report) runtime() native.Runtime {
 	switch r {
 	case junitFile:
 		return "" // Runners of all languages write it.
-	case trxFile, nunitFile, xunitFile, dotnetConsole, xunitConsole:
+	case trxFile, nunitFile, xunitFile, dotnetConsole, nunitConsole, xunitConsole:
 		return native.RuntimeDotnet
 	}
 	return native.RuntimeJVM

@@ -34,7 +34,7 @@ func readGradleTest(in *text.Lines, line string) *native.Dump {
 	f.trace = strings.TrimSpace(strings.ReplaceAll("\n"+f.trace, "\n"+indent, "\n"))
 	// Other programs write "build > deploy FAILED" too.
 	class, _, _ := strings.Cut(text.FirstWord(firstLines(f.trace, 1)), ":")
-	isNamedAsTest := strings.HasSuffix(name, ")") || isClass(f.test.Suite) || strings.Contains(f.test.Suite, "Test")
+	isNamedAsTest := strings.HasSuffix(name, ")") || isClass(f.test.Suite) || strings.Contains(f.test.Suite, "Test") || strings.HasSuffix(f.test.Suite, "Spec")
 	if !isClass(class) && (!isNamedAsTest || text.IsLogRecord(line)) {
 		return nil
 	}
@@ -57,3 +57,13 @@ func readGradleTest(in *text.Lines, line string) *native.Dump {
 }
 
 var gradleTotals = worded(`\d+ tests? completed, [1-9]\d* failed(?:, \d+ skipped)?`)
+
+// gradleVerdict ends a build whose count of tests may not be in the log.
+const gradleVerdict = "> There were failing tests. See "
+
+func findGradleVerdict(line string) int {
+	if at := strings.Index(line, gradleVerdict); at >= 0 && text.IsPrefix(line[:at], false) {
+		return at
+	}
+	return -1
+}

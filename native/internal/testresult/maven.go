@@ -11,9 +11,12 @@ import (
 
 const elapsed = " Time elapsed"
 
+// levels are Maven's, and what GitHub's view of a log makes of them.
+var levels = [...]string{"[ERROR]", "[INFO]", "[WARNING]", "Error: ", "Warning: "}
+
 // cutLevel drops the level that Maven puts before its own lines, and reports whether there was one.
 func cutLevel(line string) (string, bool) {
-	for _, level := range [...]string{"[ERROR]", "[INFO]", "[WARNING]"} {
+	for _, level := range levels {
 		if rest, ok := strings.CutPrefix(line, level); ok {
 			return strings.TrimPrefix(rest, " "), true
 		}
@@ -24,9 +27,9 @@ func cutLevel(line string) (string, bool) {
 // levelStart returns where Maven's text starts, with its level, given where the words do.
 func levelStart(line string, words int) int {
 	before := strings.TrimRight(line[:words], " ")
-	if open := strings.LastIndexByte(before, '['); open >= 0 {
-		if rest, ok := cutLevel(before[open:]); ok && rest == "" {
-			return open
+	for _, level := range levels {
+		if prefix, ok := strings.CutSuffix(before, strings.TrimSpace(level)); ok && strings.HasPrefix(line[len(prefix):], level) {
+			return len(prefix)
 		}
 	}
 	return words
@@ -82,9 +85,12 @@ func surefireName(s string) native.TestCase {
 	return test
 }
 
-// findSurefireSummary finds the heading of the summary or, in a log's tail, of one of its lists.
+// findSurefireSummary finds the heading of the summary or, in a log's tail, one of its lists or its totals.
 func findSurefireSummary(line string) int {
 	line = strings.TrimRight(line, " ")
+	if words := strings.Index(line, "Tests run: "); words > 0 && levelStart(line, words) < words && surefireTotals().MatchString(line[words:]) {
+		return levelStart(line, words)
+	}
 	if !strings.HasSuffix(line, ":") {
 		return -1
 	}

@@ -85,6 +85,12 @@ func isSameTrace(a, b *native.Dump) bool {
 	sameFunction := func(f, g native.Frame) bool { return f.Function == g.Function && f.Line == g.Line }
 	// A runner may have trimmed its copy.
 	shared := min(len(x.Frames), len(y.Frames))
+	// Below the test's own method is the runner, which takes another way for a retry.
+	if own := slices.IndexFunc(x.Frames, func(f native.Frame) bool { return f.Class == a.Test.Suite }); own >= 0 {
+		shared = min(shared, own+1)
+	} else if a.Test.Name != "" && a.Test == b.Test && x.Exception == y.Exception {
+		shared = min(shared, 1)
+	}
 	return x.Exception.Type == y.Exception.Type && shared > 0 && slices.EqualFunc(x.Frames[:shared], y.Frames[:shared], sameFunction) &&
 		x.RootCause().Type == y.RootCause().Type
 }

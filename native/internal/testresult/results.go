@@ -263,7 +263,8 @@ const wholeRun = "(run)"
 
 // judgeRunError reads an error that the runner gave apart from its tests, which fails the run whatever they did.
 func (d *document) judgeRunError(e *element) {
-	isTold := false
+	// Microsoft.Testing.Platform's status 2 says only that a test failed.
+	isTold := len(d.failed) > 0 && strings.HasPrefix(string(e.text), "Exit code indicates failure: '2'")
 	d.eachText(e, func(f text.Found) {
 		// A death is a failure by itself, and xUnit repeats the names of its failed tests here.
 		if dump := f.Dump; dump != nil && (dump.Test.Name != "" || dump.Symptom != "" || dump.Event != native.EventException) {

@@ -60,14 +60,15 @@ func untilBlank(in *text.Lines, isOver func(line string) bool) string {
 
 func readAntTest(in *text.Lines, line string) *native.Dump {
 	match := antTest().FindStringSubmatch(line)
+	f := failure{report: antConsole, test: surefireName(match[1])}
 	if match[2] == "" {
+		f.report = antPlain
 		if !antFailed().MatchString(nextLine(in)) {
 			return nil
 		}
 		in.Next()
 		in.Claim()
 	}
-	f := failure{report: antConsole, test: surefireName(match[1])}
 	lines := untilBlank(in, func(line string) bool { return strings.HasPrefix(line, "Testsuite: ") })
 	// The message comes first, and then again in the trace.
 	f.trace = lines

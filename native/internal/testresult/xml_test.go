@@ -50,6 +50,9 @@ func files() []example {
 [xUnit.net 00:00:00.41]          at A.T.Slow()</StdOut></Output></ResultSummary></TestRun>`, "A.T#Adds (1.5) System.Exception(no)[Add Adds]\nA.T#Slow ()[]"},
 		{"TRX of a run that broke off", `<TestRun name="r"><ResultSummary outcome="Failed"><RunInfos><RunInfo outcome="Error"><Text>The host is gone</Text></RunInfo></RunInfos></ResultSummary></TestRun>`,
 			"#(run) (The host is gone)[]"},
+		{"TRX that repeats its failure", `<TestRun><Results><UnitTestResult testName="Adds two" outcome="Failed"/></Results><ResultSummary outcome="Failed"><RunInfos>
+<RunInfo outcome="Error"><Text>[xUnit.net 00:00:00.51]     Adds two [FAIL]</Text></RunInfo><RunInfo outcome="Error"><Text>Exit code indicates failure: '2'.</Text></RunInfo></RunInfos></ResultSummary></TestRun>`,
+			"#Adds two ()[]"},
 		{"NUnit 3", `<test-run result="Failed"><test-suite fullname="A.T" result="Failed" site="Child"><failure><message>children failed</message></failure>
 <test-case name="Adds" fullname="A.T.Adds" result="Failed"><failure><message>  Expected: 1</message><stack-trace>` + dotnetStack + `</stack-trace></failure>
 <assertions><assertion result="Failed"><stack-trace>` + dotnetStack + `</stack-trace></assertion></assertions></test-case>
