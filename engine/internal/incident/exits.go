@@ -80,11 +80,11 @@ func (j *joiner) linkNotice(notice int) {
 	}
 }
 
-// linkRunners joins a test runner's notice to the crash report that the dead process left
+// linkSoleNotices joins a witness's notice to the crash report that the dead process left
 // in its folder or below, if there is just one of each.
-func (j *joiner) linkRunners() {
+func (j *joiner) linkSoleNotices(witness string) {
 	const several = -1
-	runners, crashes := map[string]int{}, map[string]int{}
+	notices, crashes := map[string]int{}, map[string]int{}
 	note := func(sole map[string]int, folder string, i int) {
 		if first, seen := sole[folder]; !seen {
 			sole[folder] = i
@@ -93,12 +93,12 @@ func (j *joiner) linkRunners() {
 		}
 	}
 	for i := range j.reports {
-		if r := &j.reports[i]; slices.Contains(r.Witnesses, "runner") {
-			note(runners, r.folder, i)
+		if r := &j.reports[i]; slices.Contains(r.Witnesses, witness) {
+			note(notices, r.workFolder(), i)
 		}
 	}
 	for i := range j.reports {
-		if r := &j.reports[i]; len(runners) > 0 && (r.Format == native.FormatHsErr || r.Format == native.FormatDotnetCrashReport) {
+		if r := &j.reports[i]; len(notices) > 0 && (r.Format == native.FormatHsErr || r.Format == native.FormatDotnetCrashReport) {
 			for folder := r.folder; folder != ""; folder, _ = Split(folder[:len(folder)-1]) {
 				note(crashes, folder, i)
 			}
@@ -107,9 +107,9 @@ func (j *joiner) linkRunners() {
 	}
 	for i := range j.reports {
 		r := &j.reports[i]
-		runner, hasRunner := runners[r.folder]
-		crash, hasCrash := crashes[r.folder]
-		if !hasRunner || runner != i || !hasCrash || crash == several {
+		notice, hasNotice := notices[r.workFolder()]
+		crash, hasCrash := crashes[r.workFolder()]
+		if !hasNotice || notice != i || !hasCrash || crash == several {
 			continue
 		}
 		// A JVM's runner gives the exit status, and one that is no signal's may be System.exit's.
@@ -117,6 +117,17 @@ func (j *joiner) linkRunners() {
 			j.union(i, crash)
 		}
 	}
+}
+
+// workFolder is where the process ran. Surefire keeps what its fork's shell said among its reports.
+func (r *Report) workFolder() string {
+	folder := r.folder
+	for _, below := range [...]string{"surefire-reports", "failsafe-reports", "target"} {
+		if parent, name := Split(folder[:max(0, len(folder)-1)]); name == below {
+			folder = parent
+		}
+	}
+	return folder
 }
 
 // linkCores joins a HotSpot core to the death that a log beside it tells of, if the folder has just one of

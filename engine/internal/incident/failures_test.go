@@ -56,6 +56,10 @@ func TestFailures(t *testing.T) {
 			[]told{{"a.log", 1, unhandled}, {"b.log", 5, exit("shell", "SIGABRT")}}, []int{0, 1}},
 		"a runner and the one file below it": {
 			[]told{{"a/mvn.log", 9, exit("runner", "SIGABRT")}, {"a/till/hs_err_pid1.log", 1, hsErr("f", false)}}, []int{1, 1}},
+		"the shell of Surefire's fork": {
+			[]told{{"a/target/surefire-reports/1.dumpstream", 2, exit("shell", "SIGABRT")}, {"a/hs_err_pid1.log", 1, hsErr("f", false)}}, []int{1, 1}},
+		"two shells and one file": {
+			[]told{{"a.log", 2, exit("shell", "SIGABRT")}, {"b.log", 2, exit("shell", "SIGABRT")}, {"hs_err_pid1.log", 1, hsErr("f", false)}}, []int{0, 1, 2}},
 		"a runner whose fork was killed": {
 			[]told{{"a/mvn.log", 9, exit("runner", "SIGKILL")}, {"a/till/hs_err_pid1.log", 1, hsErr("f", false)}}, []int{0, 1}},
 		"a heap dump and the error's trace": {[]told{{"out", 1, heapDump}, {"out", 60, trace}}, []int{1, 1}},

@@ -80,7 +80,8 @@ func Join(reports []Report) []int {
 		return j.complement(a, b) && j.closeInTime(a, b, otherFolderWindow)
 	})
 	j.linkSoleReports()
-	j.linkRunners()
+	j.linkSoleNotices("runner")
+	j.linkSoleNotices("shell")
 	j.linkCores()
 	j.linkTests()
 	for i := range reports {

@@ -69,7 +69,7 @@ func (j *joiner) linkUnnamed() {
 	for i := range j.reports {
 		switch t := j.reports[i].Test; {
 		case t == nil || t.Name == signature.UnnamedTest:
-		case t.isOnConsole() && t.Kind != "surefire-console": // That may be Surefire's text file.
+		case t.isOnConsole() && t.Kind != "surefire-console" && t.Kind != "ant-plain-console": // Those may be text files.
 			seenIn[j.root(i)] |= consoleView
 		case !t.isOnConsole():
 			seenIn[j.root(i)] |= fileView

@@ -94,7 +94,8 @@ func (r *reader) reasonBelow() bool {
 // reasonAbove takes the VM's complaint, which the launcher's words follow.
 func (r *reader) reasonAbove() bool {
 	for n, line := range r.above(1) {
-		if hasAnyPrefix(line, "JVM", "Unrecognized ", "Invalid ", "Improperly ", "Missing ", "Conflicting ", "Error", "The ", "Too ", "Did you mean") {
+		if hasAnyPrefix(line, "JVM", "Unrecognized ", "Invalid ", "Improperly ", "Missing ", "Conflicting ", "Error", "The ", "Too ", "Did you mean") ||
+			strings.Contains(line, "outside the allowed range") {
 			r.in.ClaimBefore(n)
 			r.dump.Message, r.cause = strings.TrimSuffix(r.dump.Message, "."), strings.TrimSuffix(r.cause, ".")
 			r.addReason(line)
@@ -176,6 +177,21 @@ func (r *reader) vstest() bool {
 			break
 		}
 		named = strings.HasSuffix(line, "running when the crash occurred:")
+	}
+	return true
+}
+
+// commandAbove is for dash, which names only the signal. A script that is traced, as a CI system's are, has printed the command.
+func (r *reader) commandAbove() bool {
+	const reach = 400
+	if r.subject != "" {
+		return true
+	}
+	for _, line := range r.above(reach) {
+		if hasAnyPrefix(line, "+ ", "$ ") {
+			r.subject = program(line[len("+ "):])
+			break
+		}
 	}
 	return true
 }

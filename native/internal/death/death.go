@@ -80,6 +80,9 @@ func (m *match) group(name string) string {
 }
 
 func (m *match) endingSignal() string {
+	if number := text.LeadingNumber(m.group("number")); number > 0 {
+		return signalOfWords(platform.Signal(number, "linux"))
+	}
 	return cmp.Or(m.signal, signalOfWords(m.group("signal")), signalOfStatus(m.group("code")))
 }
 

@@ -65,6 +65,15 @@ var deaths = []struct{ input, want string }{
 	{"ci.sh: line 3: 10 Segmentation fault      (core dumped) ./till", "shell|crash SIGSEGV 10||till"},
 	{"     12 Aborted                 | ./till", "shell|crash SIGABRT 12||till"},
 	{"Abort trap: 6", "shell|crash SIGABRT"},
+	{"+ cd till\n+ java -cp a.jar a.Main --password x\nstarting\nSegmentation fault (core dumped)", "shell|crash SIGSEGV||java a.Main"},
+	{"xargs: ./till: terminated by signal 11", "build|crash SIGSEGV|terminated by signal|till"},
+	{"make: *** [Makefile:4: check] Error 134", "build|crash SIGABRT 134|Error|check"},
+	{"Unrecognized VM option 'UseG1G'\nDid you mean '(+/-)UseG1GC'? Error: Could not create the Java Virtual Machine.",
+		"runtime|crash|Did you mean '(+/-)UseG1GC'? Error: Could not create the Java Virtual Machine: Unrecognized VM option 'UseG1G'"},
+	{"*** bit out of range 0 - FD_SETSIZE on fd_set ***: terminated", "libc|crash SIGABRT|bit out of range 0 - FD_SETSIZE on fd_set"},
+	{"invalid fastbin entry (free)", "libc|crash SIGABRT|invalid fastbin entry (free)"},
+	{"[ERROR] Failed to execute goal a:b:1:test (default-test) on project till: There was a timeout in the fork -> [Help 1]", "runner|crash|There was a timeout in the fork"},
+	{"The active test run was aborted. Reason: Unable to communicate with test host process.", "runner|crash|The active test run was aborted. Reason"},
 	{"Killed", "shell|crash SIGKILL"},
 	{"zsh: segmentation fault (core dumped)  ./till", "shell|crash SIGSEGV||till"},
 	{"[1]    13 abort      ./till", "shell|crash SIGABRT 13||till"},
@@ -119,6 +128,8 @@ PASS reports Segmentation fault
     Aborted
 till-1 exited with code 137
 Aborted by admin
+Command terminated by signal 15
+make: *** [all] Error 130
 Killed 12 mutants
 [1] Killed mutants: 12
 ci.sh: line 3: 10 Terminated              ./till

@@ -13,7 +13,7 @@ type notice struct {
 	// to leave out letters that everyday words share, which would slow the search of every log.
 	anchors []string
 	// pattern matches from where the notice starts to the end of its line. These groups are read:
-	// cause (the steady words; by default, all), signal, code, pid, command and type.
+	// cause (the steady words; by default, all), signal, its number, code, pid, command and type.
 	pattern func() *regexp.Regexp
 	kind
 	// bare marks everyday words, which count only on a line that no logger wrote.
@@ -69,7 +69,7 @@ const (
 	outOfMemory = `(?P<cause>java\.lang\.OutOfMemoryError: [A-Za-z][\w \-]*)(?:[:(].*)?`
 
 	// heapCheck is what glibc's allocator says, in its own few words, so that a sentence that goes on from them is none.
-	heapCheck = `(?P<cause>(?:\w+\(\):|double free or corruption|corrupted (?:size|double-linked))` +
+	heapCheck = `(?P<cause>(?:\w+\(\):|double free or corruption|corrupted (?:size|double-linked)|invalid fastbin)` +
 		`(?: (?:invalid|corrupted|corruption|unaligned|mismatching|memory|pointer|size|next|old|top|chunks?|detected|in|tcache|double|free|too|many|` +
 		`linked|list|unsorted|smallbin|largebin|fastbins?|entry|vs\.|prev_size|next->prev_\w+|while|consolidating|\d|\(!?\w+\)|\(not small\)))+)`
 
@@ -97,11 +97,11 @@ var notices = [...]notice{
 	{kind: jvmStart, anchors: anyOf("during initialization of "), pattern: line(`Error occurred during initialization of (?:VM|boot layer)`), around: (*reader).reasonBelow},
 	{kind: jvmStart, anchors: anyOf("JVMJ9VM015W"), pattern: line(`JVMJ9VM015W Initialization error for library \w+\(-?\d+\).*`), around: (*reader).reasonAbove},
 	{kind: jvmStart, anchors: anyOf("create the Java Virtual", "create the Java virtual"),
-		pattern: line(`(?:Error: )?Could not create the Java [Vv]irtual [Mm]achine\.`), closes: true, around: (*reader).reasonAbove},
+		pattern: line(`(?:Did you mean '\S+'\? )?(?:Error: )?Could not create the Java [Vv]irtual [Mm]achine\.`), closes: true, around: (*reader).reasonAbove},
 	{kind: jvmStart, anchors: anyOf(" main class ", " jarfile ", "Main method not found"), around: (*reader).causeBelow,
 		pattern: line(`Error: (?:(?:Could not find or load|Unable to initialize|LinkageError occurred while loading) main class \S+(?: in module \S+)?|` +
 			`(?:Unable to access|Invalid or corrupt) jarfile .+|Main method not found in class \S+, please define the main method as:)`)},
-	{kind: jvmStart, anchors: anyOf("no main manifest"), pattern: line(`no main manifest attribute, in .+`)},
+	{kind: jvmStart, anchors: anyOf("no main manifest", "could not open `"), pattern: line("no main manifest attribute, in .+|Error: could not open `.+'")},
 	{kind: jvmAbort, anchors: anyOf("FATAL ERROR in native", "JVMJNCK024E", "irrecoverable stack overflow"),
 		pattern: line(`FATAL ERROR in native method: .+|JVMJNCK024E JNI error detected\. Aborting\.|An irrecoverable stack overflow has occurred\.`)},
 
@@ -111,18 +111,21 @@ var notices = [...]notice{
 	{kind: dotnetStart, anchors: anyOf("GC heap initialization", "System.Private.CoreLib.dll (error"),
 		pattern: line(`(?P<cause>GC heap initialization failed) with error (?P<code>0x\w{8})|(?P<cause>Failed to load System\.Private\.CoreLib\.dll) \(error code (?P<code>0x\w{8})\)`)},
 	{kind: dotnetStart, anchors: anyOf("CoreCLR, HRESULT"), pattern: line(`(?P<cause>Failed to (?:create|initialize) CoreCLR), HRESULT: (?P<code>0x\w{8})`), closes: true},
-	{kind: dotnetStart, anchors: anyOf("You must install ", "compatible framework version", "hostpolicy.", "hostfxr.", "/fxr]", `\fxr]`, "to execute does not exist", ".deps.json) was not"),
+	{kind: dotnetStart, anchors: anyOf("You must install ", "compatible framework version", "hostpolicy.", "hostfxr.", "/fxr]", `\fxr]`, "to execute does not exist", ".deps.json) ", "dependencies manifest at", "application bundle"),
 		pattern: line(`You must install (?:or update )?\.NET(?: Desktop Runtime)? to run this application\.|It was not possible to find any compatible framework version|` +
 			`(?P<cause>A fatal error (?:was encountered|occurred)\. The (?:library '\S+'|required library \S+|folder)) .+|The application to execute does not exist: .+|` +
-			`An assembly specified in the application dependencies manifest \(.+\) was not found:`)},
-	{kind: dotnetAbort, anchors: anyOf("No usable version of", "Exception.ToString() failed"),
-		pattern: line(`No usable version of (?:the )?libssl was found|Cannot print exception string because Exception\.ToString\(\) failed\.`)},
+			`An assembly specified in the application dependencies manifest \(.+\) (?:was not found|has already been found .*):|` +
+			`A fatal error was encountered, missing dependencies manifest at: .+|A fatal error occurred while processing application bundle`)},
+	{kind: dotnetAbort, anchors: anyOf("No usable version of", "Exception.ToString() failed", "another fatal error"),
+		pattern: line(`No usable version of (?:the )?libssl was found|Cannot print exception string because Exception\.ToString\(\) failed\.|Fatal error while logging another fatal error\.`)},
 
 	// The C and C++ libraries, and the loader.
-	{kind: libcAbort, anchors: anyOf("(): invalid ", "(): corrupted ", "(): unaligned ", "(): memory corr", "(): mismatching", "(): too many", "linked list", "double free", "corrupted size"),
+	{kind: libcAbort, anchors: anyOf("(): invalid ", "(): corrupted ", "(): unaligned ", "(): memory corr", "(): mismatching", "(): too many", "linked list", "double free", "corrupted size", "fastbin entry"),
 		pattern: line(heapCheck + "|" + `\*\*\* (?:Error in .*?': |glibc detected \*\*\* (?:\S+: )?)` + heapCheck + `(?:: 0x\w+)? \*\*\*`)},
-	{kind: libcAbort, anchors: anyOf("detected ***:"), pattern: line(`\*\*\* (?P<cause>(?:stack smashing|buffer overflow) detected) \*\*\*: (?:\S+ )?terminated`)},
-	{kind: libcAbort, anchors: anyOf("Fatal glibc error"), pattern: line(`Fatal glibc error: .+`)},
+	{kind: libcAbort, anchors: anyOf("detected ***", "***: terminated"),
+		pattern: line(`\*\*\* (?P<cause>[^*]+) \*\*\*: (?:\S+ )?terminated|\*\*\* (?P<cause>%n in writable segment|invalid %N\$ use) detected \*\*\*`)},
+	{kind: libcAbort, anchors: anyOf("Fatal glibc error", "glibc detected an", "futex facility"),
+		pattern: line(`Fatal glibc error: .+|Fatal error: glibc detected an invalid stdio handle|The futex facility returned an unexpected error code\.`)},
 	{kind: libcAbort, anchors: anyOf(") malloc: "),
 		pattern: line(`\S+\((?P<pid>\d+),0x\w+\) malloc: (?:\*\*\* error for object 0x\w+: (?P<cause>.+)|(?P<cause>(?:Heap corruption detected|Incorrect checksum for freed object|Double free of object|Corruption of)).*)`)},
 	{kind: libcAbort, anchors: anyOf("pure virtual method"), pattern: line(`pure virtual method called`)},
@@ -137,6 +140,8 @@ var notices = [...]notice{
 	// Test runners and build tools.
 	{kind: jvmRunner, anchors: anyOf("forked VM terminated"), around: (*reader).surefire,
 		pattern: line(`(?:Failed to execute goal .*|ExecutionException )?(?P<cause>The forked VM terminated) without (?:properly saying|saying properly) goodbye\. VM crash or System\.exit called ?\?(?: -> .*)?`)},
+	{kind: jvmRunner, anchors: anyOf("in the fork"),
+		pattern: line(`Failed to execute goal .*: (?P<cause>There was (?:a timeout(?: or other error)? in the fork|an error in the forked process))(?: -> .*)?`)},
 	{kind: jvmRunner, anchors: anyOf("non-zero exit value"), around: (*reader).gradleTask,
 		pattern: line(`Process '(?P<cause>Gradle (?:Test Executor|Worker Daemon)) \d+' finished with non-zero exit value (?P<code>-?\d+)(?: \(.*\))?`)},
 	{kind: build, anchors: anyOf("non-zero exit value"), crashOnly: true, around: (*reader).gradleTask,
@@ -146,16 +151,21 @@ var notices = [...]notice{
 	{kind: jvmRunner, anchors: anyOf("Forked Java VM exited"), pattern: line(`(?P<cause>Forked Java VM exited abnormally)\.(?: Please note .*)?`)},
 	{kind: dotnetRunner, anchors: anyOf("process crash"), around: (*reader).vstest,
 		pattern: line(`(?:The active test (?:run|discovery) was aborted\. Reason: )?(?P<cause>Test host process crashed(?: ?: .*)?)`)},
+	{kind: dotnetRunner, anchors: anyOf("was aborted. Reason", "test run timeout"), around: (*reader).vstest,
+		pattern: line(`Aborting test run: test run timeout of \d+ milliseconds exceeded\.|The active test (?:run|discovery) was aborted\. Reason:.*`)},
 	{kind: dotnetRunner, anchors: anyOf("Testhost process "), pattern: line(`Testhost process (?:for source\(s\) '(?P<command>.+?)' )?(?P<cause>exited with error.*)`)},
 	{kind: build, anchors: anyOf("MSB6006"), crashOnly: true, pattern: line(`\S*error MSB6006: "(?P<command>.+)" (?P<cause>exited) with code (?P<code>-?\d+)\.(?: \[.*\])?`)},
 	{kind: build, anchors: signalAnchors, pattern: line(`g?make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(?P<command>.+)\] ` + signalWords + signalNumber + `(?:` + coreDumped + `)?`)},
+	{kind: build, anchors: anyOf("] Error 13"), crashOnly: true, pattern: line(`g?make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(?P<command>.+)\] (?P<cause>Error) (?P<code>\d+)`)},
+	{kind: build, anchors: anyOf("terminated by signal"), crashOnly: true,
+		pattern: line(`(?:xargs: (?P<command>.+):|Command) (?P<cause>terminated by signal) (?P<number>\d+)`)},
 
 	// Shells. bash pads the signal's words to a column, and names the process only in a script.
 	{kind: shell, anchors: signalAnchors,
 		pattern: line(`(?:\S+(?:: line \d+|\[\d+\]): +(?P<pid>\d+):? |\[\d+\][+-]? +(?:(?P<pid>\d+) )?)` + signalWords + signalNumber + `(?: *` + coreDumped + `(?: (?P<command>.*))?|  +(?P<command>.*))?`)},
 	{kind: shell, anchors: signalAnchors, pattern: line(`(?P<pid>\d+) ` + signalWords + signalNumber + ` *(?:` + coreDumped + `)? \| (?P<command>.*)`)},
-	{kind: shell, anchors: signalAnchors, pattern: line(signalWords + `(?:: \d+(?:` + coreDumped + `)?| *` + coreDumped + `)(?:  +(?P<command>.*))?`)},
-	{kind: shell, anchors: signalAnchors, pattern: line(signalWords), bare: true},
+	{kind: shell, anchors: signalAnchors, pattern: line(signalWords + `(?:: \d+(?:` + coreDumped + `)?| *` + coreDumped + `)(?:  +(?P<command>.*))?`), around: (*reader).commandAbove},
+	{kind: shell, anchors: signalAnchors, pattern: line(signalWords), bare: true, around: (*reader).commandAbove},
 	{kind: shell, anchors: anyOf("zsh: ", "segmentation fault", " abort  ", " abort (", "IOT instruction", "bus error", "illegal hardware", "floating point exception", "trace trap", " killed  "),
 		pattern: line(`(?:zsh:|\[\d+\] +(?:[+-] )?(?P<pid>\d+)) ` + zshWords + `(?:` + coreDumped + `)?  +(?P<command>.*)`)},
 	{kind: shell, anchors: anyOf("fish: "), crashOnly: true, pattern: line(`fish: (?:Job \d+, )?['“](?P<command>.*)['”] terminated by signal (?P<signal>SIG\w+) \(.*\)`)},
