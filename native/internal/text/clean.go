@@ -41,12 +41,12 @@ func (s *source) clean(raw []byte) *block {
 func (b *block) splitAtSoftBreaks(raw []byte) {
 	number := b.number
 	for i := 1; i < len(raw); i++ {
-		if raw[i] == '\n' || raw[i] == softBreak {
+		switch raw[i] {
+		case '\n':
 			b.origins = append(b.origins, origin{number: number})
-		}
-		if raw[i] == '\n' {
 			number++
-		} else if raw[i] == softBreak {
+		case softBreak:
+			b.origins = append(b.origins, origin{number: number})
 			raw[i] = '\n'
 		}
 	}
