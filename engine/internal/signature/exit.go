@@ -41,8 +41,9 @@ func exitKey(d *native.Dump) key {
 // isLastWords reports whether the runtime itself said that a thread or the process ended.
 func isLastWords(d *native.Dump) bool {
 	if d.Format == native.FormatDotnetException {
-		// Separate bugs of the JIT often fail the same check.
-		return d.Compiling == "" && (d.Symptom != "" || d.Event == native.EventCrash)
+		// Separate bugs of the JIT often fail the same check, and createdump's lines are the same for every crash in C code.
+		hasWords := d.Message != "" || d.Walks[0].Exception.Type != ""
+		return d.Compiling == "" && (d.Symptom != "" || d.Event == native.EventCrash && hasWords)
 	}
 	return d.Format == native.FormatJavaException && d.Symptom == native.SymptomUnhandled && d.Walks[0].Exception.Type != ""
 }

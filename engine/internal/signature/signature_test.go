@@ -331,6 +331,13 @@ func FuzzSign(f *testing.F) {
 	})
 }
 
+func TestCreatedumpsLinesAreNoWords(t *testing.T) {
+	d := native.Dump{Format: native.FormatDotnetException, Event: native.EventCrash, Signal: "SIGSEGV", Walks: []native.Walk{{Failing: true}}}
+	if w := signed(d); strings.HasPrefix(w.Signature, "uncaught") {
+		t.Errorf("every crash in C code would be %q", w.Signature)
+	}
+}
+
 func TestSignedByWords(t *testing.T) {
 	unhandled := thrown("System.IO.FileNotFoundException")
 	unhandled.Format, unhandled.Symptom = native.FormatDotnetException, native.SymptomUnhandled
