@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/triage/triage/engine/internal/signature"
+	"github.com/triage/triage/native"
 )
 
 // Failures tells apart the failures within each incident that [Join] found: a process can run out
@@ -94,6 +95,9 @@ func (r *Report) likeness(failure []*Report) likeness {
 	case r.isExit() && r.OOM == first.OOM:
 		return likely
 	case r.isExit():
+		return possible
+	case first.OOM && r.Signature == "" && r.Signal == "SIGABRT" && r.Format == native.FormatDotnetException:
+		// createdump's lines tell only of the abort by which the runtime ended.
 		return possible
 	case r.OOM != first.OOM:
 		return unlike

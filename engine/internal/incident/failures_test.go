@@ -67,6 +67,9 @@ func TestFailures(t *testing.T) {
 		"out of memory in two places": {
 			[]told{{"c1", 0, j9(core, oom, "", "0001", "oom @ f")}, {"j1", 1, j9(javacore, oom, "", "0002", "oom @ f")},
 				{"j2", 1, j9(javacore, oom, "", "0004", "oom @ f < g")}, {"j3", 1, j9(javacore, oom, "", "0006", "oom @ f")}}, []int{0, 0, 2, 0}},
+		"out of memory, and createdump's note of the abort": {[]told{
+			{"a.json", 1, native.Dump{Format: native.FormatDotnetCrashReport, Runtime: native.RuntimeDotnet, Event: oom, Walks: []native.Walk{{Signature: "oom @ f"}}}},
+			{"a.txt", 2, native.Dump{Format: native.FormatDotnetException, Runtime: native.RuntimeDotnet, Event: crash, Signal: "SIGABRT"}}}, []int{0, 0}},
 		"two crashes, and the abort that ends them": {
 			[]told{{"j1", 1, j9(javacore, crash, "SIGSEGV", "0002", "SIGSEGV @ f")}, {"j2", 1, j9(javacore, crash, "SIGSEGV", "0004", "SIGSEGV @ g")},
 				{"j3", 1, j9(javacore, crash, "SIGABRT", "0006", "SIGABRT @ h")}}, []int{0, 1, 0}},
