@@ -14,7 +14,7 @@ Usage: {{.UseLine}}
 {{.}}
 {{end}}
 {{if .HasSubCommands}}Commands:
-{{range .Commands}}{{if .IsAvailableCommand}}  {{rpad .Name 11}} {{.Short}}
+{{range .Commands}}{{if .IsAvailableCommand}}  {{rpad .Name .NamePadding}} {{.Short}}
 {{end}}{{end}}{{else}}Flags:
 {{flagHelp .Flags}}{{end}}
 Examples:

@@ -1,6 +1,6 @@
-// Command triage sorts crashes and hangs from OpenJ9, HotSpot and .NET into
-// known and new. This package holds flags, the terminal and the exit status;
-// the work is done by package engine.
+// Command triage sorts crashes, hangs and failed tests from OpenJ9, HotSpot
+// and .NET into known and new. This package holds flags, the terminal and the exit
+// status; the work is done by package engine.
 //
 // root.go has the table of commands, and each command has a file of its name.
 // They share flags through engineflags.go and outputflags.go, read dumps through

@@ -18,7 +18,7 @@ import (
 func rootCommand(c *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "triage COMMAND [flags] [arguments]",
-		Short: "triage sorts crashes and hangs from OpenJ9, HotSpot and .NET into known and new",
+		Short: "triage sorts crashes, hangs and failed tests from OpenJ9, HotSpot and .NET into known and new",
 		Example: `  triage run crashes/
   triage show core.20260101.120000.4242.0001.dmp
   triage run -e 'result == STACK_CORRUPT && any(frames, .type == FINALLY)' crashes/`,
