@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/triage/triage/native"
@@ -12,6 +13,17 @@ const MaxFrames = 1 << 20
 
 // ErrTooManyFrames refuses a walk past [MaxFrames].
 var ErrTooManyFrames = fmt.Errorf("a walk has more than %d frames, the limit", MaxFrames)
+
+// MaxWalkedFrames is how many frames of one JVM's core are walked, over all its threads.
+const MaxWalkedFrames = 8 << 20
+
+// ErrTooManyWalked ends the walks that [MaxWalkedFrames] cuts short.
+var ErrTooManyWalked = fmt.Errorf("the dump has more than %d frames, which is the limit", MaxWalkedFrames)
+
+// IsFrameLimit reports whether a walk ended at either limit, which makes its result NO_MEMORY.
+func IsFrameLimit(err error) bool {
+	return errors.Is(err, ErrTooManyWalked) || errors.Is(err, ErrTooManyFrames)
+}
 
 // AppendFrame is append for a stack that is being read. It keeps just one frame past
 // [MaxFrames], which is enough to have the walk refused.

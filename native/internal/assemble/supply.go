@@ -27,3 +27,13 @@ func (s *Supply) Take(count int) []native.Frame {
 	s.rest = s.rest[count:]
 	return frames
 }
+
+// Keep returns a copy of frames that were gathered in a buffer, or nil for none.
+func (s *Supply) Keep(frames []native.Frame) []native.Frame {
+	if len(frames) == 0 {
+		return nil
+	}
+	kept := s.Take(len(frames))
+	copy(kept, frames)
+	return kept
+}

@@ -155,11 +155,7 @@ func (p *process) readWaits(byOSID map[int]int) {
 
 // keepFrames returns a copy of the frames that have been gathered, and starts afresh.
 func (p *process) keepFrames() []native.Frame {
-	if len(p.frames) == 0 {
-		return nil
-	}
-	kept := p.supply.Take(len(p.frames))
-	copy(kept, p.frames)
+	kept := p.supply.Keep(p.frames)
 	p.frames = p.frames[:0]
 	return kept
 }

@@ -210,10 +210,7 @@ func stateName(status int) string {
 
 func (r *reader) add(w native.Walk, t thread, frames []native.Frame, o stack.Outcome) {
 	w.Result, w.Reason, w.ResultSource = o.Result, o.Reason, native.SourceWalked
-	if len(frames) > 0 {
-		w.Frames = r.supply.Take(len(frames))
-		copy(w.Frames, frames)
-	}
+	w.Frames = r.supply.Keep(frames)
 	r.dump.Walks, r.threads = append(r.dump.Walks, w), append(r.threads, t)
 }
 

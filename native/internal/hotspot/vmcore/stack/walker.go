@@ -6,8 +6,6 @@ package stack
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/triage/triage/native"
@@ -23,12 +21,6 @@ import (
 type Address = vmstructs.Address
 
 const word = vmstructs.Word
-
-// MaxFrames is how many frames of one dump are walked, over all its threads.
-// Walks that it cuts short end with NO_MEMORY.
-const MaxFrames = 8 << 20
-
-var errTooManyFrames = fmt.Errorf("the dump has more than %d frames, which is the limit", MaxFrames)
 
 // A Thread says where to walk. The zero value of a field is "not known".
 type Thread struct {
@@ -99,7 +91,7 @@ func NewWalker(ctx context.Context, vm *vmstructs.VM, objects *heap.Heap, method
 		anchorFP:       vm.Field("JavaFrameAnchor::_last_Java_fp"),
 		callStubReturn: vm.Follow(0, vm.Field("StubRoutines::_call_stub_return_address")),
 		bytecodeSlot:   8 * word,
-		places:         map[place]*native.Frame{}, sites: map[Address]*site{}, allowance: MaxFrames,
+		places:         map[place]*native.Frame{}, sites: map[Address]*site{}, allowance: assemble.MaxWalkedFrames,
 	}
 	// The slot for the class's mirror came with the segmented code cache.
 	if vm.Has("CodeCache::_heap") {
@@ -236,7 +228,7 @@ func (c *cursor) end(err error) {
 }
 
 func isDamage(err error) bool {
-	return !core.IsMissing(err) && !errors.Is(err, errTooManyFrames) && !errors.Is(err, assemble.ErrTooManyFrames)
+	return !core.IsMissing(err) && !assemble.IsFrameLimit(err)
 }
 
 // spend allows one more machine frame.
@@ -246,7 +238,7 @@ func (c *cursor) spend() error {
 	}
 	switch {
 	case c.allowance < 0:
-		return errTooManyFrames
+		return assemble.ErrTooManyWalked
 	case len(c.Frames) >= assemble.MaxFrames:
 		return assemble.ErrTooManyFrames
 	}

@@ -17,17 +17,10 @@ import (
 	"github.com/triage/triage/native/internal/openj9/sysdump/methods"
 )
 
-// MaxFrames is how many frames of one dump are walked, over all its threads.
-// Walks that it cuts short end with NO_MEMORY.
-const MaxFrames = 8 << 20
-
 // frameRoom keeps a walk within assemble.MaxFrames, whatever its last machine frame has inlined.
 const frameRoom = 2 * jit.MaxInlineDepth
 
-var (
-	errTooManyFrames = fmt.Errorf("the dump has more than %d frames, which is the limit", MaxFrames)
-	errUnsupported   = errors.New("a call that compiled code has yet to resolve cannot be walked on this processor")
-)
+var errUnsupported = errors.New("a call that compiled code has yet to resolve cannot be walked on this processor")
 
 // A Trace is the outcome of one walk.
 type Trace struct {
@@ -82,7 +75,7 @@ func NewWalker(ctx context.Context, vm *j9vm.VM, table *methods.Table) (*Walker,
 		callInFrame:       &native.Frame{Function: "JNI call-in frame", Kind: native.KindRuntime, Type: native.FrameTransitionToManaged},
 		methodTypeFrame:   stub("MethodType frame"),
 		places:            map[place]*resident{},
-		allowance:         MaxFrames,
+		allowance:         assemble.MaxWalkedFrames,
 	}
 	w.callInPC = vm.Follow(vm.JavaVM, javaVM.Field("callInReturnPC"))
 	w.placeholderPC = vm.Follow(vm.JavaVM, javaVM.Optional("impdep1PC"))
@@ -148,7 +141,7 @@ func (c *cursor) walk(at j9vm.Address, from *source) Trace {
 	switch {
 	case err == nil:
 		return t
-	case errors.Is(err, errTooManyFrames) || errors.Is(err, assemble.ErrTooManyFrames):
+	case assemble.IsFrameLimit(err):
 		t.Result, t.Reason = native.ResultNoMemory, err.Error()
 	case t.Missing || errors.Is(err, errUnsupported) || errors.Is(err, blob.ErrUndescribed):
 		t.Result, t.Reason = native.ResultFrameNotFound, err.Error()
@@ -224,7 +217,7 @@ func (c *cursor) claim(bp, room j9vm.Address) error {
 	case bp <= c.bp:
 		return fmt.Errorf("the stack loops: the frame at %v leads back to %v", c.bp, bp)
 	case c.allowance <= 0:
-		return errTooManyFrames
+		return assemble.ErrTooManyWalked
 	case len(c.frames) >= assemble.MaxFrames-frameRoom:
 		return assemble.ErrTooManyFrames
 	}
