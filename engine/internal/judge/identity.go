@@ -13,7 +13,12 @@ import (
 // is moved, compressed, rotated or added to. Histories store it, so it is a released format.
 func identity(d *native.Dump) uint64 {
 	var buffer [512]byte
-	text := binary.AppendVarint(binary.AppendVarint(buffer[:0], int64(d.Line)), int64(d.PID))
+	line := d.Line
+	if strings.Contains(d.Time, ".") {
+		// So exact a time is enough, and holds in excerpts of a log that overlap.
+		line = 0
+	}
+	text := binary.AppendVarint(binary.AppendVarint(buffer[:0], int64(line)), int64(d.PID))
 	add := func(parts ...string) {
 		for _, part := range parts {
 			text = append(append(text, part...), 0)
