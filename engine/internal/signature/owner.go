@@ -69,12 +69,17 @@ func (s *Signer) markApp(w *native.Walk) {
 
 // markFrames keeps a mark that came with the input, unless the users say whose that code is.
 func (s *Signer) markFrames(frames []native.Frame) {
+	// The JDK's frames are the commonest, and comparing with a constant takes no call.
+	const jdk = "java."
 	namesApp := s.app.adds()
 	last, isApp, mayBeApp := "", false, !namesApp
 	// foreign is the last package that was not the application's. Frames come in runs of those.
 	foreign := ""
 	for i := range frames {
 		f := &frames[i]
+		if !namesApp && !f.InApp && len(f.Function) > len(jdk) && f.Function[:len(jdk)] == jdk {
+			continue
+		}
 		if foreign != "" && !f.InApp && strings.HasPrefix(f.Function, foreign) {
 			continue
 		}

@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/triage/triage/native"
 )
@@ -117,81 +118,108 @@ func (p *parser) frames() []native.Frame {
 	return nil
 }
 
-// frame numbers each key, by which a second occurrence is noticed.
+// The keys of a frame, by their place in frameKeys.
+const (
+	functionKey = iota
+	classKey
+	methodKey
+	descriptorKey
+	moduleKey
+	fileKey
+	lineKey
+	pcKey
+	addressKey
+	offsetKey
+	repeatKey
+	kindKey
+	typeKey
+	compiledKey
+	inlinedKey
+	hiddenKey
+	inAppKey
+)
+
+var frameKeys = [...]string{
+	"function", "class", "method", "descriptor", "module", "file", "line", "pc", "address", "offset", "repeat",
+	"kind", "type", "compiled", "inlined", "hidden", "in_app",
+}
+
 func (p *parser) frame(f *native.Frame) {
 	var seen keySet
 	for ok := p.open('{', '}'); ok; ok = p.more('}') {
-		var n uint
-		switch p.frameKey() {
-		case "function":
-			f.Function, n = p.text(), 0
-		case "class":
-			f.Class, n = p.text(), 1
-		case "method":
-			f.Method, n = p.text(), 2
-		case "descriptor":
-			f.Descriptor, n = p.text(), 3
-		case "module":
-			f.Module, n = p.text(), 4
-		case "file":
-			f.File, n = p.text(), 5
-		case "line":
-			f.Line, n = p.count(), 6
-		case "pc":
-			f.PC, f.HasPC, n = p.count(), true, 7
-		case "address":
-			f.Address, n = p.address(), 8
-		case "offset":
-			f.Offset, n = p.count(), 9
-		case "repeat":
-			f.Repeat, n = p.count(), 10
+		key := p.frameKey()
+		switch key {
+		case functionKey:
+			f.Function = p.text()
+		case classKey:
+			f.Class = p.text()
+		case methodKey:
+			f.Method = p.text()
+		case descriptorKey:
+			f.Descriptor = p.text()
+		case moduleKey:
+			f.Module = p.text()
+		case fileKey:
+			f.File = p.text()
+		case lineKey:
+			f.Line = p.count()
+		case pcKey:
+			f.PC, f.HasPC = p.count(), true
+		case addressKey:
+			f.Address = p.address()
+		case offsetKey:
+			f.Offset = p.count()
+		case repeatKey:
+			f.Repeat = p.count()
 			if f.Repeat > maxRepeat {
 				p.giveUp()
 			}
-		case "kind":
-			f.Kind, n = p.kind(), 11
-		case "type":
-			f.Type, n = p.frameType(), 12
-		case "compiled":
-			f.Compiled, n = p.flag(), 13
-		case "inlined":
-			f.Inlined, n = p.flag(), 14
-		case "hidden":
-			f.Hidden, n = p.flag(), 15
-		case "in_app":
-			f.InApp, n = p.flag(), 16
+		case kindKey:
+			f.Kind = p.kind()
+		case typeKey:
+			f.Type = p.frameType()
+		case compiledKey:
+			f.Compiled = p.flag()
+		case inlinedKey:
+			f.Inlined = p.flag()
+		case hiddenKey:
+			f.Hidden = p.flag()
+		case inAppKey:
+			f.InApp = p.flag()
 		default:
 			p.giveUp()
 		}
-		p.once(&seen, n)
+		p.once(&seen, uint(key))
 	}
 	f.CompleteName()
 }
 
-// frameKey is key, with a short cut for the keys that make up most of the input.
-func (p *parser) frameKey() (key string) {
+// frameKey reads a key and returns its number, or -1. It has a short cut for those that make up most of the input.
+func (p *parser) frameKey() int {
 	const room = 16
-	if len(p.s)-p.at < room {
-		return p.key()
+	if len(p.s)-p.at >= room {
+		switch s := p.s[p.at : p.at+room]; {
+		case s[:11] == `"function":`:
+			p.at += 11
+			return functionKey
+		case s[:7] == `"kind":`:
+			p.at += 7
+			return kindKey
+		case s[:7] == `"file":`:
+			p.at += 7
+			return fileKey
+		case s[:7] == `"line":`:
+			p.at += 7
+			return lineKey
+		case s[:7] == `"type":`:
+			p.at += 7
+			return typeKey
+		case s[:5] == `"pc":`:
+			p.at += 5
+			return pcKey
+		}
 	}
-	switch s := p.s[p.at : p.at+room]; {
-	case s[:11] == `"function":`:
-		key = "function"
-	case s[:7] == `"kind":`:
-		key = "kind"
-	case s[:7] == `"file":`:
-		key = "file"
-	case s[:7] == `"line":`:
-		key = "line"
-	case s[:7] == `"type":`:
-		key = "type"
-	case s[:5] == `"pc":`:
-		key = "pc"
-	default:
-		return p.key()
-	}
-	p.at += len(key) + len(`"":`)
-	return key
+	return slices.Index(frameKeys[:], p.key())
 }
 
 func (p *parser) result() native.StackWalkResult {
