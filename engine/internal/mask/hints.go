@@ -56,14 +56,33 @@ const reach = 256
 // followedBy asks that the hint's word be followed by one of the separators, quotes and blanks aside.
 func followedBy(separators string) func(text string, at int) bool {
 	return func(text string, at int) bool {
-		rest := strings.TrimLeftFunc(text[at:min(len(text), at+reach)], isLetterOrDigit)
+		rest := strings.TrimLeftFunc(text[at:min(len(text), at+reach)], isInName)
 		rest = strings.TrimLeft(strings.TrimPrefix(rest, "&quot;"), "\\\"' \t")
 		return rest != "" && strings.IndexByte(separators, rest[0]) >= 0
 	}
 }
 
-func isLetterOrDigit(r rune) bool {
-	return 'a' <= r|caseBit && r|caseBit <= 'z' || '0' <= r && r <= '9'
+func isInName(r rune) bool {
+	return 'a' <= r|caseBit && r|caseBit <= 'z' || '0' <= r && r <= '9' || r == '_'
+}
+
+// ahead is as much of the text after a hint as a few words of a sentence take.
+func ahead(text string, at int) string {
+	return text[at:min(len(text), at+len("y provided: '")+longWord+1)]
+}
+
+// longWord is the length from which a word in a sentence may be a secret.
+const longWord = 20
+
+func isBeforeQuote(text string, at int) bool { return strings.ContainsAny(ahead(text, at), `"'`) }
+
+func isBeforeLongWord(text string, at int) bool {
+	for word := range strings.FieldsSeq(ahead(text, at)) {
+		if len(word) >= longWord {
+			return true
+		}
+	}
+	return false
 }
 
 // wordBefore returns what lies between the last blank or quote and text[at].

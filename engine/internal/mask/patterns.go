@@ -25,8 +25,8 @@ func lazily(expression string) func() *regexp.Regexp {
 
 const (
 	// secretName is how the name of a secret ends, as in DB_PASSWORD or keyStorePassword.
-	secretName = `(?:pass(?:word|wd|phrase)|(?:\b|_|store|key)pass|pwd|secret|token|credentials?|` +
-		`(?:api|access|account|secret|private|signing|encryption|master|license|subscription)[-_.]?key)\d?`
+	secretName = `(?:pass(?:word(?:s|_?confirmation|_?hash)?|wd|phrase|code)|(?:\b|_|store|key)pass|pwd|secret(?:_key_base)?|token|credentials?|` +
+		`(?:api|access|account|secret|private|signing|encryption|master|license|subscription|app|auth|jwt|hmac|aes|shared)[-_.]?key)\d?`
 	// quote may be escaped, as in JSON inside JSON.
 	quote       = `(?:\\*["']|&quot;)`
 	quotedValue = `\\+"([^"\\\n]*)|&quot;([^&\n]*)|"((?:[^"\\\n]|\\.)*)|'([^'\n]*)|\{([^{}"\n]*)\}`
@@ -35,28 +35,41 @@ const (
 )
 
 var nameHints = []string{
-	"pass", "pwd=", "pwd:", "pwd ", `pwd"`, "pwd'", `pwd\`, "pwd>", "pwd&", "secr", "toke", "cred",
-	"ikey", "skey", "tkey", "ekey", "gkey", "nkey", "rkey", "_key", "-key", ".key",
+	"pass", "pwd=", "pwd:", "pwd ", `pwd"`, "pwd'", `pwd\`, "pwd>", "pwd&", "pwd%", "secr", "toke", "cred",
+	"pkey", "hkey", "ckey", "dkey", "ikey", "skey", "tkey", "ekey", "gkey", "nkey", "rkey", "_key", "-key", ".key",
 }
 
 var patterns = [...]pattern{
 	{hints: []string{"te k"}, compiled: lazily(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)`)},
-	// A URL's password may itself hold "@". A long user with no password is a token.
-	{hints: []string{"@"}, fits: endsCredentials, compiled: lazily(`://[^\s/:@"'<>]*:([^\s/"<>]+)@|://([\w.~%-]{20,})@|(?i:jdbc:oracle:\w+:)[\w$#]+/([^\s@]+)@`)},
+	// A URL's password may itself hold "@", and "/" if it is no port. A long user with no password is a token.
+	{hints: []string{"@"}, fits: endsCredentials, compiled: lazily(`://[^\s/:@"'<>]*:([^\s/"<>]+)@|://[\w.-]+:([a-zA-Z][\w+=/]*)@|://([\w.~%-]{20,})@|(?i:jdbc:oracle:\w+:)[\w$#]+/([^\s@]+)@`)},
 	{hints: []string{"oriz"}, fits: followedBy("=:"), compiled: lazily(`(?i)authorization` + quote + `?\s*[:=]\s*\[?` + quote + `?(?:(?:basic|bearer|digest|negotiate|ntlm|token|apikey) +([\w.~+/=-]+)|([\w.~+/=-]{16,}))`)},
 	{hints: []string{"bear"}, compiled: lazily(`(?i)\bbearer +([\w.~+/=-]{8,})`), isHarmless: func(_, value string) bool { return !looksRandom(value) }},
 	{hints: []string{"cook"}, fits: followedBy("=:"), compiled: lazily(`(?i)\bcookie` + quote + `?\s*[:=]\s*\[?` + quote + `?([\w.-]+=[^\n"'\]]+)`)},
-	{hints: []string{"sig=", "ure=", "nid=", "?key", "&key"}, compiled: lazily(`(?i)(?:[?&](?:sig|key|(?:x-\w+-)?signature)|\bjsessionid)=([\w%+/=.-]+)`), isHarmless: func(before, value string) bool {
-		return strings.EqualFold(before[1:], "key=") && !looksRandom(value)
+	{hints: []string{"sig=", "ure=", "nid=", "?key", "&key", "?cod", "&cod"}, compiled: lazily(`(?i)(?:[?&](?:sig|key|code|(?:x-\w+-)?signature)|, signature|\bjsessionid)=([\w%+/=.-]+)`), isHarmless: func(before, value string) bool {
+		return slices.Contains([]string{"key=", "code=", " signature="}, strings.ToLower(before[1:])) && !looksRandom(value)
 	}},
-	{hints: nameHints, fits: followedBy("=:"), compiled: lazily(`(?i)[\w.$]*` + secretName + quote + `?[ \t]*(?:=>?|:)[ \t]*(?:` + quotedValue + `|` + bareValue + `)`), isHarmless: isNoSecret},
+	// In a connection string, only a semicolon ends the value.
+	{hints: nameHints, fits: followedBy("="), compiled: lazily(`(?i);(?:password|pwd)=([^;"'{\n][^;\n]*);`)},
+	{hints: nameHints, fits: followedBy("=:"), compiled: lazily(`(?i)[\w.$-]*` + secretName + quote + `?[ \t]*(?:=>?|:)[ \t]*(?:` + quotedValue + `|` + bareValue + `)`), isHarmless: isNoSecret},
 	{hints: nameHints, fits: isInFlag, compiled: lazily(`(?i)(?:^|[\s"'\[])--?[\w.-]*` + secretName + `,? +(?:` + quotedValue + `|([^\s"'\]-][^\s"'\]]*))`)},
 	{hints: nameHints, fits: followedBy(">"), compiled: lazily(`(?i)<[\w:.-]*` + secretName + `>([^<]+)</`)},
+	{hints: nameHints, fits: followedBy("%"), compiled: lazily(`(?i)` + secretName + `%3D((?:[\w.~+-]|%[013-9a-f]\w|%2[^6])+)`)},
+	// A setting's name and its value, as two attributes or members.
+	{hints: nameHints, fits: followedBy(",vV"), compiled: lazily(`(?i)` + secretName + quote + `(?:, ?` + quote + `| )value` + quote + `?(?:=|: ?)(?:` + quotedValue + `)`)},
+	// A sentence, or SQL.
+	{hints: []string{"swor", "phra", "d by"}, fits: isBeforeQuote, compiled: lazily(`(?i)\b(?:(?:password|passphrase)(?: is| was)?|identified by) (?:"([^"\n]+)"|'([^'\n]+)')`)},
+	{hints: []string{"ken ", "ret ", "i ke"}, fits: isBeforeLongWord, compiled: lazily(`(?i)\b(?:token|secret|api key)(?: is| was| provided:?)? ['"]?([\w+/=-]{20,})`), isHarmless: func(_, value string) bool {
+		return !strings.ContainsAny(value, "0123456789")
+	}},
+	{hints: []string{"curl", "mysq"}, compiled: lazily(`\bcurl [^\n]*?(?:-u|--user) ?['"]?[^\s:]+:([^\s'"]+)|\bmysql\w*(?: [^\n]*?)? -p([^\s"]+)`)},
+	{hints: []string{"auth"}, fits: followedBy(":"), compiled: lazily(`"auth": ?"([\w+/=]{12,})"`)},
+	{hints: []string{"hook"}, compiled: lazily(`(?:hooks\.slack\.com/services/\w+/\w+|discord\.com/api/webhooks/\d+)/([\w-]+)`)},
 	// The tokens whose issuers give them a prefix, and JSON Web Tokens.
 	{
-		hints: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xoxa", "xoxb", "xoxp", "xoxs", "akia", "asia", "aiza", "_liv", "npm_", ".eyj", "k-pr", "k-an"},
+		hints: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xoxa", "xoxb", "xoxp", "xoxs", "akia", "asia", "aiza", "_liv", "k_te", "npm_", ".eyj", "k-pr", "k-an"},
 		compiled: lazily(`\b(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abps]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35}|` +
-			`[sr]k_live_\w{16,}|npm_[A-Za-z0-9]{36}|sk-(?:proj|ant)-[\w-]{20,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)`),
+			`[sr]k_(?:live|test)_\w{16,}|npm_[A-Za-z0-9]{36}|sk-(?:proj|ant)-[\w-]{20,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)`),
 	},
 }
 
@@ -76,7 +89,7 @@ func isNoSecret(before, value string) bool {
 		return false
 	}
 	// An exception's class, a C++ scope, a parser's "unexpected token: x" and a JIT's "pass: 2".
-	isProse := strings.HasSuffix(lower, "token") || strings.HasSuffix(lower, "credentials") || lower == "pass"
+	isProse := (strings.HasSuffix(lower, "token") || strings.HasSuffix(lower, "credentials")) && !strings.ContainsAny(name, "-_") || lower == "pass"
 	return isClass || value[0] == ':' || isProse && !looksRandom(value)
 }
 
