@@ -177,6 +177,7 @@ func TestLogContext(t *testing.T) {
 		"10:00:00.123 [http-1] ERROR com.acme.Api -- order failed" + java:                      "|ERROR|com.acme.Api|http-1|order failed|map[time:10:00:00.123]",
 		"2026-11-01 10:00:00,123 WARN  [http-1] Api:42 - order failed\nfor cart 7" + java:      "2026-11-01T10:00:00.123|WARN|Api|http-1|order failed\nfor cart 7|map[]",
 		"17 [main] FATAL com.acme.Api  - order failed" + java:                                  "|FATAL|com.acme.Api|main|order failed|map[]",
+		"2026-11-01 10:00:00 ERROR [shop,a1,b2] 7 --- [  main] c.a.C : no" + java:              "2026-11-01T10:00:00|ERROR|c.a.C|main|no|map[]",
 		"2026-11-01T10:00:00+01:00 ERROR 7 --- [shop] [  exec-1] c.a.C.[.[/].[x]  : no" + java: "2026-11-01T10:00:00+01:00|ERROR|c.a.C.[.[/].[x]|exec-1|no|map[]",
 		"Nov 01, 2026 1:00:00\u202fPM com.acme.Api post\nSEVERE: order failed" + java:          "2026-11-01T13:00:00|ERROR|com.acme.Api||order failed|map[]",
 		"01-Nov-2026 10:00:00.123 SEVERE [main] com.acme.Api.post order failed" + java:         "2026-11-01T10:00:00.123|ERROR|com.acme.Api.post|main|order failed|map[]",

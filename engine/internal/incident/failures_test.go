@@ -93,6 +93,11 @@ func TestFailedTests(t *testing.T) {
 	adds, pays := failed("junit", "adds", ""), failed("junit", "pays", "")
 	starved := adds
 	starved.Event, starved.Walks = native.EventOOM, []native.Walk{{Signature: "oom @ f", Fingerprint: "f"}}
+	inSetUp := func(kind, name string) native.Dump {
+		d := failed(kind, name, "")
+		d.Test.Suite, d.Walks = "a.T", []native.Walk{{Signature: "E @ up", Fingerprint: "up", Frames: make([]native.Frame, 1)}}
+		return d
+	}
 
 	for name, test := range map[string]struct {
 		dumps []native.Dump
@@ -101,6 +106,7 @@ func TestFailedTests(t *testing.T) {
 		"a count that the files explain": {[]native.Dump{counted("2"), adds, pays}, []int{0, 0, 2}},
 		"a count that they do not":       {[]native.Dump{counted("3"), adds, pays}, []int{0, 1, 2}},
 		"a count beside a named test":    {[]native.Dump{failed("gradle-console", "adds", ""), counted("1"), adds}, []int{0, 1, 0}},
+		"a class and its test":           {[]native.Dump{inSetUp("junit-console", "a.T"), inSetUp("junit", "adds")}, []int{0, 0}},
 		"a test and its javacore":        {[]native.Dump{j9(native.FormatJavacore, native.EventOOM, "", "0002", "oom @ f"), starved}, []int{0, 0}},
 		"another place's javacore":       {[]native.Dump{j9(native.FormatJavacore, native.EventOOM, "", "0002", "oom @ g"), starved}, []int{0, 1}},
 	} {

@@ -58,6 +58,10 @@ func (j *joiner) linkTests() {
 		return sameType && (x.Frames == 0 || y.Frames == 0 || signature.Near(x.Signature, y.Signature) && (x.Test.isOnConsole() || y.Test.isOnConsole())) &&
 			mayBeSameSuite(x.Test.Suite, y.Test.Suite)
 	})
+	// A console may blame the class for a failed set-up, where a file blames each of its tests.
+	j.pairTests(func(r *Report) string { return r.Signature }, func(x, y *Report) bool {
+		return x.Frames > 0 && x.Test.Suite == y.Test.Suite && (x.Test.Name == x.Test.Suite || y.Test.Name == y.Test.Suite)
+	})
 	j.linkUnnamed()
 	j.linkTestsToDumps()
 }

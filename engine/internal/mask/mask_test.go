@@ -33,6 +33,7 @@ var samples = []string{
 	"-----BEGIN RSA PRIVATE KEY-----«\nMIIabc\n»-----END RSA PRIVATE KEY-----",
 	"key «AKIA" + "ABCDEFGHIJKLMNOP» and «ghp_" + strings.Repeat("a", 36) + "» and «eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.abc»",
 	"amqp://u:«ab/c»@host/v and https://a.example.com/cb?code=«0a1b2c3d4e»",
+	`["tool","--token","«abc»"]`,
 	"Server=db;Password=«two words»;Encrypt=true",
 	"X-Auth-Token: «abc»\nSECRET_KEY_BASE=«a» password_confirmation=«b» jwt.key=«c»",
 	"url=jdbc%3Ah%3Fpassword%3D«a%40b»%26ssl%3Dtrue",

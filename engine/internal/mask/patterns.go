@@ -52,7 +52,7 @@ var patterns = [...]pattern{
 	// In a connection string, only a semicolon ends the value.
 	{hints: nameHints, fits: followedBy("="), compiled: lazily(`(?i);(?:password|pwd)=([^;"'{\n][^;\n]*);`)},
 	{hints: nameHints, fits: followedBy("=:"), compiled: lazily(`(?i)[\w.$-]*` + secretName + quote + `?[ \t]*(?:=>?|:)[ \t]*(?:` + quotedValue + `|` + bareValue + `)`), isHarmless: isNoSecret},
-	{hints: nameHints, fits: isInFlag, compiled: lazily(`(?i)(?:^|[\s"'\[])--?[\w.-]*` + secretName + `,? +(?:` + quotedValue + `|([^\s"'\]-][^\s"'\]]*))`)},
+	{hints: nameHints, fits: isInFlag, compiled: lazily(`(?i)(?:^|[\s"'\[])--?[\w.-]*` + secretName + `(?:,? +|` + quote + `, ?)(?:` + quotedValue + `|([^\s"'\]-][^\s"'\]]*))`)},
 	{hints: nameHints, fits: followedBy(">"), compiled: lazily(`(?i)<[\w:.-]*` + secretName + `>([^<]+)</`)},
 	{hints: nameHints, fits: followedBy("%"), compiled: lazily(`(?i)` + secretName + `%3D((?:[\w.~+-]|%[013-9a-f]\w|%2[^6])+)`)},
 	// A setting's name and its value, as two attributes or members.

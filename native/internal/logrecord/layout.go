@@ -227,6 +227,10 @@ func (h *head) readNames() {
 	h.skipBlanks()
 	h.takeTime()
 	h.skipBlanks()
+	// Spring's tracing once put "[application,trace id,span id]" here.
+	if ids, rest, _ := strings.Cut(h.rest[:min(len(h.rest), maxHead)], "] "); firstByte(ids) == '[' && strings.Contains(ids, ",") && strings.Contains(rest, " --- [") {
+		h.rest = h.rest[len(ids)+len("] "):]
+	}
 	if rest, isSpring := strings.CutPrefix(strings.TrimLeft(h.rest[digitsAt(h.rest, 0):], " "), "--- "); isSpring {
 		h.rest = rest
 		h.readSpring()

@@ -125,16 +125,6 @@ func body(in *text.Lines, belongs func(line string) bool) string {
 
 func startsWithBlank(line string) bool { return line != "" && (line[0] == ' ' || line[0] == '\t') }
 
-// nextLine returns the line below the current one, trimmed.
-func nextLine(in *text.Lines) (next string) {
-	for i, line := range in.Ahead(2) {
-		if i > 0 {
-			next = strings.TrimSpace(line)
-		}
-	}
-	return next
-}
-
 // finish returns the dump of a failure on a console. Any further one in its lines is other output.
 func (f *failure) finish(in *text.Lines) *native.Dump {
 	d, others := f.read(in.ReadText)

@@ -102,6 +102,7 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
 			surefireAdds + "\na.CartTest#pays a.BError()[open]"},
 		{"quiet Ant", "Test a.CartTest FAILED\n", "#(unnamed) (Test a.CartTest FAILED)[]"},
 		{"TestNG", "PASSED: fine\nFAILED: a.CartTest.adds(a.Item@1f)\n" + addsTrace + "\n=====\nTotal tests run: 2, Passes: 1, Failures: 1, Skips: 0\n", surefireAdds},
+		{"TestNG's rows of data", "FAILED: adds(1)\n" + addsTrace + "\nFAILED: adds(2)\n" + addsTrace, surefireAdds + "\n" + surefireAdds},
 		{"quiet TestNG", "Total tests run: 2, Failures: 1, Skips: 0\n", "#(unnamed) (Total tests run: 2, Failures: 1, Skips: 0)[]"},
 		{"more counted than shown", "CartTest > adds() FAILED\n    a.AError\n\n3 tests completed, 2 failed\n", "CartTest#adds() a.AError()[]\n#(unnamed) (3 tests completed, 2 failed)[]"},
 

@@ -56,7 +56,7 @@ func isTestName(s string) bool {
 func readVSTest(in *text.Lines, line string) *native.Dump {
 	match := vsTest().FindStringSubmatch(line)
 	f := failure{report: dotnetConsole, test: splitName(match[1])}
-	next := nextLine(in)
+	next := in.Below()
 	if !strings.HasPrefix(next, messageLabel) && next != stackLabel && (match[2] == "" || f.test.Suite == "" || !isTestName(match[1])) {
 		return nil
 	}

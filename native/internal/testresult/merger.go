@@ -112,6 +112,10 @@ func (m *Merger) addTest(f text.Found) {
 	d, name := f.Dump, f.Dump.Test.Name
 	m.shown[d.Attrs["test_report"]]++
 	sameName := m.byName[name]
+	// These tell of each failure once, and leave a test's arguments out of its name.
+	if r := report(d.Attrs["test_report"]); r == junitConsole || r == testNGConsole {
+		sameName = nil
+	}
 	for _, i := range sameName[max(0, len(sameName)-maxCompared):] {
 		earlier := m.held[i].Dump
 		switch {

@@ -63,7 +63,7 @@ func readAntTest(in *text.Lines, line string) *native.Dump {
 	f := failure{report: antConsole, test: surefireName(match[1])}
 	if match[2] == "" {
 		f.report = antPlain
-		if !antFailed().MatchString(nextLine(in)) {
+		if !antFailed().MatchString(in.Below()) {
 			return nil
 		}
 		in.Next()
@@ -84,7 +84,7 @@ func readAntTest(in *text.Lines, line string) *native.Dump {
 
 func readTestNGTest(in *text.Lines, line string) *native.Dump {
 	// Ninja has the same word.
-	if class, _, _ := strings.Cut(nextLine(in), ":"); !isClass(class) || !strings.Contains(class, ".") {
+	if class, _, _ := strings.Cut(in.Below(), ":"); !isClass(class) || !strings.Contains(class, ".") {
 		return nil
 	}
 	// The arguments follow the name, and may hold addresses.
@@ -108,7 +108,7 @@ func readJUnit4Tests(in *text.Lines, _ string) *native.Dump {
 		}
 		f, line := failure{report: junitConsole, test: surefireName(junit4Test().FindStringSubmatch(in.Text())[2])}, in.Number()
 		// PHPUnit has the same list.
-		if class, _, _ := strings.Cut(nextLine(in), ":"); !isClass(class) {
+		if class, _, _ := strings.Cut(in.Below(), ":"); !isClass(class) {
 			return nil
 		}
 		in.Claim()
@@ -130,7 +130,7 @@ func findLauncherTest(line string) int {
 }
 
 func readLauncherTest(in *text.Lines, line string) *native.Dump {
-	if !strings.HasPrefix(nextLine(in), "=> ") {
+	if !strings.HasPrefix(in.Below(), "=> ") {
 		return nil
 	}
 	quoted := strings.Split(line, "'")

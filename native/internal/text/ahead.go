@@ -1,6 +1,9 @@
 package text
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 // Ahead yields the current line and the unclaimed ones below it, up to n in all
 // and numbered from 0, without moving. It is for a line whose owner only later lines tell.
@@ -21,4 +24,14 @@ func (in *Lines) Ahead(n int) iter.Seq2[int, string] {
 			i++
 		}
 	}
+}
+
+// Below returns the next unclaimed line, trimmed, without moving.
+func (in *Lines) Below() (below string) {
+	for i, line := range in.Ahead(2) {
+		if i > 0 {
+			below = strings.TrimSpace(line)
+		}
+	}
+	return below
 }

@@ -185,6 +185,15 @@ func (t *trace) readAbove() {
 			break
 		}
 	}
+	// A class with no namespace vouches for a type with none.
+	above, _ := t.in.Before(top + 1)
+	first, _ := parseFrame(trimLine(t.in.Text()))
+	method, _ := clr.CutParameters(first.method)
+	if h, ok := parseHeader(trimLine(above)); ok && h.plain() && strings.Count(method, ".") == 1 {
+		t.setHeader(h)
+		t.replay(top + 1)
+		return
+	}
 	t.headerMissing = true
 	t.replay(top + 1)
 }

@@ -16,6 +16,9 @@ func TestWhereTracesEnd(t *testing.T) {
 	checkExamples(t, []example{
 		{"a plain name", first + "Shop.Refused: card\n   at A.C()\n", want + "Shop.Refused: card [A.C]"},
 		{"no namespace", first + "OutOfStock: card\n   at A.C()\n", want + "OutOfStock: card [A.C]"},
+		{"no namespaces at all", first + "Declined: card\n   at A.C()\n", want + "Declined: card [A.C]"},
+		{"an inner one with none", "System.Exception: no\n ---> Declined: card\n   at A.C()\n   --- End of inner exception stack trace ---\n   at A.B()\n",
+			"exception | System.Exception: no [A.B] <- Declined: card [A.C]"},
 		{"generic", first + "Shop.Refused`1[System.String]: card\n   at A.C()\n", want + "Shop.Refused: card [A.C]"},
 		{"in a record", first + "10:00:00 ERROR no pay: Shop.Refused: card\n   at A.C()\n", want + "Shop.Refused: card [A.C]"},
 		{"with a long message", first + "Shop.Refused: card\nnumber 7\n   at A.C()\n", want + "Shop.Refused: card\nnumber 7 [A.C]"},

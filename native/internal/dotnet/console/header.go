@@ -91,6 +91,9 @@ func (h *header) capitalised() bool {
 	return h.qualified()
 }
 
+// plain is a type of a program with no namespaces, or just a label.
+func (h *header) plain() bool { return h.message != "" && h.name[0] >= 'A' && h.name[0] <= 'Z' }
+
 // likely is enough for the line above a .NET frame.
 func (h *header) likely() bool {
 	return h.namedException() || strings.HasSuffix(h.name, "Error") && h.name != "Error" && h.message != ""

@@ -268,7 +268,7 @@ func (t *trace) takeInner(line string) bool {
 		label, member, _ = strings.Cut(rest, ") ")
 	}
 	h, ok := parseHeader(member)
-	if !ok || !h.qualified() && !h.namedException() || !isMember && !t.inMessage {
+	if !ok || !h.qualified() && !h.namedException() && !(h.plain() && strings.HasPrefix(line, arrow)) || !isMember && !t.inMessage {
 		return false
 	}
 	t.endMessage()

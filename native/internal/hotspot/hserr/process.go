@@ -12,9 +12,9 @@ import (
 
 // A process collects the flags, the libraries and the sizes, which are spread over the log's body.
 type process struct {
-	flags, libraries []string
-	loaded           map[string]bool
-	memory           native.MemorySizes
+	flags     []string
+	libraries jvm.Libraries
+	memory    native.MemorySizes
 	// tracked and trackedHeap are what Native Memory Tracking saw committed: in all, and for the heap.
 	tracked, trackedHeap int64
 }
@@ -118,18 +118,13 @@ func (p *process) libraryLine(line string) {
 	}
 	path := strings.TrimSuffix(line[strings.LastIndexAny(line[:at], " \t")+1:], " (deleted)")
 	isCode := strings.HasPrefix(line, "0x") || strings.Contains(line[:at], " r-xp ") || strings.HasSuffix(path, ".so") || strings.Contains(path, ".so.")
-	if !isCode || p.loaded[path] {
-		return
+	if isCode {
+		p.libraries.Add(path)
 	}
-	if p.loaded == nil {
-		p.loaded = map[string]bool{}
-	}
-	path = strings.Clone(path)
-	p.loaded[path], p.libraries = true, append(p.libraries, path)
 }
 
 func (p *process) finish(d *native.Dump) {
-	d.Flags, d.Libraries, d.Memory = p.flags, p.libraries, p.memory
+	d.Flags, d.Libraries, d.Memory = p.flags, p.libraries.Paths, p.memory
 	d.Memory.HeapMax = cmp.Or(d.Memory.HeapMax, jvm.MaxHeap(p.flags))
 	if p.trackedHeap > 0 {
 		d.Memory.NativeUsed = max(0, p.tracked-p.trackedHeap)

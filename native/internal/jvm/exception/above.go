@@ -15,9 +15,13 @@ func findHeader(in *text.Lines) (header, int) {
 	if isThreadLine(first) || first == "Stacktrace:" && underHeading(in) {
 		return header{}, -1
 	}
-	h, above := searchAbove(in, 1, true)
+	from := 1
+	if _, hasAt := cutFrame(in.Text()); !hasAt {
+		from = max(1, arrowAbove(in))
+	}
+	h, above := searchAbove(in, from, true)
 	// Another writer's header directly above beats a far one: the writer may just have been renamed.
-	if above == 0 || heads(first) && wroteBetween(in, above) {
+	if above == 0 || from == 1 && heads(first) && wroteBetween(in, above) {
 		h, above = searchAbove(in, 1, false)
 	}
 	if above == 0 || above > 1 && text.IsLogRecord(first) {

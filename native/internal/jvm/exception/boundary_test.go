@@ -88,6 +88,7 @@ func TestFormsOfFrames(t *testing.T) {
 	checkShapes(t, []shape{
 		{"a loader's phrase", "a.AError\n\tat Loader for git-api//a.B.c(B.java:1)\n" + at("a"), "AError()[c a]"},
 		{"no at", "  => a.AError: x\ny\n     a.B.c(B.java:1)\n     java.base/a.B.d(B.java:2)\n     [...]\n", "AError(x\ny)[c d]"},
+		{"no at, under a list", "    => a.Many: 1\n\ta.AError: x\n       a.B.c(B.java:1)\n       a.B.d(B.java:2)\n", "Many(1\n\ta.AError: x)[c d]"},
 		{"a thread's, with no at", "a.AError: old\nStack of thread 7:\n  a.B.c(B.java:1)\n  a.B.d(B.java:2)\n  a.B.e(B.java:2)\n", ""},
 		{"wrapped after at", "a.AError: x\n    at\n a.B.c(B.java:1)\n    at a.B.d(B.java:2)\n    at\na.B.e(B.java:3)\n", "AError(x)[c d e]"},
 		{"touching the prefix", "7|INFO|Main|a.AError: x\n7|INFO|Main|at a.B.c(B.java:1)\n7|INFO|Main|at a.B.d(B.java:2)\n", "AError(x)[c d]"},

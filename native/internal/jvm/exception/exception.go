@@ -185,22 +185,21 @@ func mayHeadBare(in *text.Lines) bool {
 	if _, isWrapped := cutWrappedAt(last); isWrapped {
 		return !isSpliced(strings.TrimSpace(last) + " ")
 	}
-	for i, next := range in.Ahead(2) {
-		if i > 0 && heads(last) && jvm.FrameSize(strings.TrimSpace(next)) > 0 {
-			return true
-		}
-	}
-	// JUnit's console marks the header, which a message of many lines may follow.
+	return heads(last) && jvm.FrameSize(in.Below()) > 0 || arrowAbove(in) > 0
+}
+
+// arrowAbove returns how far above JUnit's console has marked the header, which a message of many lines may follow, or 0.
+func arrowAbove(in *text.Lines) int {
 	for n := 1; n <= frameGap; n++ {
 		line, ok := in.Before(n)
 		if !ok || findFrame(line) >= 0 {
 			break
 		}
 		if strings.HasPrefix(strings.TrimSpace(line), "=> ") {
-			return true
+			return n
 		}
 	}
-	return false
+	return 0
 }
 
 // cutWrappedAt drops the "at" that a mail program left at the end of the line above its frame.

@@ -251,11 +251,9 @@ func (t *trace) wrapperFollows() bool {
 
 // dropRepeatedTop forgets the node's frames if the next line starts them again.
 func (t *trace) dropRepeatedTop(n *node) {
-	for i, line := range t.in.Ahead(2) {
-		rest, _ := cutFrame(line)
-		if f, ok := jvm.ParseFrame(rest); i > 0 && ok && len(n.frames) > 0 && f == n.frames[0] {
-			n.frames = nil
-		}
+	rest, _ := cutFrame(t.in.Below())
+	if f, ok := jvm.ParseFrame(rest); ok && len(n.frames) > 0 && f == n.frames[0] {
+		n.frames = nil
 	}
 }
 

@@ -11,9 +11,9 @@ import (
 
 // A process collects the flags, the libraries and the sizes.
 type process struct {
-	flags, libraries []string
-	loaded           map[string]bool
-	memory           native.MemorySizes
+	flags     []string
+	libraries jvm.Libraries
+	memory    native.MemorySizes
 	// allocated is all that the VM has taken from the system, and reservedHeap the heap's part of it.
 	allocated, reservedHeap int64
 	// oldHeapFree is how VMs before Java 7 give the heap's use.
@@ -29,7 +29,7 @@ func (p *process) line(tag, rest string) {
 			p.flags = append(p.flags, strings.Clone(rest))
 		}
 	case "3CLTEXTLIB":
-		p.addLibrary(rest)
+		p.libraries.Add(rest)
 	case "1STHEAPTOTAL":
 		m.HeapCommitted = sizeOf(rest)
 	case "1STHEAPINUSE":
@@ -66,19 +66,8 @@ func hexSizeOf(line string) int64 {
 	return max(0, int64(n))
 }
 
-func (p *process) addLibrary(path string) {
-	if path == "" || p.loaded[path] {
-		return
-	}
-	if p.loaded == nil {
-		p.loaded = map[string]bool{}
-	}
-	path = strings.Clone(path)
-	p.loaded[path], p.libraries = true, append(p.libraries, path)
-}
-
 func (p *process) finish(d *native.Dump) {
-	d.Flags, d.Libraries, d.Memory = p.flags, p.libraries, p.memory
+	d.Flags, d.Libraries, d.Memory = p.flags, p.libraries.Paths, p.memory
 	d.Memory.HeapMax = cmp.Or(jvm.MaxHeap(p.flags), p.reservedHeap)
 	if p.oldHeapFree > 0 {
 		d.Memory.HeapUsed = max(0, d.Memory.HeapCommitted-p.oldHeapFree)

@@ -18,3 +18,21 @@ func MaxHeap(flags []string) int64 {
 	}
 	return 0
 }
+
+// Libraries lists the native libraries of a process, each once.
+type Libraries struct {
+	Paths  []string
+	listed map[string]bool
+}
+
+// Add keeps a copy of a path that is new.
+func (l *Libraries) Add(path string) {
+	if path == "" || l.listed[path] {
+		return
+	}
+	if l.listed == nil {
+		l.listed = map[string]bool{}
+	}
+	path = strings.Clone(path)
+	l.listed[path], l.Paths = true, append(l.Paths, path)
+}
