@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -24,9 +25,7 @@ var jniCrashes = []crash{
 	{"throughHandle", inLibrary, `^store_at .* throughHandle:`},
 	{"inlined", inLibrary, ` third:\d+/compiled\S* second:\d+/compiled/inlined/finally first:\d+/compiled\S* inlined:`},
 	{"compiledStore", `crash SIGSEGV \S+ Failing\.`, `compiledStore:`},
-	{"replacedOnStack", `crash SIGSEGV`, `replacedOnStack:\d+/compiled`},
 	{"interpretedStore", `crash SIGSEGV 0x400000000000 libjvm.so`, `^Unsafe_.* interpretedStore:`},
-	{"copyInStub", `crash SIGSEGV`, `^StubRoutines::\w+_arraycopy.* copyInStub:`},
 	{"brokenObject", `crash SIGSEGV \S+ Failing.hash`, `^hash\S* brokenObject:`},
 	{"brokenHeap", `crash SIGSEGV 0x10 libjvm.so`, ` run `},
 	{"fullHeap", `oom$`, ` fullHeap:`},
@@ -43,6 +42,13 @@ var jniCrashes = []crash{
 	{"overflowC", `crash SIGSEGV.* libfailing.so stack-overflow`, `^descend.* Java_Failing_overflowC overflowC/native `},
 }
 
+// laterCrashes has the first release in which each happens so.
+var laterCrashes = map[crash]int{
+	{"replacedOnStack", `crash SIGSEGV`, `replacedOnStack:\d+/compiled`}:          11,
+	{"copyInStub", `crash SIGSEGV`, `^StubRoutines::\w+_arraycopy.* copyInStub:`}: 11,
+	{"inVirtualThread", inLibrary, throughFinally}:                                21,
+}
+
 var foreignCrashes = []crash{
 	{"downcall", inLibrary, `^store_at nep_invoker_blob/native .* downcall:`},
 	{"compiledDowncall", inLibrary, `^store_at nep_invoker_blob/native .*/compiled.* compiledDowncall:`},
@@ -54,22 +60,27 @@ func TestCoresAgreeWithErrorFiles(t *testing.T) {
 	include, library := filepath.Join(tool(t, ""), "../include"), filepath.Join(t.TempDir(), "libfailing.so")
 	build(t, "cc", "-O2", "-fno-optimize-sibling-calls", "-shared", "-fPIC", "-pthread", "-I"+include, "-I"+include+"/linux", "-o", library, "testdata/failing.c")
 	flags := "-Xmx24m -XX:+UseSerialGC -Xbatch -XX:-TieredCompilation -XX:+CrashOnOutOfMemoryError -XX:ErrorFile=hs_err.log -Dlibrary=" + library
-	classes := compile(t, "Failing")
-	for _, c := range jniCrashes {
-		t.Run(c.method, func(t *testing.T) { c.check(t, start(t, classes, flags, "Failing", c.method)) })
+	version, _ := exec.Command(tool(t, "javac"), "-version").CombinedOutput()
+	digits := regexp.MustCompile(`javac (?:1\.)?(\d+)`).FindStringSubmatch(string(version))[1]
+	release, _ := strconv.Atoi(digits)
+	run := func(c crash, classes string, program ...string) {
+		t.Run(c.method, func(t *testing.T) { c.check(t, start(t, classes, flags, append(program, c.method)...)) })
 	}
 
-	version, _ := exec.Command(tool(t, "javac"), "-version").CombinedOutput()
-	release := regexp.MustCompile(`javac (\d+)`).FindStringSubmatch(string(version))[1]
-	if len(release) < 2 || release < "21" {
-		return
+	classes := compile(t, "Failing")
+	for _, c := range jniCrashes {
+		run(c, classes, "Failing")
 	}
-	t.Run("inVirtualThread", func(t *testing.T) {
-		crash{facts: inLibrary, frames: throughFinally}.check(t, start(t, classes, flags, "Failing", "inVirtualThread"))
-	})
-	classes = compile(t, "Foreign", "--enable-preview", "--release", release)
-	for _, c := range foreignCrashes {
-		t.Run(c.method, func(t *testing.T) { c.check(t, start(t, classes, flags, "--enable-preview", "Foreign", c.method)) })
+	for c, since := range laterCrashes {
+		if release >= since {
+			run(c, classes, "Failing")
+		}
+	}
+	if release >= 21 {
+		classes = compile(t, "Foreign", "--enable-preview", "--release", digits)
+		for _, c := range foreignCrashes {
+			run(c, classes, "--enable-preview", "Foreign")
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package vmcore
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -15,13 +16,17 @@ const (
 	maxFlags = 4 << 10
 )
 
+// jreVersion passes over the vendor's own name for the release, which some put first.
+var jreVersion = regexp.MustCompile(` JRE (?:\([^\d)][^)]*\) )?\(([^)]*)\)`)
+
 // readProcess reads what the process was, in the terms that its hs_err file uses.
 func readProcess(vm *vmstructs.VM, d *native.Dump) {
 	// "OpenJDK 64-Bit Server VM (25.322-b06) for linux-amd64 JRE (1.8.0_322-b06), built on …"
 	identity := vm.Text(vm.Follow(0, vm.Optional("Abstract_VM_Version::_s_internal_vm_info_string")), maxText)
-	name, rest, _ := strings.Cut(identity, " (")
-	_, rest, _ = strings.Cut(rest, " JRE (")
-	d.Version, _, _ = strings.Cut(rest, ")")
+	name, _, _ := strings.Cut(identity, " (")
+	if found := jreVersion.FindStringSubmatch(identity); found != nil {
+		d.Version = found[1]
+	}
 	assemble.Attr(d, "vm", name)
 	for _, collector := range [...]string{"Serial", "Parallel", "ConcMarkSweep", "G1", "Z", "Shenandoah", "Epsilon"} {
 		if vm.Enabled("Use" + collector + "GC") {

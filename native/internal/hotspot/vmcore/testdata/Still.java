@@ -79,6 +79,8 @@ public final class Still {
         // This writes over the places that the objects have left.
         litter(16_000);
         System.out.println("ready");
+        // A thread that is ending would make the core differ from run to run.
+        rest();
     }
 
     /** Three threads, each with another kind of lock, wait for the next one's. */

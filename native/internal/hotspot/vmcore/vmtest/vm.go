@@ -140,7 +140,7 @@ const (
 	heapStart = heapBase + 4<<20
 
 	classShift = 42
-	identity   = "Test 64-Bit Server VM (99+1) for linux-amd64 JRE (25.0.9+1), built by nobody"
+	identity   = "Test 64-Bit Server VM (99+1) for linux-amd64 JRE (Vendor 7) (25.0.9+1), built by nobody"
 )
 
 var methodParts = []string{
