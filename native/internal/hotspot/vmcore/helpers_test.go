@@ -19,9 +19,9 @@ func readBytes(t testing.TB, file []byte, symbols ...string) (*native.Dump, erro
 	return readers.WithSymbols(core.NewSymbols(symbols)).Read(t.Context(), bytes.NewReader(file), int64(len(file)))
 }
 
-func dumpOf(t *testing.T, vm *vmtest.VM, symbols ...string) *native.Dump {
+func dumpOf(t *testing.T, vm *vmtest.VM) *native.Dump {
 	t.Helper()
-	d, err := readBytes(t, vm.Finish().Bytes(), symbols...)
+	d, err := readBytes(t, vm.Finish().Bytes())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -118,7 +118,7 @@ func (w *Walker) begin(t *Thread) cursor {
 }
 
 func (c *cursor) finish() Trace {
-	c.Walker.frames, c.Frames = c.Frames, c.Frames[:min(len(c.Frames), assemble.MaxFrames)]
+	c.frames, c.Frames = c.Frames, c.Frames[:min(len(c.Frames), assemble.MaxFrames)]
 	return c.Trace
 }
 
