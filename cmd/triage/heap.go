@@ -15,7 +15,7 @@ const (
 	// mostGCPercent also puts the first collection at 76 MiB, so that most single dumps need none.
 	mostGCPercent = 1900
 	// leastCeiling bounds the heap while pace has yet to hear of a collection, which on one core can take long.
-	leastCeiling = 144 << 20
+	leastCeiling = 92 << 20
 )
 
 // paceCollector trades Go's rule of doubling the heap for a steady allowance.
@@ -35,7 +35,7 @@ func pace(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples)
 	live := max(int64(samples[0].Value.Uint64()), 1)
-	debug.SetMemoryLimit(max(leastCeiling, 2*live))
+	debug.SetMemoryLimit(max(leastCeiling, 3*live))
 	percent := 100 * min(mostGarbage, heapBudget-live) / live
 	debug.SetGCPercent(int(min(max(percent, leastGCPercent), mostGCPercent)))
 	runtime.AddCleanup(new(*byte), pace, struct{}{})
