@@ -102,6 +102,9 @@ func (p picker) thrownFrom(w *native.Walk) []string {
 			frames = w.Causes[i-1].Frames
 		}
 		if slices.ContainsFunc(frames, func(f native.Frame) bool { return f.InApp }) {
+			if site == nil {
+				return p.stack(frames, managedDepth)
+			}
 			return append(site, p.stack(frames, managedDepth)...)
 		}
 		if site == nil {

@@ -59,7 +59,7 @@ func managedName(function string) string {
 var agentSuffix = regexp.MustCompile(`\$(original|accessor)\$[0-9A-Za-z]{7,}[0-9A-Za-z$]*$`)
 
 func withoutAgentSuffix(function string) string {
-	if !strings.Contains(function, "$original$") && !strings.Contains(function, "$accessor$") {
+	if strings.IndexByte(function, '$') < 0 || !strings.Contains(function, "$original$") && !strings.Contains(function, "$accessor$") {
 		return function
 	}
 	return agentSuffix.ReplaceAllString(function, "")

@@ -87,8 +87,10 @@ func (s *Signer) markFrames(frames []native.Frame) {
 			last = f.Function
 			mayBeApp = s.app.has(last, !namesApp)
 			isApp = mayBeApp && (namesApp || last != "" && defaultOwner(last) == application)
-			if pkg := f.Class[:strings.LastIndexByte(f.Class, '.')+1]; !isApp && !namesApp && defaultOwner(pkg) != application {
-				foreign = pkg
+			if !isApp && !namesApp {
+				if pkg := f.Class[:strings.LastIndexByte(f.Class, '.')+1]; defaultOwner(pkg) != application {
+					foreign = pkg
+				}
 			}
 		}
 		f.InApp = mayBeApp && (f.InApp || isApp && (namesApp || f.Kind == native.KindManaged))

@@ -13,7 +13,9 @@ package signature
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"hash/maphash"
 	"strings"
+	"sync/atomic"
 
 	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/engine/internal/variant"
@@ -45,21 +47,36 @@ type key struct {
 	thin bool
 }
 
-func (k key) String() string {
-	size := len(k.head)
-	for _, frame := range k.frames {
-		size += len(frame) + len(frameSeparator)
-	}
-	var text strings.Builder
-	text.Grow(size)
-	text.WriteString(k.head)
+func (k key) String() string { return string(k.appendTo(nil)) }
+
+func (k key) appendTo(text []byte) []byte {
+	text = append(text, k.head...)
 	separator := headSeparator
 	for _, frame := range k.frames {
-		text.WriteString(separator)
-		text.WriteString(frame)
+		text = append(append(text, separator...), frame...)
 		separator = frameSeparator
 	}
-	return text.String()
+	return text
+}
+
+type signing struct{ signature, fingerprint string }
+
+// recent holds signatures by their hash. A log repeats a few, and SHA-256 is slow beside a look-up.
+var (
+	recent     [1 << 12]atomic.Pointer[signing]
+	recentSeed = maphash.MakeSeed()
+)
+
+func (k key) signed() *signing {
+	text := k.appendTo(make([]byte, 0, 512))
+	slot := &recent[maphash.Bytes(recentSeed, text)%uint64(len(recent))]
+	s := slot.Load()
+	if s == nil || s.signature != string(text) {
+		s = &signing{signature: string(text)}
+		s.fingerprint = Fingerprint(s.signature)
+		slot.Store(s)
+	}
+	return s
 }
 
 // Sign sets InApp on every frame, and Signature, Fingerprint and Variant on every walk.
@@ -75,9 +92,10 @@ func (s *Signer) Sign(d *native.Dump) {
 		if !inCycle || hasFailed(w) || StandsIn(d, w) {
 			k = picker{Signer: s}.walkKey(d, w)
 		}
-		w.Signature, w.Fingerprint, w.Variant = k.String(), "", variant.Of(w.RootCause(), s.Secrets)
+		signed := k.signed()
+		w.Signature, w.Fingerprint, w.Variant = signed.signature, "", variant.Of(w.RootCause(), s.Secrets)
 		if !k.thin {
-			w.Fingerprint = Fingerprint(w.Signature)
+			w.Fingerprint = signed.fingerprint
 		}
 	}
 }

@@ -12,11 +12,19 @@ type token struct {
 	// head is what comes before any quote, bracket or "=": the name in name=value or Name[value].
 	head     string
 	endsLine bool
+	// isBare says that it has only the letters a to z and digits, as most have.
+	isBare bool
 }
 
 func nextToken(text string) (t token, rest string) {
-	text = strings.TrimLeftFunc(text, unicode.IsSpace)
-	end, headEnd := 0, len(text)
+	end := 0
+	for end < len(text) && (text[end]-'a' < 26 || isDigit(text[end])) {
+		end++
+	}
+	if end == 0 {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+	}
+	bareEnd, headEnd := end, len(text)
 	for end < len(text) {
 		r, size := utf8.DecodeRuneInString(text[end:])
 		if unicode.IsSpace(r) {
@@ -31,8 +39,11 @@ func nextToken(text string) (t token, rest string) {
 		}
 		end += size
 	}
-	rest = strings.TrimLeft(text[end:], " \t\r")
-	return token{text: text[:end], head: text[:min(headEnd, end)], endsLine: rest == "" || rest[0] == '\n'}, rest
+	rest = text[end:]
+	for rest != "" && (rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\r') {
+		rest = rest[1:]
+	}
+	return token{text: text[:end], head: text[:min(headEnd, end)], endsLine: rest == "" || rest[0] == '\n', isBare: end == bareEnd}, rest
 }
 
 // enclosedLength measures the quoted or bracketed value that opens at a place in a

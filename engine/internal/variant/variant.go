@@ -40,7 +40,7 @@ func Of(root native.Cause, m *mask.Masker) string {
 		return ""
 	}
 	m = cmp.Or(m, builtIn)
-	switch class := root.Type[strings.LastIndexAny(root.Type, "./")+1:]; class {
+	switch class := root.Type[max(strings.LastIndexByte(root.Type, '.'), strings.LastIndexByte(root.Type, '/'))+1:]; class {
 	case "OutOfMemoryError", "StackOverflowError":
 		// The collector and the VM choose the words, and the signature has the resource.
 		return ""

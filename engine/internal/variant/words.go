@@ -21,11 +21,14 @@ type context struct {
 
 // wordOf returns a token's word, or "" for a value, and moves the context past it.
 func (s shaper) wordOf(t token, c *context) string {
-	word := strings.TrimRight(strings.TrimLeft(t.head, "("), ".,:;!?)")
+	word, isCode, isPath := t.head, false, false
+	if !t.isBare {
+		word = strings.TrimRight(strings.TrimLeft(word, "("), ".,:;!?)")
+		isCode, isPath = isClassName(word) || isConstant(word), strings.ContainsAny(t.text, `/\`)
+	}
 	written := word
-	isCode := isClassName(word) || isConstant(word) || s.keepsNames && isName(word)
+	isCode = isCode || s.keepsNames && isName(word)
 	isListed := c.label && strings.HasSuffix(t.text, ",")
-	isPath := strings.ContainsAny(t.text, `/\`)
 	isLabel := strings.HasSuffix(t.text, ":") && !isCode
 	// A folder's name with spaces in it, as in C:\My Old Files\a.
 	isInPath := c.path && word != "" && unicode.IsUpper(rune(t.text[0]))
@@ -33,7 +36,7 @@ func (s shaper) wordOf(t token, c *context) string {
 	case len(word) > maxWordBytes, c.quoting, strings.HasSuffix(t.text, "=="):
 		word = ""
 	case isCode:
-	case strings.ContainsFunc(word, isUnspaced) && !isPath:
+	case !t.isBare && strings.ContainsFunc(word, isUnspaced) && !isPath:
 		word = strings.Map(keepUnspaced, word)
 	case !isPlainWord(word), c.number && (isUnit(word) || isCapitals(word)), isInPath:
 		word = ""
@@ -69,6 +72,7 @@ func isPlainWord(word string) bool {
 	letters, capitals, hexDigits, vowels := 0, 0, 0, 0
 	for _, r := range word {
 		switch {
+		case 'a' <= r && r <= 'z':
 		case r == '\'' || r == '’' || unicode.IsMark(r):
 			continue
 		case !unicode.IsLetter(r):

@@ -2,6 +2,7 @@ package cond
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -61,6 +62,9 @@ func (c *Compiler) formatted(n *node) func(*Env) string {
 			return c.text(n)
 		}
 		value := c.machine(n)
+		if n.typ.kind == recordKind && n.op == opField && !c.Plain {
+			value = c.record(n)
+		}
 		return func(e *Env) string { return format(n.typ, value(e)) }
 	})
 	return func(e *Env) string { return lower()(e) }
@@ -120,13 +124,13 @@ func (t *Template) Render(e *Env) (text string, err error) {
 		return "", errSteps
 	}
 	defer e.close(t.account, &err)
-	var b strings.Builder
+	parts := make([]string, 0, 8)
 	for i, value := range t.values {
-		b.WriteString(t.texts[i])
-		b.WriteString(value(e))
+		parts = append(parts, t.texts[i], value(e))
 	}
-	b.WriteString(t.texts[len(t.values)])
-	return b.String(), nil
+	parts = append(parts, t.texts[len(t.values)])
+	// Join does not copy a part that is alone, and that may be a long message.
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ""), nil
 }
 
 // Warnings returns what is probably wrong with the template, which may be nil.
