@@ -6,6 +6,7 @@ import (
 	"github.com/triage/triage/native/internal/dotnet/coredump"
 	"github.com/triage/triage/native/internal/hotspot/vmcore"
 	"github.com/triage/triage/native/internal/openj9/sysdump"
+	"github.com/triage/triage/native/internal/text"
 )
 
 // coreReaders lists the readers of process dumps. OpenJ9 comes before HotSpot,
@@ -36,7 +37,7 @@ func (j *job) readCore(in input, p *peeked, t *tally) (err error) {
 		err = markCut(d, broken)
 	}
 	if d != nil {
-		j.found(t, d, 0)
+		j.found(t, d, 0, text.Pending{})
 	}
 	return err
 }

@@ -204,7 +204,7 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 	}
 	told := false
 	tests := testresult.Merger{Found: func(f text.Found) { j.report(t, f) }}
-	err := j.formats().Scan(text.Input{Reader: p, Paused: paused, LogLines: j.logLines}, func(f text.Found) error {
+	err := j.formats().Scan(text.Input{Reader: p, Paused: paused, LogLines: j.logLines, Defers: true}, func(f text.Found) error {
 		if f.Dump != nil && f.Cut {
 			told = markCut(f.Dump, p.failed()) == nil
 		}
@@ -225,7 +225,7 @@ func (j *job) readText(p *peeked, paused func() bool, t *tally) error {
 // report queues what the text readers found.
 func (j *job) report(t *tally, f text.Found) {
 	if f.Dump != nil {
-		j.found(t, f.Dump, f.Line)
+		j.found(t, f.Dump, f.Line, f.Pending)
 	}
 	if f.Err != nil {
 		j.fail(t.source, f.Line, f.Err)

@@ -151,8 +151,8 @@ func (f *fileReader) Read(p []byte) (int, error) {
 }
 
 // found queues a dump that a reader returned.
-func (j *job) found(t *tally, d *native.Dump, line int) {
-	frames := 0
+func (j *job) found(t *tally, d *native.Dump, line int, pending text.Pending) {
+	frames, fill := pending.Frames, pending.Fill
 	for i := range d.Walks {
 		n := countFrames(&d.Walks[i])
 		if n > assemble.MaxFrames {
@@ -161,7 +161,12 @@ func (j *job) found(t *tally, d *native.Dump, line int) {
 		}
 		frames += n + 2
 	}
-	j.queue.add(frames*frameWeight, func(emit func(step)) { j.deliver(t, d, line, emit) })
+	j.queue.add(frames*frameWeight, func(emit func(step)) {
+		if fill != nil {
+			fill()
+		}
+		j.deliver(t, d, line, emit)
+	})
 }
 
 func countFrames(w *native.Walk) int {

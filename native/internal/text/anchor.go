@@ -29,7 +29,7 @@ type anchor struct {
 	literal  string
 	gramAt   int
 	format   formatMask
-	confirms func(anchor, after string) bool
+	confirms func(before, anchor, after string) bool
 }
 
 func newMatcher(formats []Format) *matcher {
@@ -130,7 +130,7 @@ func (m *matcher) confirm(s string, at int, slot uint16) (found formatMask) {
 		if at < a.gramAt {
 			continue
 		}
-		if after, ok := strings.CutPrefix(s[at-a.gramAt:], a.literal); ok && (a.confirms == nil || a.confirms(a.literal, after)) {
+		if after, ok := strings.CutPrefix(s[at-a.gramAt:], a.literal); ok && (a.confirms == nil || a.confirms(s[:at-a.gramAt], a.literal, after)) {
 			found |= a.format
 		}
 	}

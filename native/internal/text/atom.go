@@ -148,24 +148,17 @@ func IsLogRecord(line string) bool {
 	return false
 }
 
-// hasTimeAndLevel reports whether a line starts with a time, and soon has a log level.
-func hasTimeAndLevel(line string) bool {
-	const reach = 96
+// levelAfterTime returns the gravity of the log level that soon follows the time at the start of a line.
+func levelAfterTime(line string) gravity {
 	at := 0
 	if strings.HasPrefix(line, "[") {
 		at++
 	}
-	if clockEnd(line, at)-at < len("00:00:00") {
-		return false
+	end := clockEnd(line, at)
+	if end-at < len("00:00:00") {
+		return noLevel
 	}
-	for line = line[:min(len(line), reach)]; at < len(line); {
-		a := nextAtom(line, at)
-		if a.kind == levelAtom && len(a.text) > 2 && a.text == strings.ToUpper(a.text) {
-			return true
-		}
-		at += len(a.text)
-	}
-	return false
+	return levelFrom(line, end)
 }
 
 func isWordByte(c byte) bool { return IsDigit(c) || (c|0x20)-'a' < 26 || c >= 0x80 }

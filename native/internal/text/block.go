@@ -9,8 +9,8 @@ type block struct {
 	// dropped once every line is claimed.
 	text  string
 	lines int
-	// buffer is the memory of text, as long as no reader has seen any of it. Most
-	// of a large log is never seen, and so is read without allocating.
+	// buffer is the memory of text, as long as no reader can have kept any of it. Most
+	// of a large log is thereby read without allocating.
 	buffer *[blockSize]byte
 	// number is that of the first line.
 	number int

@@ -118,15 +118,21 @@ const (
 )
 
 // levelOf returns the gravity of the first log level near the start of a line.
-func levelOf(line string) gravity {
+func levelOf(line string) gravity { return levelFrom(line, 0) }
+
+func levelFrom(line string, at int) gravity {
 	const reach = 96
 	line = line[:min(len(line), reach)]
-	for at := 0; at < len(line); {
+	for at < len(line) {
+		if !isWordByte(line[at]) {
+			at++
+			continue
+		}
 		a := nextAtom(line, at)
 		// Microsoft's console logger starts a line with its level in lower case.
 		if a.kind == levelAtom && len(a.text) > 2 && (a.text == strings.ToUpper(a.text) || at == 0 && strings.HasPrefix(line[len(a.text):], ":")) {
-			switch strings.ToLower(a.text) {
-			case "warn", "warning", "wrn", "error", "err", "severe", "fatal", "ftl", "critical", "crit", "fail":
+			switch strings.ToUpper(a.text) {
+			case "WARN", "WARNING", "WRN", "ERROR", "ERR", "SEVERE", "FATAL", "FTL", "CRITICAL", "CRIT", "FAIL":
 				return failureLevel
 			}
 			return routineLevel
@@ -142,6 +148,9 @@ const maxTypeSearch = 1024
 // FindType returns where a line names a type as an exception's line does, whatever
 // the type is called, or -1: a qualified name, then a colon or the line's end.
 func FindType(line string) int {
+	if !strings.Contains(line, ": ") && !mayEndInType(line) {
+		return -1
+	}
 	found, isRecord := -1, IsLogRecord(line)
 	for at, end := 0, min(len(line), maxTypeSearch); at < end; at++ {
 		start := at
@@ -170,6 +179,10 @@ func FindType(line string) int {
 		}
 	}
 	return found
+}
+
+func mayEndInType(line string) bool {
+	return strings.Contains(line[strings.LastIndexByte(line, ' ')+1:], ".")
 }
 
 func endsInLevelOrThread(s string) bool {

@@ -30,9 +30,9 @@ type Format struct {
 	// only if it holds one, so they should be rare in ordinary logs. One that
 	// starts with a newline matches at the start of a line.
 	Anchors []string
-	// Confirms, if set, sees the text after an anchor, which may go on past the line. It can
+	// Confirms, if set, sees the text around an anchor, which may go on past the line. It can
 	// refuse a common word at far less cost than Begins.
-	Confirms func(anchor, after string) bool
+	Confirms func(before, anchor, after string) bool
 	// Begins returns where the format's own text starts, its indent aside, in a
 	// line that gives a dump away, or else -1. What is before is the log's prefix.
 	// It must keep no part of the line, and go by nothing else.
@@ -49,6 +49,8 @@ type Format struct {
 	// Burst says that the runtime writes the dump in one go, so that a pause in a
 	// live stream ends it.
 	Burst bool
+	// Copies says that Read leaves no part of a line in its results, so that the input's memory can be used again.
+	Copies bool
 	// JSON says that the format reads a JSON document, which is then no log record.
 	JSON bool
 	// Quotes says that the format's lines only repeat what was logged, so that no log pattern is to match them.
@@ -71,6 +73,8 @@ type Set struct {
 	anchors *matcher
 	// documentAnchors has those of the JSON formats alone.
 	documentAnchors *matcher
+	// heads has the Heads of those that have one.
+	heads []func(text string) bool
 }
 
 // NewSet returns the set of up to 32 formats. Where two would begin at one
@@ -84,6 +88,9 @@ func NewSet(formats ...Format) *Set {
 	for i, f := range formats {
 		if f.JSON {
 			documents[i] = f
+		}
+		if f.Heads != nil {
+			set.heads = append(set.heads, f.Heads)
 		}
 	}
 	set.documentAnchors = newMatcher(documents)

@@ -46,6 +46,7 @@ type Lines struct {
 
 	also    []*native.Dump
 	ignored bool
+	pending Pending
 }
 
 // A line is one line as a reader sees it.
@@ -58,7 +59,9 @@ type line struct {
 func (s *scanner) newLines(bit formatMask, c cursor, prefixLen int) *Lines {
 	s.readings++
 	format := &s.set.formats[bit.first()]
-	in := &Lines{scanner: s, format: format, formatBit: bit, serial: s.readings, first: c, top: c, lookedAt: c, gap: defaultGap}
+	in := &s.lines
+	in.scanner, in.format, in.formatBit, in.serial = s, format, bit, s.readings
+	in.first, in.top, in.lookedAt, in.gap = c, c, c, defaultGap
 	if format.Quotes {
 		in.serial = quoted
 	}
@@ -70,8 +73,16 @@ func (s *scanner) newLines(bit formatMask, c cursor, prefixLen int) *Lines {
 	return in
 }
 
+// finish makes in ready for the next reading. A cursor that was left would keep all later blocks alive.
+func (in *Lines) finish() {
+	clear(in.above)
+	*in = Lines{above: in.above[:0]}
+}
+
 func (in *Lines) view(c cursor) line {
-	c.buffer = nil // The reader may keep parts of the line.
+	if !in.format.Copies {
+		c.buffer = nil
+	}
 	content, w := in.prefix.strip(c.line())
 	return line{c, content, w}
 }
@@ -198,6 +209,15 @@ func (in *Lines) release() {
 
 // Also adds a dump to what Read returns, for a reading that gives several.
 func (in *Lines) Also(d *native.Dump) { in.also = append(in.also, d) }
+
+// Defer sees to it that p is done before anyone looks at the frames of the dump that Read returns.
+func (in *Lines) Defer(p Pending) {
+	if in.scanner.Defers {
+		in.pending = p
+	} else {
+		p.Fill()
+	}
+}
 
 // Ignore keeps the claimed lines from other formats, even if they give no dump.
 func (in *Lines) Ignore() { in.ignored = true }

@@ -24,6 +24,8 @@ type Input struct {
 	Paused func() bool
 	// LogLines, if set, finds the lines that are dumps by themselves.
 	LogLines LineSearch
+	// Defers says that the caller will run each [Found].Pending itself.
+	Defers bool
 }
 
 // Found is a dump, an error, both, or an unread stack.
@@ -35,6 +37,15 @@ type Found struct {
 	Cut bool
 	// Unread says that the text at Line looks like a stack, and gave no dump.
 	Unread bool
+	// Pending is set only if the input Defers.
+	Pending Pending
+}
+
+// Pending is the work on a dump that needs no more of the input, and so can be left to another core.
+type Pending struct {
+	// Fill, if set, adds that many Frames to the dump.
+	Fill   func()
+	Frames int
 }
 
 // A scanner is the state of one Scan.
@@ -46,6 +57,8 @@ type scanner struct {
 	layers   [maxLayers]layer
 	splitter logrecord.Splitter
 	readings uint32
+	// lines serves each reading in turn.
+	lines Lines
 	// nesting counts the containers around the text.
 	nesting int
 	// last is the latest reading that gave a dump, and what that threw.
@@ -197,30 +210,33 @@ func (s *scanner) search(b *block) error {
 
 func (s *scanner) offer(c cursor, formats formatMask) error {
 	for ; formats != 0; formats &= formats - 1 {
-		format := &s.set.formats[formats.first()]
-		at := s.begins(format, c.line())
+		at := s.begins(&s.set.formats[formats.first()], c.line())
 		if at < 0 {
 			continue
 		}
-		in := s.newLines(formats&-formats, c, min(at, len(c.line())))
-		dump, err := format.Read(in)
-		switch {
-		case in.tooLong:
-			dump, err = nil, fmt.Errorf("the %s dump is longer than %d lines or %d MiB, the limit", format.Name, MaxDumpLines, MaxDumpBytes>>20)
-		case dump == nil && err == nil && len(in.also) == 0 && !in.ignored:
-			in.release()
-			continue
-		case format.Name == native.FormatScript && len(in.also) == 0:
-			// A user's reader that fails must not cost the dump that another format finds here.
-			in.release()
-			if err := s.deliver(in, nil, err); err != nil {
-				return err
-			}
-			continue
+		if taken, err := s.readWith(s.newLines(formats&-formats, c, min(at, len(c.line())))); taken || err != nil {
+			return err
 		}
-		return s.deliver(in, dump, err)
 	}
 	return nil
+}
+
+// readWith runs one reading, and reports whether it keeps its lines.
+func (s *scanner) readWith(in *Lines) (taken bool, err error) {
+	defer in.finish()
+	dump, err := in.format.Read(in)
+	switch {
+	case in.tooLong:
+		dump, err = nil, fmt.Errorf("the %s dump is longer than %d lines or %d MiB, the limit", in.format.Name, MaxDumpLines, MaxDumpBytes>>20)
+	case dump == nil && err == nil && len(in.also) == 0 && !in.ignored:
+		in.release()
+		return false, nil
+	case in.format.Name == native.FormatScript && len(in.also) == 0:
+		// A user's reader that fails must not cost the dump that another format finds here.
+		in.release()
+		return false, s.deliver(in, nil, err)
+	}
+	return true, s.deliver(in, dump, err)
 }
 
 // begins remembers the answers of a format that is given away by its frames, as those recur.
@@ -249,7 +265,7 @@ type firstFrame struct {
 
 // deliver completes and passes on what a reading gave.
 func (s *scanner) deliver(in *Lines, dump *native.Dump, err error) error {
-	f := Found{Dump: dump, Line: in.top.lineNumber(), Err: err, Cut: in.eof && s.failed() != nil}
+	f := Found{Dump: dump, Line: in.top.lineNumber(), Err: err, Cut: in.eof && s.failed() != nil, Pending: in.pending}
 	for i := 0; ; i++ {
 		if d := f.Dump; d != nil {
 			d.Line, d.Format = cmp.Or(d.Line, f.Line), cmp.Or(d.Format, in.format.Name)
@@ -266,6 +282,6 @@ func (s *scanner) deliver(in *Lines, dump *native.Dump, err error) error {
 		if i == len(in.also) || in.tooLong {
 			return nil
 		}
-		f.Dump, f.Err = in.also[i], nil
+		f.Dump, f.Err, f.Pending = in.also[i], nil, Pending{}
 	}
 }

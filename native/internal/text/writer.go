@@ -73,10 +73,16 @@ func (in *Lines) opens(l line) bool {
 // isChatter reports whether l is a logger's own line, which no format has a use
 // for. Hiding those keeps together what readers expect on adjacent lines.
 func (in *Lines) isChatter(l line) bool {
-	if !hasTimeAndLevel(l.content) || in.begun(l) != 0 || levelOf(l.content) == failureLevel && FindType(l.content) >= 0 {
+	level := levelAfterTime(l.content)
+	if level == noLevel || in.begun(l) != 0 || level == failureLevel && FindType(l.content) >= 0 {
 		return false
 	}
-	return !slices.ContainsFunc(in.scanner.set.formats, func(f Format) bool { return f.Heads != nil && f.Heads(l.content) })
+	for _, heads := range in.scanner.set.heads {
+		if heads(l.content) {
+			return false
+		}
+	}
+	return true
 }
 
 // writesAgain reports whether the dump's own writer has another line soon after c.

@@ -29,7 +29,22 @@ func Format() text.Format {
 			anchors = append(anchors, b.text)
 		}
 	}
-	return text.Format{Name: native.FormatDotnetException, Anchors: anchors, Begins: begins, Read: read, Burst: true}
+	return text.Format{Name: native.FormatDotnetException, Anchors: anchors, Confirms: confirms, Begins: begins, Read: read, Burst: true}
+}
+
+// confirms refuses the header of a Java exception: its packages start in lower case.
+func confirms(before, anchor, after string) bool {
+	if anchor != "Exception" || !strings.HasPrefix(after, ": ") {
+		return true
+	}
+	const longestName = 200
+	before = before[max(0, len(before)-longestName):]
+	start := len(before)
+	for start > 0 && isTypeByte(before[start-1]) {
+		start--
+	}
+	root, _, _ := strings.Cut(before[start:], ".")
+	return root != "java" && root != "javax" && root != "com" && root != "org"
 }
 
 // mayAnnounce spares the line of each Java exception thirty searches.

@@ -21,7 +21,7 @@ func findHeader(in *text.Lines) (header, int) {
 	}
 	h, above := searchAbove(in, from, true)
 	// Another writer's header directly above beats a far one: the writer may just have been renamed.
-	if above == 0 || from == 1 && heads(first) && wroteBetween(in, above) {
+	if above == 0 || from == 1 && wroteBetween(in, above) && heads(first) {
 		h, above = searchAbove(in, 1, false)
 	}
 	if above == 0 || above > 1 && text.IsLogRecord(first) {

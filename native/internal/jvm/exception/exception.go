@@ -37,11 +37,12 @@ func Format() text.Format {
 	return text.Format{
 		Name:     native.FormatJavaException,
 		Anchors:  []string{"\tat ", " at ", "\nat ", ".java:", ".kt:", ".scala:", ".groovy:", uncaught},
-		Confirms: func(anchor, after string) bool { return anchor != " at " || mayBeFrame(after) },
+		Confirms: func(_, anchor, after string) bool { return anchor != " at " || mayBeFrame(after) },
 		Begins:   begins,
 		Heads:    heads,
 		Read:     read,
 		Burst:    true,
+		Copies:   true,
 	}
 }
 
@@ -304,7 +305,6 @@ func (t *trace) dump() *native.Dump {
 		Failing:      true,
 		ResultSource: native.SourceInferred,
 		Exception:    native.Exception{Type: t.in.Intern(top.class), Message: message},
-		Frames:       top.frames,
 	}
 	for _, n := range chain[1:] {
 		walk.Causes = append(walk.Causes, t.cause(n))
@@ -332,9 +332,41 @@ func (t *trace) dump() *native.Dump {
 	case t.nodes[0].unhandled:
 		d.Symptom = native.SymptomUnhandled
 	}
+	nodes, frames := t.nodes, 0
+	for _, n := range nodes {
+		n.header = header{} // It would keep the input alive while the dump waits.
+		frames += len(n.frames)
+	}
+	t.in.Defer(text.Pending{Frames: frames, Fill: func() { fill(&d.Walks[0], chain, nodes) }})
 	return d
 }
 
 func (t *trace) cause(n *node) native.Cause {
-	return native.Cause{Type: t.in.Intern(n.class), Message: n.fullMessage(), Frames: n.frames}
+	return native.Cause{Type: t.in.Intern(n.class), Message: n.fullMessage()}
+}
+
+// fill gives a walk and its causes copies of their frames. That is a fifth of the work on a
+// log full of traces, and the only part that can leave the core that reads.
+func fill(w *native.Walk, chain, nodes []*node) {
+	w.Frames = chain[0].copyFrames()
+	for i, n := range chain[1:] {
+		w.Causes[i].Frames = n.copyFrames()
+	}
+	suppressed := w.Suppressed
+	for _, n := range nodes {
+		if n.suppressed {
+			suppressed[0].Frames, suppressed = n.copyFrames(), suppressed[1:]
+		}
+	}
+}
+
+func (n *node) copyFrames() []native.Frame {
+	if n.frames == nil {
+		return nil
+	}
+	frames := make([]native.Frame, len(n.frames))
+	for i, f := range n.frames {
+		frames[i] = *f
+	}
+	return frames
 }

@@ -73,7 +73,7 @@ func (t *trace) salvage() {
 		if glued > 0 || n.class == "" || isSpliced("\t"+n.message) || strings.Contains(n.message, uncaught) {
 			n.message = ""
 		}
-		n.frames = slices.DeleteFunc(n.frames, func(f native.Frame) bool { return !isWholeFrame(&f) })
+		n.frames = slices.DeleteFunc(n.frames, func(f *native.Frame) bool { return !isWholeFrame(f) })
 	}
 	assemble.Problem(t.result, garbledProblem)
 }

@@ -125,7 +125,7 @@ func (h *header) setClass(s string, expected bool) bool {
 	if rest != "" && rest[0] != ':' && (!hasThrowableSuffix(name) || !startsDetails(rest) && (rest[0] != ';' || findEmbedded(rest) >= 0)) {
 		return false
 	}
-	simple := name[strings.LastIndexAny(name, "./")+1:]
+	simple := name[max(strings.LastIndexByte(name, '.'), strings.LastIndexByte(name, '/'))+1:]
 	qualified := len(simple) < len(name)
 	switch {
 	case simple == "" || qualified && !isLower(name[0]):
@@ -146,8 +146,13 @@ func (h *header) setClass(s string, expected bool) bool {
 	case !expected || !isUpper(simple[0]) || simple == strings.ToUpper(simple):
 		return false
 	}
-	h.slashed = strings.Contains(name, "/")
-	h.class, h.message = strings.ReplaceAll(name, "/", "."), strings.TrimSpace(strings.TrimLeft(rest[:min(len(rest), 1)], ":;")+rest[min(len(rest), 1):])
+	if rest != "" && (rest[0] == ':' || rest[0] == ';') {
+		rest = rest[1:]
+	}
+	h.class, h.message, h.slashed = name, strings.TrimSpace(rest), strings.Contains(name, "/")
+	if h.slashed {
+		h.class = strings.ReplaceAll(name, "/", ".")
+	}
 	return true
 }
 
@@ -218,9 +223,15 @@ func hasThrowableSuffix(name string) bool {
 func isLower(c byte) bool { return c >= 'a' && c <= 'z' }
 func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
 
-func isNameByte(c byte) bool {
-	return isLower(c) || isUpper(c) || text.IsDigit(c) || c == '.' || c == '$' || c == '_' || c == '/' || c >= 0x80
-}
+func isNameByte(c byte) bool { return nameBytes[c] }
+
+var nameBytes = func() (is [256]bool) {
+	for i := range is {
+		c := byte(i)
+		is[c] = isLower(c) || isUpper(c) || text.IsDigit(c) || c == '.' || c == '$' || c == '_' || c == '/' || c >= 0x80
+	}
+	return is
+}()
 
 const tabWidth = 4
 

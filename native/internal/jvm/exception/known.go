@@ -1,10 +1,10 @@
 package exception
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/jvm"
 )
 
@@ -50,22 +50,26 @@ func (k *knownFrames) find(line string) *native.Frame {
 }
 
 // parse reads the frame in a line. rest is the line without its indent and "at".
-func (k *knownFrames) parse(line, rest string) (native.Frame, bool) {
+func (k *knownFrames) parse(line, rest string) (*native.Frame, bool) {
 	if f := k.find(line); f != nil {
-		return *f, true
+		return f, true
 	}
 	if strings.HasPrefix(rest, unnamedFrame) {
-		return native.Frame{}, true
+		return new(native.Frame), true
 	}
 	f, ok := jvm.ParseFrame(rest)
-	if _, hasAt := cutFrame(line); ok && hasAt && len(line) <= maxKnownLine && endsPlainly(rest) {
+	if !ok {
+		return nil, false
+	}
+	known := &knownFrame{Frame: f}
+	if _, hasAt := cutFrame(line); hasAt && len(line) <= maxKnownLine && endsPlainly(rest) {
 		if k.byLine == nil || len(k.byLine) == maxKnown {
 			k.byLine, k.last = map[string]*knownFrame{}, nil
 		}
-		line = strings.Clone(line)
-		k.byLine[line] = &knownFrame{line: line, Frame: f}
+		known.line = strings.Clone(line)
+		k.byLine[known.line] = known
 	}
-	return f, ok
+	return &known.Frame, true
 }
 
 // endsPlainly reports whether nothing follows a frame but a logger's note of its jar.
@@ -80,7 +84,7 @@ func (t *trace) takeKnownFrames() {
 	afterFrame := t.afterFrame
 	t.afterFrame = false
 	n := t.nodes[t.current]
-	if !afterFrame || t.quote != nil || len(n.frames) > maxRun {
+	if !afterFrame || t.quote != nil || len(n.frames) > maxRun || t.printed > assemble.MaxFrames {
 		return
 	}
 	run := t.known.run[:0]
@@ -92,10 +96,7 @@ func (t *trace) takeKnownFrames() {
 		}
 		return false
 	})
-	n.frames = slices.Grow(n.frames, len(run))
-	for _, f := range run {
-		n.frames = append(n.frames, *f)
-	}
-	n.end = endOf(&n.frames[len(n.frames)-1])
+	n.frames = append(n.frames, run...)
+	n.end = endOf(n.frames[len(n.frames)-1])
 	t.printed, t.known.run = t.printed+len(run), run
 }

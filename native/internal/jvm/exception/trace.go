@@ -31,8 +31,9 @@ const webLogicCut = "Truncated. see log file for complete stacktrace"
 // A node is one exception of a trace.
 type node struct {
 	header
-	more   []byte
-	frames []native.Frame
+	more []byte
+	// frames are shared with other traces, and so must not be changed.
+	frames []*native.Frame
 	// parent is the exception that this one is the cause of, or was suppressed by.
 	parent int
 	// elided is how many frames it shares with its parent.
@@ -151,7 +152,7 @@ func (t *trace) take(raw string) bool {
 	return t.takeText(raw, line)
 }
 
-func (t *trace) takeFrame(f native.Frame, raw, rest string) bool {
+func (t *trace) takeFrame(f *native.Frame, raw, rest string) bool {
 	t.quote.add(raw)
 	switch n := t.nodes[t.current]; {
 	case (t.closed && t.strays == 0 || t.outdents(raw)) && t.closeQuote():
@@ -166,7 +167,13 @@ func (t *trace) takeFrame(f native.Frame, raw, rest string) bool {
 		return false
 	}
 	n := t.nodes[t.current]
-	n.frames, n.end = assemble.AppendFrame(n.frames, f), endOf(&f)
+	if n.frames == nil {
+		n.frames = make([]*native.Frame, 0, 8)
+	}
+	if t.printed <= assemble.MaxFrames {
+		n.frames = append(n.frames, f)
+	}
+	n.end = endOf(f)
 	t.printed++
 	t.claim(frameGap)
 	t.afterFrame = !t.flat
@@ -252,7 +259,7 @@ func (t *trace) wrapperFollows() bool {
 // dropRepeatedTop forgets the node's frames if the next line starts them again.
 func (t *trace) dropRepeatedTop(n *node) {
 	rest, _ := cutFrame(t.in.Below())
-	if f, ok := jvm.ParseFrame(rest); ok && len(n.frames) > 0 && f == n.frames[0] {
+	if f, ok := jvm.ParseFrame(rest); ok && len(n.frames) > 0 && f == *n.frames[0] {
 		n.frames = nil
 	}
 }
@@ -295,15 +302,15 @@ func (t *trace) add(h header) {
 
 // chain returns the exception that was thrown and its causes, root cause last.
 func (t *trace) chain() []*node {
-	var chain []*node
 	for _, n := range t.nodes {
 		if len(n.frames) == 0 && n.elided == 0 {
 			n.more = nil // With no frames below them, the lines were the log's.
 		}
-		if !n.suppressed {
-			chain = append(chain, n)
-		}
 	}
+	if len(t.nodes) == 1 {
+		return t.nodes
+	}
+	chain := slices.DeleteFunc(slices.Clone(t.nodes), func(n *node) bool { return n.suppressed })
 	if chain[len(chain)-1].role == roleWrapper {
 		slices.Reverse(chain)
 	}
