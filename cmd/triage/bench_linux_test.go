@@ -74,7 +74,7 @@ func BenchmarkText(b *testing.B) {
 	for _, name := range []string{"javacore", "log"} {
 		s.race(name, []string{"taskset -c 0 " + withExamples + name, "taskset -c 0 md5sum " + name}, against)
 	}
-	for name, start := range map[string]string{"literal": `!! worker \S+ stopped`, "short-literal": `^E\d{4} `, "brackets": `^\[[A-Z]+\] `} {
+	for name, start := range map[string]string{"literal": `!! worker \S+ stopped`, "short-literal": `^E\d{4} `, "brackets": `^\[[A-Z]+\] `, "alternatives": `^(PANIC|BUG): `} {
 		s.shell(fmt.Sprintf(`echo 'triage_readers = [reader(start = r"%s", read = lambda lines: None)]' > $SCRATCH/%s.star`, start, name))
 		run := "taskset -c 0 " + withExamples
 		s.race("idle-reader/"+name, []string{run + "-r " + name + ".star log", run + "log"}, against)

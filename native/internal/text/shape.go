@@ -19,7 +19,8 @@ type shape []string
 // If "^" may follow a log's prefix, it says nothing of the byte before it.
 func shapesOf(pattern *regexp.Regexp, afterPrefix bool) []shape {
 	re, _ := syntax.Parse(pattern.String(), syntax.Perl) // It has been compiled.
-	return cheapestShapes(re.Simplify(), afterPrefix)
+	const mostBranches = 32
+	return cheapestShapes(inSequence(re.Simplify()), afterPrefix, mostBranches)
 }
 
 // IsSlow reports whether a pattern has nothing rare to search for.
@@ -28,10 +29,33 @@ func IsSlow(pattern *regexp.Regexp, afterPrefix bool) bool {
 	return costOf(shapesOf(pattern, afterPrefix)) > mostStops
 }
 
-func cheapestShapes(re *syntax.Regexp, afterPrefix bool) []shape {
+// inSequence returns the parts that must match one after another.
+func inSequence(re *syntax.Regexp) (parts []*syntax.Regexp) {
+	if re.Op != syntax.OpConcat && re.Op != syntax.OpCapture {
+		return []*syntax.Regexp{re}
+	}
+	for _, sub := range re.Sub {
+		parts = append(parts, inSequence(sub)...)
+	}
+	return parts
+}
+
+// cheapestShapes also tries each alternative with the text around it: "(PANIC|BUG): " is in no DEBUG line.
+func cheapestShapes(parts []*syntax.Regexp, afterPrefix bool, mostBranches int) []shape {
 	f := shapeFinder{afterPrefix: afterPrefix, best: []shape{{"\n"}}}
-	f.add(re)
+	for _, part := range parts {
+		f.add(part)
+	}
 	f.endRun()
+	fork := slices.IndexFunc(parts, func(re *syntax.Regexp) bool { return re.Op == syntax.OpAlternate && len(re.Sub) <= mostBranches })
+	if fork >= 0 {
+		var either []shape
+		for _, sub := range parts[fork].Sub {
+			branch := slices.Concat(parts[:fork], inSequence(sub), parts[fork+1:])
+			either = append(either, cheapestShapes(branch, afterPrefix, mostBranches/len(parts[fork].Sub))...)
+		}
+		f.consider(either)
+	}
 	return f.best
 }
 
@@ -68,7 +92,7 @@ func (f *shapeFinder) add(re *syntax.Regexp) {
 		f.endRun()
 		var either []shape
 		for _, sub := range re.Sub {
-			either = append(either, cheapestShapes(sub, f.afterPrefix)...)
+			either = append(either, cheapestShapes(inSequence(sub), f.afterPrefix, 0)...)
 		}
 		f.consider(either)
 	case syntax.OpWordBoundary, syntax.OpNoWordBoundary, syntax.OpEmptyMatch:

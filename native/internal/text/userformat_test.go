@@ -66,7 +66,7 @@ func TestTheSearchFindsWhatTryingEveryLineDoes(t *testing.T) {
 	for range 1000 {
 		patterns := make([]*regexp.Regexp, 1+random.IntN(2)*random.IntN(40))
 		for i := range patterns {
-			patterns[i] = regexp.MustCompile(some(5, "^", "$", "|", "E", "é", "abab", "(?i)", `\b`, `\d`, `\d+`, `\s`, `[Ea]{2,}`, `[A-Z]`, "a?", ".", "(ab|1)+", `\[`, " ", `\n`))
+			patterns[i] = regexp.MustCompile(some(5, "^", "$", "|", "E", "é", "abab", "(?i)", `\b`, `\d`, `\d+`, `\s`, `[Ea]{2,}`, `[A-Z]`, "a?", ".", "(ab|1)+", "(ab|E|^1)", "(|é)", `\[`, " ", `\n`))
 		}
 		var want, got [][2]int
 		text := "\n"
