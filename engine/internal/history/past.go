@@ -123,7 +123,7 @@ func (f *File) EachVariant(use func(fingerprint, signature, variant string, stac
 	const sql = "SELECT fingerprint, signature, variant, frames FROM variants JOIN groups ON groups.id = group_id ORDER BY variants.id DESC"
 	var stack []string
 	return f.explain(f.query(sql, func(row *sqlite3.Stmt) error {
-		stack = slices.AppendSeq(stack[:0], strings.FieldsFuncSeq(row.ColumnText(3), func(r rune) bool { return r == '\n' }))
+		stack = slices.AppendSeq(stack[:0], strings.SplitSeq(row.ColumnText(3), "\n"))
 		use(row.ColumnText(0), row.ColumnText(1), row.ColumnText(2), stack)
 		return nil
 	}))
