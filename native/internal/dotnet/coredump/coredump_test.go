@@ -2,7 +2,6 @@ package coredump
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -214,110 +213,4 @@ func TestWhatIsLostCostsOnlyItself(t *testing.T) {
 			}
 		})
 	}
-}
-
-// busyCore has something of everything, and a thread that crashed.
-func busyCore(release int) []byte {
-	s := newShop(release)
-	if release == 10 {
-		s.Describe()
-	}
-	sell := s.LoadPrecompiled(shopDLL(), "Sell")
-	inner := s.Exception(dumptest.Throw{Type: "System.FormatException", Message: "bad", Trace: []dumptest.Step{{Method: sell, At: sell.At(0)}}})
-	thrown := s.Exception(dumptest.Throw{Type: "System.AggregateException", Inner: []uint64{inner, inner}})
-	main := s.inMain("main").Managed(sell.In(filterClause, inFilter), s.Dynamic("IL_STUB_PInvoke").At(0), s.sell.In(finallyClause, inFinally)).Throw(thrown)
-	main.Die(thrown)
-	s.inMain("waiter").Prestub().Managed(s.pay.At(0)).Sleep().Await(s.Monitor(s.module.Type("Shop.Till"), main), true)
-	return s.Bytes()
-}
-
-// checkAnyCore holds the reader to what it promises of whatever it is given.
-func checkAnyCore(tb testing.TB, data []byte) *native.Dump {
-	tb.Helper()
-	d, _, err := tryRead(tb, data)
-	if err != nil {
-		return nil
-	}
-	if len(d.Walks) == 0 {
-		tb.Fatal("a dump has no walk")
-	}
-	for _, w := range d.Walks {
-		if w.Result != none && w.Reason == "" {
-			tb.Fatalf("%s is %v for no reason", w.Thread, w.Result)
-		}
-	}
-	return d
-}
-
-func TestCutCoreIsNeverCorruptNorHealthy(t *testing.T) {
-	for _, release := range []int{8, 10} {
-		data := busyCore(release)
-		for size := 0; size < len(data); size += 997 {
-			d := checkAnyCore(t, data[:size])
-			if d == nil {
-				continue
-			}
-			if !d.Truncated || d.Event == native.EventSnapshot || slices.ContainsFunc(d.Walks, func(w native.Walk) bool { return w.Result == corrupt }) {
-				t.Fatalf(".NET %d, cut at %d: got %+v", release, size, d)
-			}
-		}
-	}
-}
-
-// overwrite changes some of the words that are not zero, since most of a core is.
-func overwrite(data []byte, random *rand.Rand, words []int, count int) {
-	for range count {
-		at := words[random.IntN(len(words))]
-		switch random.IntN(3) {
-		case 0:
-			data[at+random.IntN(8)] ^= 1 << random.IntN(8)
-		case 1:
-			le.PutUint64(data[at:], []uint64{0, 1<<64 - 1, 1<<31 - 1, random.Uint64()}[random.IntN(4)])
-		default:
-			copy(data[at:at+8], data[words[random.IntN(len(words))]:])
-		}
-	}
-}
-
-func usedWords(data []byte) (words []int) {
-	for at := 0; at+8 <= len(data); at += 8 {
-		if le.Uint64(data[at:]) != 0 {
-			words = append(words, at)
-		}
-	}
-	return words
-}
-
-func TestOverwrittenCores(t *testing.T) {
-	random := rand.New(rand.NewPCG(15, 1))
-	for _, release := range []int{8, 9, 10} {
-		sound := busyCore(release)
-		words, read := usedWords(sound), 0
-		const rounds = 300
-		for range rounds {
-			data := slices.Clone(sound)
-			overwrite(data, random, words, 1+random.IntN(8))
-			if checkAnyCore(t, data) != nil {
-				read++
-			}
-		}
-		if read < rounds*9/10 {
-			t.Errorf(".NET %d: only %d of %d gave a dump", release, read, rounds)
-		}
-	}
-}
-
-// FuzzCore takes edits to a built core, as a whole one is too large an input for the fuzzer to search.
-func FuzzCore(f *testing.F) {
-	cores := [][]byte{busyCore(8), busyCore(9), busyCore(10)}
-	words := [][]int{usedWords(cores[0]), usedWords(cores[1]), usedWords(cores[2])}
-	f.Add(uint8(2), []byte("\x00\x01AAAAAAAA"))
-	f.Fuzz(func(t *testing.T, release uint8, edits []byte) {
-		data, words := slices.Clone(cores[release%3]), words[release%3]
-		for ; len(edits) >= 10; edits = edits[10:] {
-			word := data[words[int(le.Uint16(edits))%len(words)]:]
-			le.PutUint64(word, le.Uint64(word)^le.Uint64(edits[2:]))
-		}
-		checkAnyCore(t, data)
-	})
 }

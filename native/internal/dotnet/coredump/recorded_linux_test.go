@@ -16,7 +16,6 @@ import (
 	"testing"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/dotnet/dlltest"
 )
@@ -233,39 +232,14 @@ func (z zoo) testRace(t *testing.T) {
 	}
 }
 
-// A spy notes the words of a core that are read.
-type spy struct {
-	data  []byte
-	words map[int]bool
-}
-
-func (s spy) ReadAt(into []byte, offset int64) (int, error) {
-	n, err := bytes.NewReader(s.data).ReadAt(into, offset)
-	for _, at := range usedWords(into[:n]) {
-		s.words[int(offset)+at] = true
-	}
-	return n, err
-}
-
 func (z zoo) testDamage(t *testing.T) {
 	sound, err := os.ReadFile(z.record(t, "pens", "withheap")[0])
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := spy{sound, map[int]bool{}}
-	if _, err := (core.Readers{Reader(nil)}).Read(t.Context(), s, int64(len(sound))); err != nil {
-		t.Fatal(err)
-	}
 	// Nearly all that is read is metadata, so words that look like pointers get rounds of their own.
-	var words, pointers []int
-	for at := range s.words {
-		words = append(words, at)
-		if le.Uint64(sound[at:])>>47 == 0 && le.Uint64(sound[at:])>>44 >= 5 {
-			pointers = append(pointers, at)
-		}
-	}
-	slices.Sort(words)
-	slices.Sort(pointers)
+	words := wordsRead(t, sound)
+	pointers := slices.DeleteFunc(slices.Clone(words), func(at int) bool { return le.Uint64(sound[at:])>>47 != 0 || le.Uint64(sound[at:])>>44 < 5 })
 	random, data := rand.New(rand.NewPCG(15, 2)), slices.Clone(sound)
 	for round := range 40 * z.rounds {
 		overwrite(data, random, [][]int{words, pointers}[round%2], 1<<random.IntN(12))
