@@ -175,7 +175,7 @@ func place(source string, line int) string {
 
 // ShowsFinally reports whether a format can have FINALLY frames with no symbols.
 func ShowsFinally(format native.Format) bool {
-	return format == native.FormatJ9Core || format == native.FormatHotSpotCore ||
+	return format == native.FormatJ9Core || format == native.FormatHotSpotCore || format == native.FormatDotnetCore ||
 		format == native.FormatJSONL || format == native.FormatScript || format == ""
 }
 
