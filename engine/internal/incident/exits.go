@@ -130,12 +130,12 @@ func (r *Report) workFolder() string {
 	return folder
 }
 
-// linkCores joins a HotSpot core to the death that a log beside it tells of, if the folder has just one of
-// each. The VM writes no hs_err file, and so no pid, when C code aborts or overflows its stack.
+// linkCores joins a core to the death that a log beside it tells of, if the folder has just one of each. HotSpot
+// writes no hs_err file, and so no pid, when C code aborts or overflows its stack; .NET prints nothing for any crash there.
 func (j *joiner) linkCores() {
 	cores, exits := map[string][]int{}, map[string][]int{}
 	for i := range j.reports {
-		if r := &j.reports[i]; r.Format == native.FormatHotSpotCore {
+		if r := &j.reports[i]; r.Format == native.FormatHotSpotCore || r.Format == native.FormatDotnetCore {
 			cores[r.folder] = append(cores[r.folder], i)
 		} else if r.isExit() {
 			exits[r.folder] = append(exits[r.folder], i)

@@ -96,6 +96,7 @@ func TestJoinHotSpotCores(t *testing.T) {
 		"one folder":  {[]Report{crash("a/core", core, "0x1"), crash("a/hs_err", log, "0x1"), crash("a/out", log, "")}, []int{0, 0, 0}},
 		"two folders": {[]Report{crash("cores/java.1", core, "0x2"), crash("cores/java.2", core, "0x1"), crash("logs/hs_err", log, "0x1")}, []int{0, 1, 1}},
 		"an abort":    {[]Report{abort("a/core", core, ""), abort("a/out", exit, "libc")}, []int{0, 0}},
+		"one of .NET": {[]Report{abort("a/core", native.FormatDotnetCore, ""), abort("a/out", exit, "libc")}, []int{0, 0}},
 		"two aborts":  {[]Report{abort("a/core", core, ""), abort("a/one", exit, "libc"), abort("a/two", exit, "libc")}, []int{0, 1, 2}},
 		"another run": {[]Report{crash("a/core", core, "0x2"), crash("a/hs_err", log, "0x1")}, []int{0, 1}},
 	}
