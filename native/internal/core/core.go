@@ -7,7 +7,7 @@
 //   - memory.go reads the process's memory, on demand.
 //   - library.go finds the ELF images in that memory, and symtab.go their symbols.
 //   - files.go opens the files that the process had mapped, for what the core lacks.
-//   - unwind walks C frames.
+//   - unwind walks C frames, and sites.go remembers what a walker has learnt of an address.
 //   - coretest builds cores for tests.
 package core
 

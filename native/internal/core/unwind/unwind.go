@@ -22,7 +22,6 @@ import (
 const (
 	maxSteps  = 1 << 23
 	maxFrames = 1 << 20
-	maxSites  = 1 << 15
 )
 
 // A walk lists foldAfter frames before it folds recursion, and maxInRow in all. A stack overflow has 100,000 and more.
@@ -33,10 +32,9 @@ const (
 
 // An Unwinder walks the stacks of one core. It is not safe for concurrent use.
 type Unwinder struct {
-	memory  *core.Memory
-	managed func(core.Address) bool
-	// sites pays because threads share few addresses.
-	sites         map[core.Address]*site
+	memory        *core.Memory
+	managed       func(core.Address) bool
+	sites         core.Sites[site]
 	steps, frames int
 }
 
@@ -51,7 +49,7 @@ func Beside(memory *core.Memory, managed func(core.Address) bool) *Unwinder {
 	if managed == nil {
 		managed = func(core.Address) bool { return false }
 	}
-	return &Unwinder{memory: memory.Twin(), managed: managed, sites: map[core.Address]*site{}}
+	return &Unwinder{memory: memory.Twin(), managed: managed}
 }
 
 // A Cursor is the registers of one frame.
@@ -145,18 +143,7 @@ type site struct {
 	start core.Address
 }
 
-func (u *Unwinder) site(c *Cursor) *site {
-	at := c.Lookup()
-	s := u.sites[at]
-	if s == nil {
-		if len(u.sites) == maxSites {
-			clear(u.sites)
-		}
-		s = u.newSite(at)
-		u.sites[at] = s
-	}
-	return s
-}
+func (u *Unwinder) site(c *Cursor) *site { return u.sites.At(c.Lookup(), u.newSite) }
 
 func (u *Unwinder) newSite(at core.Address) *site {
 	m := u.memory

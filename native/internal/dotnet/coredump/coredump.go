@@ -40,7 +40,7 @@ type process struct {
 	memory   *core.Memory
 	unwinder *unwind.Unwinder
 	index    *symbols.Index
-	sites    map[core.Address]*site
+	sites    core.Sites[site]
 	// frames is the stack that is being walked. It is used again for the next.
 	frames []native.Frame
 	budget clr.FrameBudget
@@ -51,31 +51,28 @@ func read(ctx context.Context, c *core.Core, index *symbols.Index) (*native.Dump
 	if c.Arch != "amd64" {
 		return nil, fmt.Errorf("this is a core of .NET on %s, and triage reads only those of x86-64; give %s", cmp.Or(c.Arch, "an unknown processor"), core.GiveForDotnet)
 	}
-	vm := clrvm.Find(c)
+	d := &native.Dump{
+		Format: native.FormatDotnetCore, Runtime: native.RuntimeDotnet, OS: "linux", Arch: c.Arch, PID: c.PID, Event: native.EventSnapshot,
+	}
+	vm := clrvm.Find(c, d)
 	if vm.Release != 0 && (vm.Release < clrvm.OldestRelease || vm.Release > clrvm.NewestRelease) {
 		return nil, fmt.Errorf("this is a core of .NET %s, and triage reads only those of .NET %d to %d; give %s",
 			vm.Version, clrvm.OldestRelease, clrvm.NewestRelease, core.GiveForDotnet)
 	}
+	d.Version = vm.Version
 	vm.Open()
-	d := &native.Dump{
-		Format: native.FormatDotnetCore, Runtime: native.RuntimeDotnet, Version: vm.Version,
-		OS: "linux", Arch: c.Arch, PID: c.PID, Event: native.EventSnapshot,
-	}
 	if vm.Described {
 		assemble.Attr(d, "layout", "described")
 	}
 	for _, library := range c.Libraries() {
 		d.Libraries = append(d.Libraries, library.Path)
 	}
-	p := &process{dump: d, vm: vm, memory: core.NewMemory(c), index: index, sites: map[core.Address]*site{}}
+	p := &process{dump: d, vm: vm, memory: core.NewMemory(c), index: index}
 	p.unwinder = unwind.New(c, p.isGenerated)
 	if err := p.readThreads(ctx); err != nil {
 		return nil, err
 	}
 	assemble.Attr(d, "matched_by_size", strings.Join(vm.MatchedBySize, " "))
-	for _, problem := range vm.Problems() {
-		assemble.Problem(d, problem)
-	}
 	return d, nil
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/triage/triage/native/internal/dotnet/symbols"
 )
 
-// maxSites bounds the addresses that are remembered. Threads share few.
-const maxSites = 1 << 16
-
 // A site is what is known of one address in code.
 type site struct {
 	clrvm.Code
@@ -31,17 +28,7 @@ type site struct {
 	offsetAfter uint32
 }
 
-func (p *process) siteAt(at core.Address) *site {
-	s := p.sites[at]
-	if s == nil {
-		if len(p.sites) == maxSites {
-			clear(p.sites)
-		}
-		s = p.newSite(at)
-		p.sites[at] = s
-	}
-	return s
-}
+func (p *process) siteAt(at core.Address) *site { return p.sites.At(at, p.newSite) }
 
 func (p *process) newSite(at core.Address) *site {
 	s := &site{}

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/core/coretest"
 	"github.com/triage/triage/native/internal/dotnet/clr"
 	"github.com/triage/triage/native/internal/dotnet/dlltest"
 )
@@ -237,15 +238,13 @@ func (z zoo) testDamage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Nearly all that is read is metadata, so words that look like pointers get rounds of their own.
-	words := wordsRead(t, sound)
-	pointers := slices.DeleteFunc(slices.Clone(words), func(at int) bool { return le.Uint64(sound[at:])>>47 != 0 || le.Uint64(sound[at:])>>44 < 5 })
-	random, data := rand.New(rand.NewPCG(15, 2)), slices.Clone(sound)
+	victim := coretest.NewVictim(t, bytes.NewReader(sound), int64(len(sound)), readAnyCore)
+	victims, random := []coretest.Victim{victim, victim.Pointers()}, rand.New(rand.NewPCG(15, 2))
 	for round := range 40 * z.rounds {
-		overwrite(data, random, [][]int{words, pointers}[round%2], 1<<random.IntN(12))
-		checkAnyCore(t, data)
-		copy(data, sound)
-		if d := checkAnyCore(t, sound[:random.IntN(len(sound))]); d != nil && slices.ContainsFunc(d.Walks, func(w native.Walk) bool { return w.Result == corrupt }) {
+		file, size := victims[round%2].Damaged(uint64(round), 255>>random.IntN(8))
+		checkAnyCore(t, file, size)
+		d := checkAnyCore(t, bytes.NewReader(sound), random.Int64N(int64(len(sound))))
+		if d != nil && slices.ContainsFunc(d.Walks, func(w native.Walk) bool { return w.Result == corrupt }) {
 			t.Errorf("a cut core is corrupt: %+v", d.Problems)
 		}
 	}

@@ -163,7 +163,7 @@ func (w *walker) leaveNative() bool {
 		w.takeRecord()
 	}
 	stop := w.walkC()
-	for len(w.records) > 0 && !(stop.Why == unwind.Managed && w.isOlder(w.records[0])) {
+	for len(w.records) > 0 && (stop.Why != unwind.Managed || !w.isOlder(w.records[0])) {
 		r := w.takeRecord()
 		if !r.Resumes {
 			continue

@@ -1,16 +1,15 @@
 package vmcore_test
 
 import (
-	"encoding/binary"
+	"bytes"
 	"io"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/core/coretest"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/vmtest"
 )
 
@@ -99,80 +98,22 @@ func TestACutCoreSaysSo(t *testing.T) {
 	}
 }
 
-// A victim is a core with some words replaced. It notes which parts are read, so that damage can go where it matters.
-type victim struct {
-	io.ReaderAt
-	size    int64
-	changes map[int64]uint64
-	// words lists the offsets of those that were read and are not zero, and values what they hold.
-	words  []int64
-	values []uint64
-}
-
-func (v *victim) ReadAt(into []byte, offset int64) (int, error) {
-	n, err := v.ReaderAt.ReadAt(into, offset)
-	for i := 0; v.changes == nil && i+8 <= n; i += 8 {
-		if value := binary.LittleEndian.Uint64(into[i:]); value != 0 {
-			v.words, v.values = append(v.words, offset+int64(i)), append(v.values, value)
-		}
-	}
-	for at, value := range v.changes {
-		if at >= offset && at+8 <= offset+int64(n) {
-			binary.LittleEndian.PutUint64(into[at-offset:], value)
-		}
-	}
-	return n, err
-}
-
-func newVictim(t testing.TB, file io.ReaderAt, size int64) *victim {
-	v := &victim{ReaderAt: file, size: size}
-	if _, err := readers.Read(t.Context(), v, size); err != nil {
-		t.Fatal(err)
-	}
-	return v
-}
-
-// readDamaged overwrites words with junk, with their near misses and with each other, which makes loops.
-func (v victim) readDamaged(t *testing.T, seed uint64, count int) {
-	random := rand.New(rand.NewPCG(seed, 0))
-	v.changes = map[int64]uint64{}
-	for range count {
-		i := random.IntN(len(v.words))
-		near := v.values[min(max(i+random.IntN(33)-16, 0), len(v.values)-1)]
-		choices := []uint64{0, 1<<64 - 1, random.Uint64(), v.values[i] ^ 1<<random.IntN(64), v.values[i] + 8, near, v.values[random.IntN(len(v.values))]}
-		v.changes[v.words[i]] = choices[random.IntN(len(choices))]
-	}
-	if seed%8 == 0 {
-		v.size = random.Int64N(v.size)
-	}
-	d, err := readers.Read(t.Context(), &v, v.size)
-	if err == nil && (len(d.Walks) == 0 || slices.ContainsFunc(d.Walks, func(w native.Walk) bool { return w.Result != none && w.Reason == "" })) {
-		t.Errorf("seed %d: no walk, or a result with no reason", seed)
-	}
-}
-
 // FuzzDamage takes built cores, and the recorded ones that the pattern in TRIAGE_HOTSPOT_CORES matches.
 func FuzzDamage(f *testing.F) {
-	var victims []*victim
+	readSound := func(tb testing.TB, file io.ReaderAt, size int64) {
+		if _, err := readers.Read(tb.Context(), file, size); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	victims := coretest.OpenVictims(f, os.Getenv("TRIAGE_HOTSPOT_CORES"), readSound)
 	for _, o := range kinds {
 		file := everything(o)
-		victims = append(victims, newVictim(f, strings.NewReader(string(file)), int64(len(file))))
+		victims = append(victims, coretest.NewVictim(f, bytes.NewReader(file), int64(len(file)), readSound))
 	}
-	paths, _ := filepath.Glob(os.Getenv("TRIAGE_HOTSPOT_CORES"))
-	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			f.Fatal(err)
+	coretest.Fuzz(f, victims, func(tb testing.TB, file io.ReaderAt, size int64) {
+		d, err := readers.Read(tb.Context(), file, size)
+		if err == nil && (len(d.Walks) == 0 || slices.ContainsFunc(d.Walks, func(w native.Walk) bool { return w.Result != none && w.Reason == "" })) {
+			tb.Error("no walk, or a result with no reason")
 		}
-		defer file.Close()
-		size, _ := file.Seek(0, io.SeekEnd)
-		victims = append(victims, newVictim(f, file, size))
-	}
-	for seed := range 20 * len(victims) {
-		f.Add(uint16(seed), uint64(seed/len(victims)), uint8(seed%7*40))
-	}
-	f.Fuzz(func(t *testing.T, which uint16, seed uint64, share uint8) {
-		v := victims[int(which)%len(victims)]
-		v.readDamaged(t, seed, 1+len(v.words)*int(share)/50_000)
 	})
 }

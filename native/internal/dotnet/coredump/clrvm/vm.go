@@ -16,6 +16,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/platform"
 )
@@ -65,7 +67,8 @@ type VM struct {
 	threadsAt   map[Address]*Thread
 	// unreadable is why no managed code can be found, or nil.
 	unreadable error
-	problems   []string
+	// dump takes the problems.
+	dump *native.Dump
 
 	reads       int
 	imageBudget int64
@@ -85,10 +88,10 @@ func IsIn(c *core.Core) bool {
 	return program != nil && program.Export(tableExport) != 0
 }
 
-// Find returns the runtime, with its version. [VM.Open] reads on.
-func Find(c *core.Core) *VM {
+// Find returns the runtime, with its version. [VM.Open] reads on. What cannot be read goes to the problems of d.
+func Find(c *core.Core, d *native.Dump) *VM {
 	vm := &VM{
-		memory: core.NewMemory(c), Library: c.Library(runtimeLibrary), imageBudget: maxImageBytes,
+		memory: core.NewMemory(c), dump: d, Library: c.Library(runtimeLibrary), imageBudget: maxImageBytes,
 		images: map[Address]*image{}, modules: map[Address]*image{}, precompiled: map[Address]*precompiled{},
 		threadsAt: map[Address]*Thread{}, methods: map[Address]*Method{}, fields: map[fieldKey]Address{},
 	}
@@ -99,7 +102,7 @@ func Find(c *core.Core) *VM {
 	return vm
 }
 
-// Open finds the code and the threads. What is amiss goes to [VM.Problems], and leaves a VM that knows less.
+// Open finds the code and the threads. What is amiss leaves a VM that knows less.
 func (vm *VM) Open() {
 	defer vm.memory.ClearError()
 	if vm.unreadable = vm.open(); vm.unreadable != nil {
@@ -161,15 +164,8 @@ func (vm *VM) export(name string) Address {
 	return 0
 }
 
-// Problems says, in words, what could not be read so far.
-func (vm *VM) Problems() []string { return vm.problems }
-
 func (vm *VM) problem(format string, args ...any) {
-	// The dump keeps no more than this.
-	const most = 100
-	if text := fmt.Sprintf(format, args...); len(vm.problems) < most && !slices.Contains(vm.problems, text) {
-		vm.problems = append(vm.problems, text)
-	}
+	assemble.Problem(vm.dump, fmt.Sprintf(format, args...))
 }
 
 // read counts, since damaged tables can lead every thread through the same long search.
