@@ -114,7 +114,7 @@ func New(o Options) (*Engine, error) {
 	e.packs = []*judge.Pack{own}
 	if !o.NoBundled {
 		// An embedder's function may have the name of one that the bundled rules use.
-		bundled, loadErrs := judge.LoadPack(script.Host{Lib: builtins.Standard()}, bundledRuleFiles(), nil)
+		bundled, loadErrs := judge.LoadPack(script.Host{Lib: builtins.Standard(), Vetted: true}, bundledRuleFiles(), nil)
 		errs = append(errs, loadErrs...)
 		bundled.Bundled = true
 		e.packs = append(e.packs, bundled)

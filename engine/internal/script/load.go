@@ -31,6 +31,8 @@ type loader struct {
 	ctx   context.Context
 	env   *env
 	print func(string)
+	// vetted is the host's Vetted.
+	vetted bool
 	// testNames is what *_test.star files can use, if tests are being loaded.
 	testNames starlark.StringDict
 	// modules, by key, holds nil for a file that failed to load.
@@ -65,22 +67,8 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 	if l.testNames != nil && IsTest(src.name) {
 		names = l.testNames
 	}
-	// The checks and the compiler each resolve a tree, which can be done only once.
-	checked, err := parse(src.display, text)
-	if err != nil {
-		l.errs = append(l.errs, explainSyntax(err, text, 1))
-		return nil
-	}
-	role := asLibrary
-	if IsTest(src.name) {
-		role = asTests
-	} else if len(l.loading) == 1 {
-		role = asScript
-	}
-	mistakes, _ := check(l.env, checked, names, role, l.used)
-	l.errs = append(l.errs, mistakes...)
-	loaded, complete := l.loadImports(src, checked)
-	if len(mistakes) > 0 || !complete {
+	loaded, ok := l.vet(src, text, names)
+	if !ok {
 		return nil
 	}
 	var globals starlark.StringDict
@@ -88,7 +76,7 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 	r.ctx, r.print, r.items = l.ctx, l.print, func() int { return l.dataLines }
 	r.readFile = func(path string) (string, error) { return l.readData(src, path) }
 	r.thread.Load = func(_ *starlark.Thread, module string) (starlark.StringDict, error) { return loaded[module], nil }
-	err = r.run(func(thread *starlark.Thread) error {
+	err := r.run(func(thread *starlark.Thread) error {
 		program, err := compile(src.display, text, names)
 		if err == nil {
 			globals, err = program.Init(thread, names)
@@ -103,6 +91,29 @@ func (l *loader) loadText(src source, text []byte) starlark.StringDict {
 		return nil
 	}
 	return globals
+}
+
+// vet checks a file, and loads those that it names.
+func (l *loader) vet(src source, text []byte, names starlark.StringDict) (loaded map[string]starlark.StringDict, ok bool) {
+	if l.vetted {
+		return nil, true
+	}
+	// The checks and the compiler each resolve a tree, which can be done only once.
+	checked, err := parse(src.display, text)
+	if err != nil {
+		l.errs = append(l.errs, explainSyntax(err, text, 1))
+		return nil, false
+	}
+	role := asLibrary
+	if IsTest(src.name) {
+		role = asTests
+	} else if len(l.loading) == 1 {
+		role = asScript
+	}
+	mistakes, _ := check(l.env, checked, names, role, l.used)
+	l.errs = append(l.errs, mistakes...)
+	loaded, complete := l.loadImports(src, checked)
+	return loaded, len(mistakes) == 0 && complete
 }
 
 func compile(display string, text []byte, names starlark.StringDict) (*starlark.Program, error) {

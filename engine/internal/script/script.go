@@ -38,6 +38,8 @@ type Host struct {
 	Lib *builtins.Library
 	// Libraries has the folder that each @NAME of a load statement stands for.
 	Libraries map[string]string
+	// Vetted is for scripts that load no file, and that a test has checked. Checking the bundled ones takes a tenth of start-up.
+	Vetted bool
 }
 
 // A Script is a loaded script. It is safe for concurrent use.
@@ -61,6 +63,7 @@ type Script struct {
 // With [ErrNoHook] there is a script too, for its warnings.
 func Load(h Host, fsys fs.FS, name, display string, imported ...string) (*Script, []error) {
 	l := newLoader(context.Background(), newEnv(h), nil)
+	l.vetted = h.Vetted
 	for _, name := range imported {
 		l.used[name] = true
 	}
