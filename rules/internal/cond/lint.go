@@ -3,6 +3,8 @@ package cond
 import (
 	"cmp"
 	"slices"
+
+	"github.com/triage/triage/rules/internal/literal"
 )
 
 // Warnings returns what is probably wrong with the condition.
@@ -13,13 +15,18 @@ func (c *Condition) Warnings() []Note {
 		if search := unguardedSearch(c.root); search != nil && c.needs() == nil {
 			l.notes = append(l.notes, note(search.src, "the rule cannot be indexed, so %s runs on every walk; require a literal, "+
 				"as in has_frame(frames, \"com.acme.*\"), or put a cheap test first, as in failing && ...", search.brief()))
-		} else if c.root.is(opBinary, "matches") && c.root.args[1].prepared != nil && literalsOf(c.root.args[1].prepared) == nil {
-			l.notes = append(l.notes, note(c.root.src, "the rule cannot be indexed, since its regular expression requires no literal text; "+
+		} else if c.root.is(opBinary, "matches") && c.root.args[1].prepared != nil && !areTelling(literalsOf(c.root.args[1].prepared)) {
+			l.notes = append(l.notes, note(c.root.src, "the rule cannot be indexed, since its regular expression requires no literal text of two bytes or more; "+
 				"add some of the words to look for, or put a cheap test first, as in failing && ..."))
 		}
 	}
 	slices.SortStableFunc(l.notes, func(a, b Note) int { return a.Offset - b.Offset })
 	return slices.Compact(l.notes)
+}
+
+// areTelling is false for literals that nearly any text has.
+func areTelling(literals []literal.Literal) bool {
+	return literals != nil && !slices.ContainsFunc(literals, func(l literal.Literal) bool { return len(l.Text) < 2 })
 }
 
 // unguardedSearch returns a search of a list that no cheap test comes before, or nil.
