@@ -21,3 +21,17 @@ rules:' > log-500.yaml
 		s.race("memory/"+name, []string{"triage run " + name}, against)
 	}
 }
+
+// BenchmarkTenTimesTheTraces shows that memory does not follow the number of sightings. It needs 3 GB of disk.
+func BenchmarkTenTimesTheTraces(b *testing.B) {
+	s := newBench(b)
+	s.needs("python3")
+	s.shell(`cd $SCRATCH; $SHARED/logs .; for i in $(seq 10); do cat same.log; done > ten.log`)
+	for _, format := range []string{"text", "json", "jsonl", "sarif", "junit", "html"} {
+		run := "triage run -f " + format
+		s.race(format, []string{run + " ten.log", run + " same.log"}, func(b *testing.B, laps []lap) {
+			against(b, laps)
+			b.ReportMetric(laps[1].mebibytes, "yardstick-MiB")
+		})
+	}
+}
