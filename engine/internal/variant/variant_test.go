@@ -88,6 +88,8 @@ func TestPlainWordsAreValuesWhereTheirPlaceSaysSo(t *testing.T) {
 		"Connection to %s refused":       {"db1", "postgres", "redis"},
 		"cannot reach server %s in time": {"db-1", "alpha"},
 		"Request ID: %s; try again":      {"17", "QWERTY", "shoes"},
+		"job %s FAILED at once":          {"17", "3fa85f64-afa6", "3fa85f64-afab"},
+		"upload %s file is late":         {"17", "9c1e", "/tmp/a", "/tmp/a1", `"a"`},
 		"No row with key %s exists":      {"17", "shoes"},
 		"Invalid UUID string: %s":        {"17", "hello big world"},
 		"session %s expired":             {"17", "kqzmwpxa", "KJHGTA", "dGhpcyBpcw=="},
@@ -123,6 +125,7 @@ func TestAFindingsShapeKeepsWhatItNames(t *testing.T) {
 	for message, want := range map[string]string{
 		"12 of java.lang.Error @ com.acme.S3Store.put < Api.post": "of java.lang.Error com.acme.S3Store.put Api.post",
 		`rule "slow-query" fired 9 times in logs/a.log`:           "rule slow-query fired in",
+		"500 requests are over budget":                            "request are over budget",
 		"too many in v1:00ff: checkout":                           "too many in v1:00ff checkout",
 	} {
 		if got := OfFinding(message, nil); got != want {

@@ -13,8 +13,10 @@ type context struct {
 	// word and earlier are the last two tokens, kept or not.
 	word, earlier string
 	// label is set after "name:", and through a list that follows one.
-	label                bool
-	equals, number, path bool
+	label        bool
+	equals, path bool
+	// value is set after any, not just a number, or the next word would hang on which value it is.
+	value bool
 	// quoting is set to the end of the line, after a label such as "input:".
 	quoting bool
 }
@@ -38,20 +40,24 @@ func (s shaper) wordOf(t token, c *context) string {
 	case isCode:
 	case !t.isBare && strings.ContainsFunc(word, isUnspaced) && !isPath:
 		word = strings.Map(keepUnspaced, word)
-	case !isPlainWord(word), c.number && (isUnit(word) || isCapitals(word)), isInPath:
+	case !isPlainWord(word), c.value && (isUnit(word) || isCapitals(word)), isInPath:
 		word = ""
 	case s.keepsNames:
 	case c.equals, isListed, c.label && t.endsLine, c.expectsName() && !isGrammar(word), isLiteral(word, c.word),
 		t.text[0] == '(' && strings.Contains(t.text, ")"):
 		word = ""
 	}
+	if c.value {
+		word = singular(word)
+	}
+	endsClause := t.text == "" || strings.IndexByte(".,:;", t.text[len(t.text)-1]) >= 0
 	*c = context{
 		word:    written,
 		earlier: c.word,
 		label:   isLabel || isListed,
 		quoting: (c.quoting || isLabel && introducesData(written) && !s.keepsNames) && !t.endsLine,
 		equals:  t.text == "=" || t.text == "->" || t.text == "=>",
-		number:  t.text != "" && isDigit(t.text[len(t.text)-1]),
+		value:   word == "" && !endsClause,
 		path:    (isPath || isInPath) && !strings.ContainsAny(t.text[len(t.text)-1:], `.,:;)]'"`),
 	}
 	return word
@@ -206,15 +212,23 @@ func isLiteral(word, previous string) bool {
 // isUnit matches the words that change with the number before them.
 func isUnit(word string) bool {
 	switch strings.TrimSuffix(strings.ToLower(word), "s") {
-	case "", "n", "m", "u", "µ", "h", "d", "nano", "micro", "milli", "msec", "sec", "min", "am", "pm",
+	case "", "n", "m", "u", "µ", "h", "hr", "d", "nano", "micro", "milli", "msec", "sec", "min", "am", "pm",
 		"nanosecond", "microsecond", "millisecond", "second", "minute", "hour", "day", "week", "month", "year",
 		"b", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bit", "byte", "char", "character",
-		"time", "attempt", "try", "trie", "retry", "retrie", "item", "element", "entry", "entrie", "row", "record", "error", "failure", "file", "thread",
-		"hr", "argument", "arg", "parameter", "column", "line", "field", "value", "result", "object", "message", "event", "request", "connection",
-		"job", "task", "node", "replica", "partition", "page", "user", "order", "test", "violation":
+		"time", "attempt", "try", "trie", "retry", "retrie", "item", "element", "entry", "entrie", "row", "record", "error", "failure", "file", "thread":
 		return true
 	}
 	return false
+}
+
+// singular gives "1 job" and "2 jobs" one word. It knows its nouns, as a verb may follow a number too.
+func singular(word string) string {
+	switch noun := strings.TrimSuffix(word, "s"); noun {
+	case "argument", "arg", "parameter", "column", "line", "field", "value", "result", "object", "message", "event", "request", "connection",
+		"job", "task", "node", "replica", "partition", "page", "user", "order", "test", "violation":
+		return noun
+	}
+	return word
 }
 
 func isDateWord(word string) bool {
