@@ -85,7 +85,7 @@ var deaths = []struct{ input, want string }{
 
 func TestDeaths(t *testing.T) {
 	for _, test := range deaths {
-		for _, prefix := range []string{"", "2026-03-01T10:00:00.1234567Z ", "[2026-03-01T10:00:00.123Z] ", "web-1  | "} {
+		for _, prefix := range []string{"", "2026-03-01T10:00:00.1234567Z ", "[2026-03-01T10:00:00.123Z] ", "web-1  | ", "Mar  1 10:00:00 till run[7]: ", "2026-03-01T10:00:00.123456Z 01E ", "[10:00:00]W:\t [Step 1/2] "} {
 			input := prefix + strings.ReplaceAll(test.input, "\n", "\n"+prefix)
 			if got := outline(t, input); got != test.want {
 				t.Errorf("%s\n got %s\nwant %s", input, got, test.want)

@@ -85,7 +85,7 @@ func read(in *text.Lines) (*native.Dump, error) {
 
 // afterPrefix returns where a line's text starts, after the times and tags that CI systems put first.
 func afterPrefix(line string) int {
-	at := 0
+	at := text.WordyPrefixSize(line)
 	for {
 		at = len(line) - len(strings.TrimLeft(line[at:], " \t"))
 		field, rest, found := strings.Cut(line[at:], " ")

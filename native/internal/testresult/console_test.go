@@ -138,7 +138,8 @@ Gradle Test Executor 1 > Cart rules > when empty > pays nothing FAILED
 func TestConsoles(t *testing.T) {
 	for _, e := range consoles() {
 		check(t, e, "as printed", e.input)
-		for _, stamp := range []string{"2026-01-02T03:04:05.6789012Z ", "[2026-01-02T03:04:05.678Z] ", "build_1  | ", "#12 3.456 "} {
+		for _, stamp := range []string{"2026-01-02T03:04:05.6789012Z ", "[2026-01-02T03:04:05.678Z] ", "build_1  | ", "#12 3.456 ",
+			"build\tRun tests\t2026-01-02T03:04:05.678Z ", "2026-01-02T03:04:05.678901Z 01O ", "[03:04:05] :\t [Step 2/3] ", "Jan 02 03:04:05 host app[12]: "} {
 			check(t, e, stamp, stamp+strings.ReplaceAll(strings.TrimSuffix(e.input, "\n"), "\n", "\r\n"+stamp)+"\r\n")
 		}
 	}

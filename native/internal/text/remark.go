@@ -13,11 +13,25 @@ var (
 	streamPrefix = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?:\d\d:\d\d:\d\d[\d.,:+Z-]*\]?(?: std(?:out|err) F)?|^#\d+ \d+\.\d+|^\S+ +\||^\s*\[[a-z]+\])$`)
 	})
+	// ciPrefix has words that only their place tells from the output: those of "gh run view" and Bamboo, GitLab, and TeamCity.
+	ciPrefix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:(?:[^\t]+\t){1,2}[\w-]+[T ]\d\d:\d\d:\d\d\S*|\S+Z [0-9a-f]{2}[OE]\+?|\[\d\d:\d\d:\d\d\][ iWE]:\t(?: *\[Step [^\]]+\])?)`)
+	})
 	// syslogPrefix ends in two plain words, the host and the program.
 	syslogPrefix = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[A-Z][a-z]{2} +\d+ |[\d-]+T)\d\d:\d\d:\d\d\S* [a-z]\S* [a-z]\S*:$`)
+		return regexp.MustCompile(`^(?:[A-Z][a-z]{2} +\d+ |[\d-]+T)\d\d:\d\d:\d\d\S* [a-z]\S* [a-z]\S*:`)
 	})
 )
+
+// WordyPrefixSize returns the length of a CI system's or syslog's prefix that has words in it, or 0.
+func WordyPrefixSize(line string) int {
+	line = line[:min(len(line), maxPrefix)]
+	// Each has a clock, and the patterns are slow.
+	if strings.Count(line, ":") < 2 {
+		return 0
+	}
+	return max(len(ciPrefix().FindString(line)), len(syslogPrefix().FindString(line)))
+}
 
 // IsPrefix reports whether the text before a notice is a log's prefix, as against the start of
 // a sentence, a quotation or a comment. For a bare notice, a logger's prefix will not do.
@@ -27,11 +41,11 @@ func IsPrefix(before string, bare bool) bool {
 	case trimmed == "":
 		// An indented word is an item of a list.
 		return before == "" || !bare
-	case streamPrefix().MatchString(trimmed):
+	case streamPrefix().MatchString(trimmed), WordyPrefixSize(trimmed) == len(trimmed):
 		return true
 	case bare:
 		return false
-	case strings.HasSuffix(trimmed, "..."), syslogPrefix().MatchString(trimmed):
+	case strings.HasSuffix(trimmed, "..."):
 		// A dying process does not finish its line of progress.
 		return true
 	case trimmed == before && !strings.ContainsAny(trimmed[len(trimmed)-1:], "]|>"):

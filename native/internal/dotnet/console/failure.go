@@ -139,6 +139,11 @@ func isLoadFailure(exceptionType string) bool {
 
 // readFatal reads a message and the failing thread's stack.
 func (r *reader) readFatal(kind failureKind, rest string) bool {
+	// .NET 10 puts the exception below the banner. Left unclaimed, it would head the next trace.
+	if h, _ := parseHeader(r.in.Below()); kind == fatalError && rest == "" && h.certain() {
+		rest = r.nextText(rest)
+		r.in.Claim()
+	}
 	t := r.newTrace()
 	t.outer().Message = r.in.Intern(clr.Clip(rest))
 	t.read()

@@ -29,6 +29,10 @@ func TestWhereTracesEnd(t *testing.T) {
 		{"Unity's outer exception", first + "Rethrow as LoadException: level\n  at A.C () [0x00000] in <0>:0\n", "exception | LoadException: level [A.C] <- System.Exception: no [A.B]"},
 		{"Application Insights' inner one", first + "Inner exception A.Stuck handled at A.B:\n   at A.C()\n", "exception | System.Exception: no [A.B] <- A.Stuck [A.C]"},
 		{"a wrapped frame", first + "   at A.C(Int32 a, Exce\nption b, Int32 c) in /A.cs:line 5\n   at A.D()\n", "exception | System.Exception: no [A.B A.D]"},
+		{"after a program that did not load", "Unhandled exception. System.BadImageFormatException: bad\n" + first,
+			"exception unhandled | System.BadImageFormatException: bad []\nexception | System.Exception: no [A.B]"},
+		{"after a fatal error", "Fatal error.\nSystem.AccessViolationException: bad\n   at A.B()\nShop.Refused: card\n   at A.C()\n",
+			"crash SIGSEGV | System.AccessViolationException: bad [A.B]\nexception | Shop.Refused: card [A.C]"},
 		{"remoting", first + "\nException rethrown at [0]: \n   at A.C()\n", "exception | System.Exception: no [A.B A.C]"},
 		{"uncaught, with no frames", "Unhandled exception. Shop.Refused: card\n\nbye\n", "exception unhandled truncated | Shop.Refused: card []"},
 	})

@@ -171,7 +171,8 @@ func (t *trace) endsAt(line string) bool {
 		return true
 	}
 	// A runtime's report of a failure comes in one piece, so a header before its frames is in the message.
-	if !t.inMessage || !t.announced {
+	// A program that could not be loaded has no frames to wait for.
+	if !t.inMessage || !t.announced || isLoadFailure(t.outer().Type) && t.count == 0 && text.FindType(line) == 0 {
 		if _, at := findHeader(line, (*header).certain); at >= 0 {
 			return true
 		}
