@@ -11,7 +11,7 @@ import (
 
 // Format returns the reader of test runners' consoles. What it finds must pass through a [Merger].
 func Format() text.Format {
-	return text.Format{Name: native.FormatTestResult, Anchors: consoleAnchors(), Begins: begins, Read: read, Burst: true}
+	return text.Format{Name: native.FormatTestResult, Anchors: consoleAnchors(), Confirms: confirms, Begins: begins, Read: read, Burst: true}
 }
 
 // An opening is a line with which a runner starts to tell of a failed test, or sums up.
@@ -58,6 +58,17 @@ func consoleAnchors() (anchors []string) {
 		anchors = append(anchors, o.anchors...)
 	}
 	return anchors
+}
+
+// confirms passes over a log's everyday "failed", which has no duration at the end of its line.
+func confirms(_, anchor, after string) bool {
+	word := strings.TrimSpace(anchor)
+	if word != "failed" && (word != "Failed" || !strings.HasPrefix(after, "to ")) {
+		return true
+	}
+	rest, _, _ := strings.Cut(after, "\n")
+	rest = strings.TrimSpace(rest)
+	return strings.HasSuffix(rest, "s)") || strings.HasSuffix(rest, "]")
 }
 
 func begins(line string) int {
