@@ -113,9 +113,11 @@ func (h *header) setText(s string) {
 
 // setClass takes s if it is a class name, alone or before a colon and a message.
 func (h *header) setClass(s string, expected bool) bool {
-	end := 0
-	for end < len(s) && isNameByte(s[end]) {
-		end++
+	end, lastSeparator := 0, -1
+	for ; end < len(s) && isNameByte(s[end]); end++ {
+		if s[end] == '.' || s[end] == '/' {
+			lastSeparator = end
+		}
 	}
 	name, rest := s[:end], s[end:]
 	if inner, after, ok := cutInnerClass(rest); ok {
@@ -125,12 +127,12 @@ func (h *header) setClass(s string, expected bool) bool {
 	if rest != "" && rest[0] != ':' && (!hasThrowableSuffix(name) || !startsDetails(rest) && (rest[0] != ';' || findEmbedded(rest) >= 0)) {
 		return false
 	}
-	simple := name[max(strings.LastIndexByte(name, '.'), strings.LastIndexByte(name, '/'))+1:]
+	simple, slashed := name[lastSeparator+1:], strings.Contains(name, "/")
 	qualified := len(simple) < len(name)
 	switch {
 	case simple == "" || qualified && !isLower(name[0]):
 		return false
-	case strings.Contains(name, "/") && !hasThrowableSuffix(name):
+	case slashed && !hasThrowableSuffix(name):
 		return false // a path
 	case hasThrowableSuffix(simple):
 		// Alone, these are prose.
@@ -149,7 +151,7 @@ func (h *header) setClass(s string, expected bool) bool {
 	if rest != "" && (rest[0] == ':' || rest[0] == ';') {
 		rest = rest[1:]
 	}
-	h.class, h.message, h.slashed = name, strings.TrimSpace(rest), strings.Contains(name, "/")
+	h.class, h.message, h.slashed = name, strings.TrimSpace(rest), slashed
 	if h.slashed {
 		h.class = strings.ReplaceAll(name, "/", ".")
 	}

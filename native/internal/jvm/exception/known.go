@@ -68,8 +68,17 @@ func (k *knownFrames) parse(line, rest string) (*native.Frame, bool) {
 		}
 		known.line = strings.Clone(line)
 		k.byLine[known.line] = known
+		known.shareLine()
 	}
 	return &known.Frame, true
+}
+
+// shareLine points the names into the line, which each match brings into the processor's cache.
+func (k *knownFrame) shareLine() {
+	if at := strings.Index(k.line, k.Function); at >= 0 {
+		k.Function = k.line[at:][:len(k.Function)]
+		k.Class, k.Method = k.Function[:len(k.Class)], k.Function[len(k.Function)-len(k.Method):]
+	}
 }
 
 // endsPlainly reports whether nothing follows a frame but a logger's note of its jar.

@@ -34,6 +34,8 @@ type node struct {
 	more []byte
 	// frames are shared with other traces, and so must not be changed.
 	frames []*native.Frame
+	// few is room for a short stack.
+	few [6]*native.Frame
 	// parent is the exception that this one is the cause of, or was suppressed by.
 	parent int
 	// elided is how many frames it shares with its parent.
@@ -168,7 +170,7 @@ func (t *trace) takeFrame(f *native.Frame, raw, rest string) bool {
 	}
 	n := t.nodes[t.current]
 	if n.frames == nil {
-		n.frames = make([]*native.Frame, 0, 8)
+		n.frames = n.few[:0]
 	}
 	if t.printed <= assemble.MaxFrames {
 		n.frames = append(n.frames, f)
