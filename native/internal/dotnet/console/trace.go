@@ -269,7 +269,8 @@ func (t *trace) takeInner(line string) bool {
 		label, member, _ = strings.Cut(rest, ") ")
 	}
 	h, ok := parseHeader(member)
-	if !ok || !h.qualified() && !h.namedException() && !(h.plain() && strings.HasPrefix(line, arrow)) || !isMember && !t.inMessage {
+	isType := ok && (h.qualified() || h.namedException() || h.plain() && strings.HasPrefix(line, arrow))
+	if !isType || !isMember && !t.inMessage {
 		return false
 	}
 	t.endMessage()
