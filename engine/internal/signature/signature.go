@@ -47,8 +47,6 @@ type key struct {
 	thin bool
 }
 
-func (k key) String() string { return string(k.appendTo(nil)) }
-
 func (k key) appendTo(text []byte) []byte {
 	text = append(text, k.head...)
 	separator := headSeparator
@@ -68,13 +66,16 @@ var (
 )
 
 func (k key) signed() *signing {
-	text := k.appendTo(make([]byte, 0, 512))
+	const longest = 1024
+	text := k.appendTo(make([]byte, 0, longest))
 	slot := &recent[maphash.Bytes(recentSeed, text)%uint64(len(recent))]
 	s := slot.Load()
 	if s == nil || s.signature != string(text) {
 		s = &signing{signature: string(text)}
 		s.fingerprint = Fingerprint(s.signature)
-		slot.Store(s)
+		if len(text) <= longest {
+			slot.Store(s)
+		}
 	}
 	return s
 }
