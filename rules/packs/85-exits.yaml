@@ -24,6 +24,7 @@ rules:
       : dump.event == "exception" ? "The thread's handler for uncaught exceptions failed too, so the first exception is lost."
       : dump.signal == "SIGKILL" ? "Something killed the process: most often the kernel, for lack of memory, or a timeout. See dmesg and the container's limit."
       : dump.attrs["reported_by"] startsWith "libc" ? "Native code failed, perhaps long after the fault. Rerun with core dumps on, or under a memory checker."
+      : dump.message startsWith "FATAL ERROR in native" ? "Native code misused JNI, or gave up. Start at the native method on top."
       : "The process left no stack here. Look for its hs_err file, javacore or core, and triage that too." }}
     tests:
       - match: {format: process-exit, message: Killed, attrs: {subject: java till.jar}, walks: [{}]}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
+	"github.com/triage/triage/native/internal/jvm"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -75,6 +77,23 @@ func (r *reader) failedHandler() bool {
 	d.Symptom, r.outlived = native.SymptomUnhandled, true
 	if strings.HasSuffix(w.Exception.Type, "OutOfMemoryError") {
 		d.Event = native.EventOOM
+	}
+	return true
+}
+
+// framesBelow reads the Java stack that HotSpot prints under a fatal JNI error.
+func (r *reader) framesBelow() bool {
+	w := &r.dump.Walks[0]
+	for len(w.Frames) < assemble.MaxFrames {
+		line, ok := r.below("at ", "- ")
+		if !ok {
+			break
+		}
+		if call, isCall := strings.CutPrefix(line, "at "); isCall {
+			if frame, ok := jvm.ParseFrame(call); ok {
+				w.Frames = append(w.Frames, frame)
+			}
+		}
 	}
 	return true
 }

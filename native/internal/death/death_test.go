@@ -111,6 +111,22 @@ func TestInAContainersJSON(t *testing.T) {
 	}
 }
 
+func TestFramesOfAFatalJNIError(t *testing.T) {
+	dumps, errs := text.ReadAll([]byte(`FATAL ERROR in native method: Bad global ref
+	at a.Till.open(Native Method)
+	- locked <0x00000000c0422b80> (a a.Till)
+	at a.Shop.start(Shop.java:4)
+	at a.Shop.main(Shop.java:9)
+Aborted (core dumped)
+`), Format(), exception.Format())
+	if len(errs) > 0 || len(dumps) != 1 {
+		t.Fatalf("%d dumps, and %v", len(dumps), errs)
+	}
+	if frames := dumps[0].Walks[0].Frames; len(frames) != 3 || frames[0].Function != "a.Till.open" || frames[2].Line != 9 {
+		t.Errorf("frames %+v", frames)
+	}
+}
+
 func TestRemarks(t *testing.T) {
 	for line := range strings.Lines(`starting with -XX:+ExitOnOutOfMemoryError
 INFO the last run ended with: free(): invalid pointer

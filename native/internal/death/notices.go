@@ -103,7 +103,7 @@ var notices = [...]notice{
 			`(?:Unable to access|Invalid or corrupt) jarfile .+|Main method not found in class \S+, please define the main method as:)`)},
 	{kind: jvmStart, anchors: anyOf("no main manifest", "could not open `"), pattern: line("no main manifest attribute, in .+|Error: could not open `.+'")},
 	{kind: jvmAbort, anchors: anyOf("FATAL ERROR in native", "JVMJNCK024E", "irrecoverable stack overflow"),
-		pattern: line(`FATAL ERROR in native method: .+|JVMJNCK024E JNI error detected\. Aborting\.|An irrecoverable stack overflow has occurred\.`)},
+		pattern: line(`FATAL ERROR in native method: .+|JVMJNCK024E JNI error detected\. Aborting\.|An irrecoverable stack overflow has occurred\.`), around: (*reader).framesBelow},
 
 	// .NET and its host.
 	{kind: dotnetMemory, anchors: anyOf("Out of memory."), pattern: line(`Out of memory\.`), bare: true},
