@@ -32,6 +32,9 @@ func identity(d *native.Dump) uint64 {
 		stem, _, _ := strings.Cut(name, ".log")
 		add(stem)
 		add(d.Log.Before...)
+		if seconds := d.Attrs["suite_seconds"]; seconds != "" {
+			add(seconds)
+		}
 	}
 	sum := sha256.Sum256(text)
 	return binary.BigEndian.Uint64(sum[:])

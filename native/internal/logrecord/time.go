@@ -52,6 +52,12 @@ func readTime(s string) (stamp, clock string, size int) {
 	return date + "T" + clock + zone, "", size
 }
 
+// Time returns the date and time that s starts with, spelt as a record's is, or "" if there is none.
+func Time(s string) string {
+	stamp, _, _ := readTime(s)
+	return stamp
+}
+
 func firstByte(s string) byte {
 	if s == "" {
 		return 0

@@ -204,6 +204,7 @@ func (d *document) fail(e *element, test native.TestCase) *native.Dump {
 		others = append(others, more...)
 	}
 	own.Line, own.Truncated = e.line, d.isCut
+	date(own, e)
 	e.failures++
 	if d.failed == nil {
 		d.failed = map[string]bool{}
