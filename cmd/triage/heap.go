@@ -10,7 +10,7 @@ import (
 const (
 	// Garbage may pile up between collections to mostGarbage, as far as the heap
 	// stays within heapBudget, and always to a quarter of what is live.
-	mostGarbage, heapBudget = 56 << 20, 104 << 20
+	mostGarbage, heapBudget = 56 << 20, 120 << 20
 	leastGCPercent          = 25
 	// mostGCPercent also puts the first collection at 76 MiB, so that most single dumps need none.
 	mostGCPercent = 1900
