@@ -247,7 +247,8 @@ func (p *printer) sightings(indent int, g *engine.Group, sightings []engine.Sigh
 	if more := max(g.Count, len(g.Sightings)) - len(shown); more > 0 {
 		lines = append(lines, "... "+number(more)+" more")
 	}
-	p.field(indent, label("Seen in"), lines...)
+	// A finding of summarize may have no place.
+	p.field(indent, label("Seen in"), slices.DeleteFunc(lines, func(line string) bool { return line == "" })...)
 	if first, last := timeSpan(g.Sightings); first != last {
 		p.field(indent, label("Between"), first+" and "+last)
 	}
