@@ -60,24 +60,31 @@ func (k key) appendTo(text []byte) []byte {
 type signing struct{ signature, fingerprint string }
 
 // recent holds signatures by their hash. A log repeats a few, and SHA-256 is slow beside a look-up.
+// One is kept only when it comes again, so that a run of distinct walks pays little.
 var (
-	recent     [1 << 12]atomic.Pointer[signing]
+	recent [1 << 12]struct {
+		hash atomic.Uint64
+		kept atomic.Pointer[signing]
+	}
 	recentSeed = maphash.MakeSeed()
 )
 
-func (k key) signed() *signing {
+func (k key) signed() signing {
 	const longest = 1024
 	text := k.appendTo(make([]byte, 0, longest))
-	slot := &recent[maphash.Bytes(recentSeed, text)%uint64(len(recent))]
-	s := slot.Load()
-	if s == nil || s.signature != string(text) {
-		s = &signing{signature: string(text)}
-		s.fingerprint = Fingerprint(s.signature)
-		if len(text) <= longest {
-			slot.Store(s)
-		}
+	hash := maphash.Bytes(recentSeed, text)
+	slot := &recent[hash%uint64(len(recent))]
+	isRepeat := slot.hash.Load() == hash
+	if kept := slot.kept.Load(); isRepeat && kept != nil && kept.signature == string(text) {
+		return *kept
 	}
-	return s
+	signature := string(text)
+	fingerprint := Fingerprint(signature)
+	slot.hash.Store(hash)
+	if isRepeat && len(text) <= longest {
+		slot.kept.Store(&signing{signature, fingerprint})
+	}
+	return signing{signature, fingerprint}
 }
 
 // Sign sets InApp on every frame, and Signature, Fingerprint and Variant on every walk.
