@@ -69,8 +69,9 @@ func (inline) flush()                 {}
 func (inline) awaitTurn()             {}
 
 const (
-	// batchWeight makes a batch of tasks worth handing to another core.
-	batchWeight = 128 << 10
+	// batchWeight makes a batch of tasks worth handing to another core. With a quarter
+	// of it, a log full of traces takes a quarter longer on two cores.
+	batchWeight = 512 << 10
 	// aheadWeight is how much, for each job, may wait behind a slow earlier file.
 	aheadWeight = 8 << 20
 	// aheadFiles is how many files, for each job, may wait there.

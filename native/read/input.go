@@ -242,9 +242,12 @@ func (j *job) report(t *tally, f text.Found) {
 	}
 }
 
+// recordGrowth is about how many times its text a decoded record takes in memory.
+const recordGrowth = 4
+
 func (j *job) readRecords(chunks iter.Seq2[jsonl.Chunk, error], t *tally) error {
 	for chunk, err := range chunks {
-		j.queue.add(chunk.Size(), func(emit func(step)) {
+		j.queue.add(chunk.Size()*recordGrowth, func(emit func(step)) {
 			for r := range chunk.Decode {
 				if j.ctx.Err() != nil {
 					return

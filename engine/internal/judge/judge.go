@@ -119,14 +119,15 @@ func (j *Judge) matchRules(r *outcome.Record, set *rules.Set, firstOrigin int) {
 	}
 }
 
-// isOneTrace reports whether a dump is of no interest to the bundled scripts, which are about
-// threads. Calling them took a sixth of the time of a log full of traces.
-func isOneTrace(d *native.Dump) bool {
-	return len(d.Walks) == 1 && (d.Format == native.FormatJavaException || d.Format == native.FormatDotnetException)
+// isLoneStack reports whether a dump is of no interest to the bundled scripts, which compare threads,
+// and judge a single one only from jdmpview or .NET. Calling them takes a sixth of the time of a log full of traces.
+func isLoneStack(d *native.Dump) bool {
+	isDotnetThread := d.Runtime == native.RuntimeDotnet && d.Format != native.FormatDotnetException
+	return len(d.Walks) == 1 && d.Format != native.FormatJdmpview && !isDotnetThread
 }
 
 func (j *Judge) runScript(ctx context.Context, r *outcome.Record, s runningScript) {
-	if s.dropped.Load() || j.origins[s.origin].Bundled && isOneTrace(r.Dump) {
+	if s.dropped.Load() || j.origins[s.origin].Bundled && isLoneStack(r.Dump) {
 		return
 	}
 	if j.clocks != nil {
