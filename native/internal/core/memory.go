@@ -15,6 +15,9 @@ const PageSize = 4096
 // read. The file is not mapped: one that shrank would then kill the process.
 const cacheBits = 9
 
+// largeRead is the size from which a table is not worth caching.
+const largeRead = 8 * PageSize
+
 // maxCopiedBytes is how much one [Memory] hands out as strings and tables. A
 // real dump needs some megabytes; a damaged one can name the same bytes without end.
 const maxCopiedBytes = 1 << 30
@@ -104,6 +107,10 @@ func (m *Memory) Read(at Address, into []byte) bool {
 // that damage has made huge costs no more than the memory that is really there.
 func (m *Memory) Bytes(at Address, size int) []byte {
 	out := make([]byte, 0, min(max(size, 0), 1<<20))
+	if cap(out) > largeRead && m.copied < maxCopiedBytes {
+		out = out[:m.readStored(at, out[:cap(out)])]
+		m.copied += len(out)
+	}
 	for len(out) < size {
 		b := m.viewToCopy(at+Address(len(out)), size-len(out))
 		if len(b) == 0 {
@@ -112,6 +119,17 @@ func (m *Memory) Bytes(at Address, size int) []byte {
 		out, m.copied = append(out, b...), m.copied+len(b)
 	}
 	return out
+}
+
+// readStored reads what one segment stores, past the cache. Where it stops, reading by pages finds the cause.
+func (m *Memory) readStored(at Address, into []byte) int {
+	s, mapped := m.SegmentAt(at)
+	skip := uint64(at - s.Start)
+	if !mapped || skip >= s.Stored {
+		return 0
+	}
+	n, _ := m.readAt(into[:min(uint64(len(into)), s.Stored-skip)], s.Offset+skip)
+	return n
 }
 
 // CString returns the bytes before the next NUL, and at most limit. A null pointer has none.
