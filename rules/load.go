@@ -34,18 +34,32 @@ func Load(lib *builtins.Library, sources ...Source) (*Set, []Problem) {
 func load(compiler *cond.Compiler, sources []Source) (*Set, []Problem) {
 	l := loader{compiler: compiler, byID: map[string]*Rule{}}
 	var problems []Problem
+	docs := parseAhead(sources)
 	for _, source := range sources {
 		l.file = &file{name: source.Name}
 		if source.inlineID != "" {
 			l.inline(source)
 		} else {
-			l.file.Doc = yamldoc.Parse(source.Text)
+			l.file.Doc = <-docs
 			l.document()
 		}
 		problems = append(problems, problemsOf(source.Name, l.file.Doc)...)
 		l.file.Root, l.file.Mistakes = nil, nil
 	}
 	return newSet(compiler, l.rules), problems
+}
+
+// parseAhead parses the files on another core, while the ones before are compiled.
+func parseAhead(sources []Source) <-chan *yamldoc.Doc {
+	docs := make(chan *yamldoc.Doc, len(sources))
+	go func() {
+		for _, source := range sources {
+			if source.inlineID == "" {
+				docs <- yamldoc.Parse(source.Text)
+			}
+		}
+	}()
+	return docs
 }
 
 // A file keeps a source's text, to place the warnings of Check.
