@@ -86,16 +86,3 @@ func BenchmarkHistory(b *testing.B) {
 	s.race("start-up", []string{"triage run one.log"}, against)
 	s.race("start-up-with-history", []string{"triage run --history small.db one.log"}, against)
 }
-
-// BenchmarkMemory shows that the peak follows the number of groups, and not of sightings or snapshots.
-func BenchmarkMemory(b *testing.B) {
-	s := newBench(b)
-	s.needs("python3")
-	s.shell("cd $SCRATCH; $SHARED/logs .; for i in 0 1 2 3 4 5 6 7 8 9; do cat same.log; done > same-10.log")
-	for _, input := range []string{"dense.log", "messages.log", "same.log", "same-10.log", "snapshots"} {
-		s.race("text/"+input, []string{"triage run " + input}, against)
-	}
-	for _, format := range []string{"json", "jsonl", "sarif"} {
-		s.race(format+"/same-10.log", []string{"triage run -f " + format + " same-10.log"}, against)
-	}
-}
