@@ -99,6 +99,19 @@ func TestTrends(t *testing.T) {
 	}
 }
 
+func TestASightingWithNoTimeHidesNoTrend(t *testing.T) {
+	f := open(t, filepath.Join(t.TempDir(), "h.db"))
+	returned := daily(map[int]int{0: 1, 15: 1})
+	mustRecord(t, f, "", returned)
+	undated := []Sighting{{Identity: 1, Stack: func() []string { return nil }}}
+	pasts, err := f.Record("", firstDay.AddDate(0, 0, 40), slices.Values([]Group{
+		{Fingerprint: "v1:a", Sightings: slices.Values(returned)}, {Fingerprint: "v1:undated", Sightings: slices.Values(undated)},
+	}))
+	if err != nil || pasts[0].Trend != outcome.Returned {
+		t.Errorf("got %+v, %v", pasts, err)
+	}
+}
+
 func TestRunsAtTheSameTimeAllGetIn(t *testing.T) {
 	const runs = 6
 	path := filepath.Join(t.TempDir(), "h.db")

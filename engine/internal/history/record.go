@@ -41,6 +41,8 @@ type recording struct {
 type addition struct {
 	id int64
 	visit
+	// lastStated leaves out sightings with no time, which would make the run's dated ones look old.
+	lastStated day
 }
 
 // Record adds the sightings that the history lacks. It returns each group's past, which includes them.
@@ -48,13 +50,13 @@ func (f *File) Record(release string, now time.Time, groups iter.Seq[Group]) (pa
 	r := recording{File: f, release: release, now: now.Unix()}
 	err = f.write(func() error {
 		var additions []addition
-		today := day(math.MinInt64)
+		var today day
 		for g := range groups {
 			a, err := r.group(g)
 			if err != nil {
 				return err
 			}
-			additions, today = append(additions, a), max(today, a.last)
+			additions, today = append(additions, a), max(today, a.lastStated)
 		}
 		for _, a := range additions {
 			days, err := f.daysOf(a.id)
@@ -79,7 +81,7 @@ func (r *recording) group(g Group) (addition, error) {
 	if err != nil {
 		return addition{}, err
 	}
-	a := addition{id, visit{first: math.MaxInt64, last: math.MinInt64}}
+	a := addition{id: id, visit: visit{first: math.MaxInt64, last: math.MinInt64}}
 	variants, added := map[string]int64{}, map[day]span{}
 	// Two inputs of one run that are alike in every way are still two, as they are in its report.
 	copies := map[uint64]uint32{}
@@ -92,6 +94,7 @@ func (r *recording) group(g Group) (addition, error) {
 		stated, at := int64(0), r.now
 		if !s.Time.IsZero() {
 			stated, at = s.Time.Unix(), s.Time.Unix()
+			a.lastStated = max(a.lastStated, dayOf(at))
 		}
 		identity := int64(s.Identity + uint64(copies[s.Identity]))
 		copies[s.Identity]++
