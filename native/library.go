@@ -25,6 +25,9 @@ const (
 func LibraryName(module string) string {
 	name := strings.ToLower(module[strings.LastIndexAny(module, `/\`)+1:])
 	for _, extension := range [...]string{".so", ".dll", ".dylib", ".exe", ".a"} {
+		if !strings.Contains(name, extension) {
+			continue // Searching forwards is several times faster.
+		}
 		// A version can follow, or on AIX the archive's member.
 		if at := strings.LastIndex(name, extension); at > 0 && !startsWithLetter(name[at+len(extension):]) {
 			name = name[:at]

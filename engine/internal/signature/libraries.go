@@ -27,6 +27,9 @@ var unpackedMark = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}
 // only, so unlike [native.LibraryName] it keeps the major version of "libcart-2.1.so".
 func placeName(f *native.Frame) string {
 	stem, _, _ := strings.Cut(strings.ToLower(f.Module), ".")
-	stem = unpackedMark.ReplaceAllString(strings.TrimPrefix(stem, "lib"), "#")
+	stem = strings.TrimPrefix(stem, "lib")
+	if strings.ContainsAny(stem, "-0123456789") {
+		stem = unpackedMark.ReplaceAllString(stem, "#")
+	}
 	return fmt.Sprintf("%s+%#x", strings.TrimSuffix(stem+"!"+f.Function, "!"), f.Offset)
 }

@@ -118,7 +118,8 @@ func (l *layer) skipDocument(c *cursor) bool {
 		if !c.forward() {
 			return false
 		}
-		if line := c.line(); skipBlanks(line, 0) < min(l.skipIndent, len(line)) {
+		line := c.line()
+		if indent := line[:min(l.skipIndent, len(line))]; skipBlanks(indent, 0) < len(indent) {
 			l.skipIndent = 0
 		}
 	}
