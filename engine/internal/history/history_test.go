@@ -32,7 +32,7 @@ func open(t *testing.T, path string) *File {
 func daily(counts map[int]int) (all []Sighting) {
 	for day, count := range counts {
 		for i := range count {
-			all = append(all, Sighting{Identity: uint64(i) << 32, Time: firstDay.AddDate(0, 0, day), Source: "a.log", Line: i, Variant: "closed"})
+			all = append(all, Sighting{Identity: uint64(day)<<48 | uint64(i)<<32, Time: firstDay.AddDate(0, 0, day), Source: "a.log", Line: i, Variant: "closed"})
 		}
 	}
 	return all
