@@ -1,29 +1,26 @@
 package source
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/hmarr/codeowners"
-
 	"github.com/triage/triage/native"
 )
 
 // Owners is a CODEOWNERS file with the checkout that it describes. It is safe for concurrent use.
 type Owners struct {
-	rules codeowners.Ruleset
-	tree  Tree
+	sections []*section
+	tree     Tree
 	// byPath holds the owner of each frame's path so far, as a file may have thousands of patterns.
 	byPath sync.Map
 }
 
 // ParseOwners takes the text of the CODEOWNERS file at path.
 func ParseOwners(path string, text []byte) (*Owners, error) {
-	rules, err := codeowners.ParseFile(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	sections, err := parseSections(strings.TrimPrefix(string(text), "\uFEFF"))
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +29,7 @@ func ParseOwners(path string, text []byte) (*Owners, error) {
 	if slices.Contains([]string{".github", ".gitlab", ".gitea", "docs"}, filepath.Base(root)) {
 		root = filepath.Dir(root)
 	}
-	return &Owners{rules: rules, tree: Tree{Files: os.DirFS(root)}}, nil
+	return &Owners{sections: sections, tree: Tree{Files: os.DirFS(root)}}, nil
 }
 
 // Of returns the owners of the walk's first application frame, with blanks between them. Nil has none.
@@ -58,13 +55,13 @@ func (o *Owners) ofPath(path string) string {
 	if found, ok := o.tree.Find(path); ok {
 		path = found
 	}
-	rule, err := o.rules.Match(strings.TrimPrefix(path, "/"))
-	if err != nil || rule == nil {
-		return ""
-	}
 	var names []string
-	for _, owner := range rule.Owners {
-		names = append(names, owner.String())
+	for _, s := range o.sections {
+		for _, name := range s.ownersOf(strings.TrimPrefix(path, "/")) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
 	}
 	return strings.Join(names, " ")
 }
