@@ -41,6 +41,10 @@ func (e *Engine) Read(ctx context.Context, paths []string, h read.Handler) ([]st
 		if h.Error == nil {
 			return nil
 		}
+		// An error may quote its input.
+		if masked := e.masker.Text(problem.Err.Error()); masked != problem.Err.Error() {
+			problem.Err = errors.New(masked)
+		}
 		return h.Error(problem)
 	}
 	err = j.Each(ctx, reader, files, hooked)

@@ -9,7 +9,7 @@ import (
 // candidates returns a bit for each pattern that may match. Nearly all text has no
 // secret, and a regular expression would take far longer to say so.
 func candidates(text string) (which uint) {
-	var window uint32
+	window := uint32(' ') // The text starts a word.
 	for at := range len(text) {
 		window = window<<8 | uint32(text[at]|caseBit)
 		var hinted uint

@@ -32,6 +32,7 @@ var samples = []string{
 	"<db><password>«abc»</password></db>",
 	"-----BEGIN RSA PRIVATE KEY-----«\nMIIabc\n»-----END RSA PRIVATE KEY-----",
 	"key «AKIA" + "ABCDEFGHIJKLMNOP» and «ghp_" + strings.Repeat("a", 36) + "» and «eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.abc»",
+	"«sk-" + strings.Repeat("a1", 24) + "» refused, as were («hf_" + strings.Repeat("b2", 17) + "») and «hvs." + strings.Repeat("c", 24) + "»",
 	"amqp://u:«ab/c»@host/v and https://a.example.com/cb?code=«0a1b2c3d4e»",
 	`["tool","--token","«abc»"]`,
 	"Server=db;Password=«two words»;Encrypt=true",
@@ -51,6 +52,7 @@ var samples = []string{
 	"at Orders.Ledger.Post(String password, CancellationToken token) in Token.cs:line 3",
 	"auth::token::parse failed; bypass=1; PWD=/home/ci; password=null",
 	"https://example.com:8443/a@b?key=name and user@example.com",
+	"task-0123456789abcdef0123456789abcdef in sk-the-long-name-of-some-slovak-service",
 	"the bearer of the token is unknown",
 }
 

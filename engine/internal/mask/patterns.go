@@ -39,6 +39,17 @@ var nameHints = []string{
 	"pkey", "hkey", "ckey", "dkey", "ikey", "skey", "tkey", "ekey", "gkey", "nkey", "rkey", "_key", "-key", ".key",
 }
 
+const wordOpeners = " \t\n\"'=:(["
+
+func atWordStart(prefixes ...string) (hints []string) {
+	for _, opener := range wordOpeners {
+		for _, prefix := range prefixes {
+			hints = append(hints, string(opener)+prefix)
+		}
+	}
+	return hints
+}
+
 var patterns = [...]pattern{
 	{hints: []string{"te k"}, compiled: lazily(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)`)},
 	// A URL's password may itself hold "@", and "/" if it is no port. A long user with no password is a token.
@@ -59,17 +70,25 @@ var patterns = [...]pattern{
 	{hints: nameHints, fits: followedBy(",vV"), compiled: lazily(`(?i)` + secretName + quote + `(?:, ?` + quote + `| )value` + quote + `?(?:=|: ?)(?:` + quotedValue + `)`)},
 	// A sentence, or SQL.
 	{hints: []string{"swor", "phra", "d by"}, fits: isBeforeQuote, compiled: lazily(`(?i)\b(?:(?:password|passphrase)(?: is| was)?|identified by) (?:"([^"\n]+)"|'([^'\n]+)')`)},
-	{hints: []string{"ken ", "ret ", "i ke"}, fits: isBeforeLongWord, compiled: lazily(`(?i)\b(?:token|secret|api key)(?: is| was| provided:?)? ['"]?([\w+/=-]{20,})`), isHarmless: func(_, value string) bool {
-		return !strings.ContainsAny(value, "0123456789")
-	}},
+	{hints: []string{"ken ", "ret ", "i ke"}, fits: isBeforeLongWord, compiled: lazily(`(?i)\b(?:token|secret|api key)(?: is| was| provided:?)? ['"]?([\w+/=-]{20,})`), isHarmless: hasNoDigit},
 	{hints: []string{"curl", "mysq"}, compiled: lazily(`\bcurl [^\n]*?(?:-u|--user) ?['"]?[^\s:]+:([^\s'"]+)|\bmysql\w*(?: [^\n]*?)? -p([^\s"]+)`)},
 	{hints: []string{"auth"}, fits: followedBy(":"), compiled: lazily(`"auth": ?"([\w+/=]{12,})"`)},
 	{hints: []string{"hook"}, compiled: lazily(`(?:hooks\.slack\.com/services/\w+/\w+|discord\.com/api/webhooks/\d+)/([\w-]+)`)},
 	// The tokens whose issuers give them a prefix, and JSON Web Tokens.
 	{
-		hints: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xoxa", "xoxb", "xoxp", "xoxs", "akia", "asia", "aiza", "_liv", "k_te", "npm_", ".eyj", "k-pr", "k-an"},
-		compiled: lazily(`\b(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abps]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35}|` +
-			`[sr]k_(?:live|test)_\w{16,}|npm_[A-Za-z0-9]{36}|sk-(?:proj|ant)-[\w-]{20,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)`),
+		hints: []string{
+			"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xoxa", "xoxb", "xoxp", "xoxs", "akia", "asia", "aiza", "ya29", "_liv", "k_te", "hsec",
+			"npm_", "pypi", "hvs.", "glsa", "glrt", "gldt", "sqp_", "squ_", "akcp", ".eyj",
+		},
+		compiled: lazily(`\b(?:gh[pousr]_\w{30,}|(?:github_|dckr_|sh)pat_[\w-]{26,}|gl(?:pat|rt|dt)-[\w-]{20,}|xox[abps]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35}|` +
+			`ya29\.[\w-]{20,}|(?:[sr]k_(?:live|test)|whsec)_\w{16,}|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{20,}|hvs\.[\w-]{24,}|glsa_\w{40,}|sq[pu]_[0-9a-f]{40}|AKCp\w{60,}|` +
+			`eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)`),
+	},
+	// A prefix of three letters needs the sign before it to make a hint.
+	{
+		hints:      atWordStart("sk-", "hf_", "sg.", "oy2"),
+		compiled:   lazily(`(?:^|[` + wordOpeners + `])(sk-[\w-]{30,}|hf_[A-Za-z0-9]{30,}|SG\.[\w-]{22}\.[\w-]{43}|oy2[a-z0-9]{43}\b)`),
+		isHarmless: hasNoDigit,
 	},
 }
 
@@ -92,6 +111,8 @@ func isNoSecret(before, value string) bool {
 	isProse := (strings.HasSuffix(lower, "token") || strings.HasSuffix(lower, "credentials")) && !strings.ContainsAny(name, "-_") || lower == "pass"
 	return isClass || value[0] == ':' || isProse && !looksRandom(value)
 }
+
+func hasNoDigit(_, value string) bool { return !strings.ContainsAny(value, "0123456789") }
 
 func looksRandom(value string) bool {
 	return len(value) >= 20 || len(value) >= 8 && strings.ContainsAny(value, "0123456789")
