@@ -1,8 +1,8 @@
 // Package testresult reads what test runners report, and makes one dump of each failed test.
 //
 // Result files are XML. xml.go streams the elements of a document, which input.go has
-// made fit to decode. results.go judges those of the test formats, and output.go reads
-// any other text, such as a test's output or a log that was written as XML.
+// made fit to decode. results.go and opentest.go judge those of the test formats, and
+// output.go reads any other text, such as a test's output or a log that was written as XML.
 //
 // Consoles are text formats: maven.go, gradle.go, dotnet.go and runners.go, which share console.go;
 // pasted.go reads a result file that was printed there.
@@ -30,11 +30,12 @@ type TextReader func(string) []text.Found
 type report string
 
 const (
-	junitFile  report = "junit"
-	testNGFile report = "testng"
-	trxFile    report = "trx"
-	nunitFile  report = "nunit"
-	xunitFile  report = "xunit"
+	junitFile    report = "junit"
+	testNGFile   report = "testng"
+	trxFile      report = "trx"
+	nunitFile    report = "nunit"
+	xunitFile    report = "xunit"
+	openTestFile report = "open-test"
 
 	mavenConsole report = "maven-console"
 	// surefireText is a console with no log levels, and the text file that Surefire writes for each class.

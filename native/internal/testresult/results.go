@@ -18,6 +18,8 @@ type role uint8
 const (
 	otherRole role = iota
 	testRole
+	// eventRole is the start or the end of a test.
+	eventRole
 	// suiteRole holds tests, and can fail by itself.
 	suiteRole
 	// recordRole is one entry of a log.
@@ -37,6 +39,9 @@ type results struct {
 	failed map[string]bool
 	// flaky has those that passed on a retry.
 	flaky []native.TestCase
+
+	// running has the tests that have started and not finished, by id.
+	running map[string]native.TestCase
 
 	// A TRX file names its tests' classes, by id, after all results. Those wait in held.
 	classes map[string]string
@@ -60,6 +65,9 @@ func (d *document) roleOf(e *element) role {
 		if e.name == "assembly" && e.attr("total") == "" {
 			d.report = ""
 		}
+		if isOpenTestRoot(e) {
+			d.report = openTestFile
+		}
 		d.isOwn = e.name == "testsuites" && e.attr("name") == "triage test" && e.attr("time") == ""
 		if d.report != "" && e.name != "testcase" {
 			d.isResults = true
@@ -70,7 +78,9 @@ func (d *document) roleOf(e *element) role {
 	case e.name == "testcase", d.report != "" && isTest(e):
 		d.isResults = true
 		return testRole
-	case e.parent.role == testRole || e.parent.role == recordRole || e.parent.role == detailRole:
+	case d.report == openTestFile && (e.name == "started" || e.name == "finished"):
+		return eventRole
+	case e.parent.role != otherRole && e.parent.role != suiteRole:
 		return detailRole
 	case e.name == "testsuite", d.report != "" && (e.name == "test-suite" || e.name == "assembly"):
 		return suiteRole
@@ -170,7 +180,7 @@ func failuresOf(e *element) []failure {
 		if c.name == "Output" {
 			c = c.child("ErrorInfo")
 		}
-		if isVerdict(c) || c.name == "exception" || c.name == "ErrorInfo" {
+		if isVerdict(c) || c.name == "exception" || c.name == "ErrorInfo" || c.name == "throwable" {
 			all = append(all, failure{
 				class:   c.value("exception-type", "class", "type"),
 				message: c.value("message", "Message"),
@@ -179,7 +189,7 @@ func failuresOf(e *element) []failure {
 		}
 	}
 	if all == nil {
-		return []failure{{message: cmp.Or(e.child("reason").value("message"), e.value("message"))}}
+		return []failure{{message: cmp.Or(e.child("reason").value("message"), e.value("message", "reason"))}}
 	}
 	return all
 }

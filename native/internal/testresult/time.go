@@ -23,6 +23,9 @@ func startOf(e *element) string {
 	if day := cmp.Or(e.attr("run-date"), e.attr("date")); day != "" { // xUnit, NUnit 2
 		return logrecord.Time(day + " " + cmp.Or(e.attr("run-time"), e.attr("time")))
 	}
+	if e.name == "finished" { // Open Test Reporting
+		return logrecord.Time(e.attr("time"))
+	}
 	// JUnit, TRX, NUnit 3, TestNG
 	return logrecord.Time(cmp.Or(e.attr("timestamp"), e.attr("startTime"), e.attr("start-time"), e.attr("started-at")))
 }

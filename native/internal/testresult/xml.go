@@ -18,7 +18,7 @@ import (
 // documentStart matches a declaration, or the first tag of a format that may come without one.
 var documentStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)\A(?:<!--.*?-->\s*|<!DOCTYPE [^>]*>\s*)*<(?:\?xml[\s-]|(?:\w+:)?(?:` +
-		`testsuites?|testcase|testng-results|TestRun|test-run|test-results|test-suite|assemblies|assembly|event|Events?|log|record)(?:[\s>/]|\z))`)
+		`testsuites?|testcase|testng-results|TestRun|test-run|test-results|test-suite|assemblies|assembly|[Ee]vents?|log|record)(?:[\s>/]|\z))`)
 })
 
 // IsXML reports whether an input that starts with head is an XML document, or a log of XML records.
@@ -251,6 +251,8 @@ func (d *document) close(isCut bool) {
 	switch {
 	case e.role == testRole:
 		d.judgeTest(e)
+	case e.role == eventRole:
+		d.judgeEvent(e)
 	case e.role == suiteRole:
 		d.judgeSuite(e)
 	case e.role == recordRole:

@@ -64,6 +64,11 @@ func files() []example {
 		{"xUnit", `<assemblies><assembly total="2"><errors><error type="fixture-cleanup" name="A.F"><failure exception-type="A.Stuck"><message>stuck</message></failure></error></errors><collection>
 <test name="A.T.Adds(n: 1)" type="A.T" result="Fail"><failure exception-type="Xunit.Sdk.EqualException"><message>differ</message><stack-trace>` + dotnetStack + `</stack-trace></failure></test>
 <test name="A.T.Fine" type="A.T" result="Pass"/></collection></assembly></assemblies>`, "A.F#fixture-cleanup A.Stuck(stuck)[]\nA.T#Adds(n: 1) (differ)[Add Adds]"},
+		{"Open Test Reporting", `<e:events xmlns:e="https://schemas.opentest4j.org/reporting/events/0.2.0"><e:started id="1" name="T"><sources><java:classSource className="a.T"/></sources></e:started>
+<e:started id="2" name="adds up"><metadata><junit:legacyReportingName>adds()</junit:legacyReportingName></metadata><sources><java:methodSource className="a.T"/></sources></e:started><e:started id="3" name="assumes"/>
+<e:finished id="3"><result status="ABORTED"><java:throwable type="a.AError">` + javaTrace + `</java:throwable></result></e:finished>
+<e:finished id="2"><result status="FAILED"><java:throwable type="a.AError">` + javaTrace + `</java:throwable></result></e:finished>
+<e:finished id="1"><result status="ERRORED"><reason>no teardown</reason></result></e:finished></e:events>`, "a.T#adds() a.AError(1 < 2)[<init> adds]\na.T#a.T (no teardown)[]"},
 
 		{"cut in a failure", "<testsuite name=\"s\">\n<testcase name=\"a\"><failure>" + javaTrace, "s#a a.AError(1 < 2)[<init> adds]\nerror at 5: it ends inside <failure>"},
 		{"cut in the root", "<?xml version=\"1.0\"?>\n<testsuites na", "error at 2: unexpected EOF"},
