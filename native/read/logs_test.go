@@ -91,9 +91,18 @@ func TestJSONAroundATrace(t *testing.T) {
 			"Docker":                docker(trace),
 			"Docker after a prefix": constant("shop-1  | ")(docker(trace)),
 			"three containers":      cloudWatch(docker(indented(t, logstash))),
+			"cut up by Kubernetes":  "2026-11-01T10:00:00Z stdout P " + logstash[:20] + "\n2026-11-01T10:00:00Z stdout P " + logstash[20:140] + "\n2026-11-01T10:00:00Z stdout F " + logstash[140:],
 			"cut up by Docker":      inDockerChunks(`{"pad":"` + strings.Repeat("x", 17000) + `",` + logstash[1:]),
 		} {
 			wantWalks(t, name, input, trace)
+		}
+	}
+}
+
+func TestAnyTextForLineEnds(t *testing.T) {
+	for _, trace := range []string{javaTrace, strings.Replace(dotnetTrace, "line 3\n", "line 3\n   at Shop.Disk.Save()\n", 1)} {
+		for _, lineEnd := range []string{"%0A", "%0D%0A", "|n", "|", "<br/>", "\u2028", `\r`} {
+			wantWalks(t, lineEnd, "10:00:00 ERROR failed "+strings.ReplaceAll(trace, "\n", lineEnd), trace)
 		}
 	}
 }

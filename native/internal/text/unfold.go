@@ -133,6 +133,9 @@ func (u *unfolding) keepAbove(c cursor) { u.out.addLines(u.kept, c.index) }
 func (u *unfolding) line(c *cursor) bool {
 	const attempts = 4
 	line := c.line()
+	if isPartial(line) {
+		return u.joinPartials(c)
+	}
 	for from, tried := 0, 0; tried < attempts && u.allowance > 0; tried++ {
 		open := jsonStart(line, from)
 		if open < 0 {

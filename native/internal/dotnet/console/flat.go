@@ -18,6 +18,7 @@ func unflatten(line string) []string {
 	if len(line) > maxFlatLine {
 		return []string{line}
 	}
+	line = text.BlankLineEnds(line)
 	var lines []string
 	start, frameWord, inFrames := 0, "at", false
 	for at := 1; at < len(line); at++ {

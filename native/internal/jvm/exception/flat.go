@@ -20,6 +20,7 @@ func unflatten(line string) []string {
 	if len(line) > maxFlatLine {
 		return nil
 	}
+	line = text.BlankLineEnds(line)
 	var lines []string
 	start, parts := 0, 0
 	cut := func(at int) {
