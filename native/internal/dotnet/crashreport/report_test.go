@@ -78,6 +78,8 @@ func TestEvents(t *testing.T) {
 		"access violation":       {report("10", "0x05000000", crashed("System.AccessViolationException", pay)), "crash SIGSEGV Shop.Cart.Pay"},
 		"native fault":           {report("10", "0x20000000", crashed("", libc(""), libc("strlen"), nameless, pay)), "crash SIGSEGV libc.so.6 strlen"},
 		"fault in a catch":       {report("10", "0x05000000", crashed(thrown, libc(""), libc("strlen"), nameless, pay)), "crash libc.so.6 strlen"},
+		"division by zero":       {report("10", "0x05000000", crashed("System.DivideByZeroException", libc(""), pay)), "exception unhandled Shop.Cart.Pay"},
+		"fault in its catch":     {report("10", "0x05000000", crashed("System.DivideByZeroException", libc(""), libc("strlen"), nameless, pay)), "crash libc.so.6 strlen"},
 		"fault in the runtime":   {report("10", "0x60000000", crashed("", libc(""), coreclr, pay)), "crash SIGBUS libcoreclr.so ?libcoreclr.so"},
 		"abort, no parameters":   {report("7", "", crashed("", libc(""), libc(""), libc("gsignal"), libc("abort"), nameless, pay)), "crash SIGABRT Shop.Cart.Pay"},
 		"a process that lives":   {report("10", "", threadJSON(false, "", pay)), "snapshot Shop.Cart.Pay"},

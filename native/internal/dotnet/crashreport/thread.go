@@ -67,7 +67,7 @@ func (th *thread) hideMachinery(w *native.Walk) {
 		// In a single-file application the runtime is part of the executable.
 		if launcher := clr.LaunchesProcess(frames[:at]); launcher || isRuntimeLibrary(frames[at].Module) {
 			runtime, th.launchedDump = frames[at].Module, launcher
-			th.hideTop(frames, indexFrom(frames, at, func(f *native.Frame) bool { return f.Kind == native.KindNative && f.Module == runtime }))
+			th.hideTop(w, indexFrom(frames, at, func(f *native.Frame) bool { return f.Kind == native.KindNative && f.Module == runtime }))
 		}
 	}
 	if w.Failing {
@@ -87,7 +87,8 @@ func (th *thread) hideMachinery(w *native.Walk) {
 }
 
 // hideTop hides the frames before end, and the rest of a signal's delivery after them.
-func (th *thread) hideTop(frames []native.Frame, end int) {
+func (th *thread) hideTop(w *native.Walk, end int) {
+	frames := w.Frames
 	if library := indexFrom(frames, end, inSystemLibrary); library > end {
 		th.signalled = true
 		end++
@@ -99,13 +100,23 @@ func (th *thread) hideTop(frames []native.Frame, end int) {
 				end = i + 1
 			}
 		}
-		if end < len(frames) && frames[end].Kind == native.KindNative {
+		switch {
+		case end == len(frames):
+		case frames[end].Kind == native.KindNative:
 			th.faultModule = frames[end].Module
+		case frames[end].Kind == native.KindManaged && isFailedDivision(w.Exception.Type):
+			// The runtime made an exception of the signal, and dispatched it from within the handler.
+			th.signalled = false
 		}
 	}
 	for i := range end {
 		frames[i].Hidden = true
 	}
+}
+
+// isFailedDivision knows the exceptions for SIGFPE: a divisor of 0, or the least integer divided by -1.
+func isFailedDivision(exceptionType string) bool {
+	return exceptionType == "System.DivideByZeroException" || exceptionType == "System.OverflowException"
 }
 
 // indexFrom returns the index of the first frame from start on that is not one to pass over.
