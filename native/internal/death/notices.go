@@ -98,9 +98,10 @@ var notices = [...]notice{
 	{kind: jvmStart, anchors: anyOf("JVMJ9VM015W"), pattern: line(`JVMJ9VM015W Initialization error for library \w+\(-?\d+\).*`), around: (*reader).reasonAbove},
 	{kind: jvmStart, anchors: anyOf("create the Java Virtual", "create the Java virtual"),
 		pattern: line(`(?:Did you mean '\S+'\? )?(?:Error: )?Could not create the Java [Vv]irtual [Mm]achine\.`), closes: true, around: (*reader).reasonAbove},
-	{kind: jvmStart, anchors: anyOf(" main class ", " jarfile ", "Main method not found"), around: (*reader).causeBelow,
+	{kind: jvmStart, anchors: anyOf(" main class ", " jarfile ", "Error: Main method "), around: (*reader).causeBelow,
 		pattern: line(`Error: (?:(?:Could not find or load|Unable to initialize|LinkageError occurred while loading) main class \S+(?: in module \S+)?|` +
-			`(?:Unable to access|Invalid or corrupt) jarfile .+|Main method not found in class \S+, please define the main method as:)`)},
+			`(?:Unable to access|Invalid or corrupt) jarfile .+|` +
+			`Main method (?:not found|is not static|must return a value of type void) in class \S+, please(?: define the main method as:)?)`)},
 	{kind: jvmStart, anchors: anyOf("no main manifest", "could not open `"), pattern: line("no main manifest attribute, in .+|Error: could not open `.+'")},
 	{kind: jvmAbort, anchors: anyOf("FATAL ERROR in native", "JVMJNCK024E", "irrecoverable stack overflow"),
 		pattern: line(`FATAL ERROR in native method: .+|JVMJNCK024E JNI error detected\. Aborting\.|An irrecoverable stack overflow has occurred\.`), around: (*reader).framesBelow},
@@ -163,6 +164,8 @@ var notices = [...]notice{
 	// Shells. bash pads the signal's words to a column, and names the process only in a script.
 	{kind: shell, anchors: signalAnchors,
 		pattern: line(`(?:\S+(?:: line \d+|\[\d+\]): +(?P<pid>\d+):? |\[\d+\][+-]? +(?:(?P<pid>\d+) )?)` + signalWords + signalNumber + `(?: *` + coreDumped + `(?: (?P<command>.*))?|  +(?P<command>.*))?`)},
+	// These words fill the column, so the command follows with no blank.
+	{kind: shell, anchors: anyOf("Floating point exception"), pattern: line(`\S+: line \d+: +(?P<pid>\d+) (?P<signal>Floating point exception)(?P<command>.+)`)},
 	{kind: shell, anchors: signalAnchors, pattern: line(`(?P<pid>\d+) ` + signalWords + signalNumber + ` *(?:` + coreDumped + `)? \| (?P<command>.*)`)},
 	{kind: shell, anchors: signalAnchors, pattern: line(signalWords + `(?:: \d+(?:` + coreDumped + `)?| *` + coreDumped + `)(?:  +(?P<command>.*))?`), around: (*reader).commandAbove},
 	{kind: shell, anchors: signalAnchors, pattern: line(signalWords), bare: true, around: (*reader).commandAbove},
