@@ -137,6 +137,30 @@ func (r *reader) whatBelow() bool {
 	return true
 }
 
+// descriptionBelow reads the first sentence of Spring Boot's analysis, under the stars that close its banner.
+func (r *reader) descriptionBelow() bool {
+	const reach = 8
+	if !strings.HasSuffix(r.in.Below(), "*****") {
+		return false
+	}
+	// A test's VM goes on to the next test, and a later death is another failure.
+	r.outlived = true
+	isDescribing := false
+	for _, line := range r.in.Ahead(reach) {
+		line = strings.TrimSpace(line)
+		if isDescribing && line != "" {
+			// After a colon comes what tells this failure from others, such as the property that is wrong.
+			line, isDescribing = strings.CutSuffix(line, ":")
+			r.addReason(line)
+			if !isDescribing {
+				break
+			}
+		}
+		isDescribing = isDescribing || line == "Description:"
+	}
+	return true
+}
+
 // surefire reads the fork's exit status, and the first of the test classes that it was running.
 func (r *reader) surefire() bool {
 	r.dump.Message = r.dump.Message[strings.Index(r.dump.Message, r.cause):]

@@ -24,6 +24,8 @@ func outline(t testing.TB, input string) string {
 	return strings.Join(lines, "\n")
 }
 
+const springBanner = "***************************\nAPPLICATION FAILED TO START\n***************************\n\nDescription:\n\n"
+
 var deaths = []struct{ input, want string }{
 	{"Terminating due to java.lang.OutOfMemoryError: Metaspace", "runtime|oom|java.lang.OutOfMemoryError: Metaspace"},
 	{"java.lang.OutOfMemoryError: Java heap space\nDumping heap to java_pid41.hprof ...\nHeap dump file created [9 bytes in 0.1 secs]\nTerminating due to java.lang.OutOfMemoryError: Java heap space",
@@ -41,6 +43,9 @@ var deaths = []struct{ input, want string }{
 	{"Error: Main method must return a value of type void in class a.Main, please \ndefine the main method as:", "runtime|crash|Error: Main method must return a value of type void in class a.Main, please"},
 	{"FATAL ERROR in native method: Bad global ref", "runtime|crash SIGABRT|FATAL ERROR in native method: Bad global ref"},
 	{"OpenJDK 64-Bit Server VM warning: INFO: os::commit_memory(0x7f00, 65536, 1) failed; error='Not enough space' (errno=12)", "runtime|oom|os::commit_memory"},
+	{springBanner + "Web server failed to start. Port 8080 was already in use.\n\nAction:\n\nStop it.",
+		"runtime|crash|APPLICATION FAILED TO START: Web server failed to start. Port 8080 was already in use."},
+	{springBanner + "Failed to bind properties:\n\n    Property: till.size\n    Value: x", "runtime|crash|APPLICATION FAILED TO START: Failed to bind properties: Property: till.size"},
 	{"till-1 exited with code 139", "build|crash SIGSEGV 139|exited|till-1"},
 	{"Out of memory.", "runtime|oom SIGABRT|Out of memory."},
 	{"GC heap initialization failed with error 0x8007000E\nFailed to create CoreCLR, HRESULT: 0x8007000E", "runtime|crash 0x8007000E|GC heap initialization failed"},
@@ -148,6 +153,7 @@ PASS reports Segmentation fault
     Aborted
 till-1 exited with code 137
 Aborted by admin
+APPLICATION FAILED TO START
 Command terminated by signal 15
 make: *** [all] Error 130
 Killed 12 mutants

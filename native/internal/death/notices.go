@@ -106,6 +106,9 @@ var notices = [...]notice{
 	{kind: jvmAbort, anchors: anyOf("FATAL ERROR in native", "JVMJNCK024E", "irrecoverable stack overflow"),
 		pattern: line(`FATAL ERROR in native method: .+|JVMJNCK024E JNI error detected\. Aborting\.|An irrecoverable stack overflow has occurred\.`), around: (*reader).framesBelow},
 
+	// Spring Boot prints this in place of the trace, for the failures that it can explain.
+	{kind: jvmStart, anchors: anyOf("FAILED TO START"), pattern: line(`APPLICATION FAILED TO START`), around: (*reader).descriptionBelow},
+
 	// .NET and its host.
 	{kind: dotnetMemory, anchors: anyOf("Out of memory."), pattern: line(`Out of memory\.`), bare: true},
 	{kind: dotnetMemory, anchors: anyOf("due to OutOfMemoryE"), pattern: line(`Process is terminat(?:ed|ing) due to OutOfMemoryException\.`)},
