@@ -36,6 +36,8 @@ const (
 	nunitFile    report = "nunit"
 	xunitFile    report = "xunit"
 	openTestFile report = "open-test"
+	// failsafeFile is Failsafe's summary. The tests that it counts are in the JUnit files beside it.
+	failsafeFile report = "failsafe"
 
 	mavenConsole report = "maven-console"
 	// surefireText is a console with no log levels, and the text file that Surefire writes for each class.

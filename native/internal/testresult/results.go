@@ -56,6 +56,7 @@ type heldDump struct {
 var rootReports = map[string]report{
 	"testsuites": junitFile, "testsuite": junitFile, "testcase": junitFile, "testng-results": testNGFile, "TestRun": trxFile,
 	"test-run": nunitFile, "test-results": nunitFile, "test-suite": nunitFile, "assemblies": xunitFile, "assembly": xunitFile,
+	"failsafe-summary": failsafeFile,
 }
 
 func (d *document) roleOf(e *element) role {
@@ -257,16 +258,22 @@ func (d *document) judgeSuite(e *element) {
 	}
 	switch {
 	case d.isOwn || e.attr("site") == "Parent":
+	case d.report == failsafeFile && e.attr("timeout") == "true":
+		d.failFor("the tests' forked VM timed out", e, native.TestCase{Name: wholeRun})
 	case isOwnFailure:
 		d.fail(e, native.TestCase{Suite: name, Name: name})
 	case e.failures == 0 && !e.excused && !d.isCut && (count > 0 || saysFailed(e)):
-		reason := fmt.Sprintf("<%s> says that tests failed, and lists none", e.name)
 		if d.report == trxFile {
 			name = "" // A run is named by its time.
 		}
-		e.children = []*element{{name: "message", text: []byte(reason)}}
-		d.fail(e, native.TestCase{Suite: name, Name: unnamed})
+		d.failFor(fmt.Sprintf("<%s> says that tests failed, and lists none", e.name), e, native.TestCase{Suite: name, Name: unnamed})
 	}
+}
+
+// failFor is fail for an element that gives no reason of its own.
+func (d *document) failFor(reason string, e *element, test native.TestCase) {
+	e.children = []*element{{name: "message", text: []byte(reason)}}
+	d.fail(e, test)
 }
 
 // wholeRun is the name under which a runner's own error fails.
@@ -291,9 +298,12 @@ func (d *document) judgeRunError(e *element) {
 	d.fail(e, native.TestCase{Name: wholeRun})
 }
 
-// readOther reads an element that is no test, suite or record. Those of a TRX file tell of the whole run.
+// readOther reads an element that is no test, suite or record. Those of a TRX file and of Failsafe tell of the whole run.
 func (d *document) readOther(e *element) {
 	switch {
+	case d.report == failsafeFile && e.name == "failureMessage" && len(e.text) > 0:
+		d.judgeRunError(e)
+		return
 	case d.report != trxFile:
 	case e.name == "ResultSummary":
 		e.parent.attrs = append(e.parent.attrs, e.attrs...)

@@ -53,6 +53,9 @@ func files() []example {
 		{"TRX that repeats its failure", `<TestRun><Results><UnitTestResult testName="Adds two" outcome="Failed"/></Results><ResultSummary outcome="Failed"><RunInfos>
 <RunInfo outcome="Error"><Text>[xUnit.net 00:00:00.51]     Adds two [FAIL]</Text></RunInfo><RunInfo outcome="Error"><Text>Exit code indicates failure: '2'.</Text></RunInfo></RunInfos></ResultSummary></TestRun>`,
 			"#Adds two ()[]"},
+		{"Failsafe's fork broke off", `<?xml version="1.0"?><failsafe-summary timeout="false"><failureMessage>` + javaTrace + `</failureMessage></failsafe-summary>`, "#(run) a.AError(1 < 2)[<init> adds]"},
+		{"Failsafe timed out", `<?xml version="1.0"?><failsafe-summary timeout="true"><failureMessage/></failsafe-summary>`, "#(run) (the tests' forked VM timed out)[]"},
+		{"Failsafe ran to its end", `<?xml version="1.0"?><failsafe-summary timeout="false"><completed>3</completed><failureMessage xsi:nil="true"/></failsafe-summary>`, ""},
 		{"NUnit 3", `<test-run result="Failed"><test-suite fullname="A.T" result="Failed" site="Child"><failure><message>children failed</message></failure>
 <test-case name="Adds" fullname="A.T.Adds" result="Failed"><failure><message>  Expected: 1</message><stack-trace>` + dotnetStack + `</stack-trace></failure>
 <assertions><assertion result="Failed"><stack-trace>` + dotnetStack + `</stack-trace></assertion></assertions></test-case>
