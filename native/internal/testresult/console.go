@@ -122,8 +122,7 @@ func body(in *text.Lines, belongs func(line string) bool) string {
 	var b strings.Builder
 	for n := 0; n < maxBody && b.Len() < text.MaxLine && in.Next(); n++ {
 		line := in.Text()
-		if begins(line) >= 0 && (strings.Contains(line, "<<<") || !startsWithBlank(line) || findVSTest(line) >= 0 || findXunitTest(line) >= 0 ||
-			findTerminalTest(line) >= 0) || !belongs(line) {
+		if beginsNext(line) || !belongs(line) {
 			in.Back()
 			break
 		}
@@ -132,6 +131,15 @@ func body(in *text.Lines, belongs func(line string) bool) string {
 		b.WriteByte('\n')
 	}
 	return b.String()
+}
+
+// beginsNext reports whether a line below a test's opens the next report. An indented one is
+// taken for a quote in the message, unless its runner indents its own.
+func beginsNext(line string) bool {
+	if begins(line) < 0 {
+		return false
+	}
+	return !startsWithBlank(line) || strings.Contains(line, "<<<") || findVSTest(line) >= 0 || findXunitTest(line) >= 0 || findTerminalTest(line) >= 0
 }
 
 func startsWithBlank(line string) bool { return line != "" && (line[0] == ' ' || line[0] == '\t') }
@@ -153,12 +161,16 @@ var failedCount = sync.OnceValue(func() *regexp.Regexp {
 // readSummary returns the reader of a last line, which says that tests failed. Only .NET puts the count below it.
 func readSummary(r report) func(*text.Lines, string) *native.Dump {
 	return func(in *text.Lines, line string) *native.Dump {
+		// Ant's line names a class, and counts nothing.
+		if r == antConsole {
+			return summary(r, line, 1)
+		}
 		const reach = 8
 		for i, below := range in.Ahead(reach) {
 			if i > 0 && (r != dotnetConsole || begins(below) >= 0) {
 				break
 			}
-			if count := failedCount().FindStringSubmatch(below); count != nil && r != antConsole {
+			if count := failedCount().FindStringSubmatch(below); count != nil {
 				return summary(r, line, max(1, text.LeadingNumber(count[1]+count[2]+count[3])))
 			}
 		}

@@ -69,10 +69,12 @@ func (m *Merger) Add(f text.Found) {
 	if m.told == nil && f.Dump != nil && f.Dump.Test.Name != "" {
 		m.told, m.counted, m.shown = map[string]bool{}, map[string]int{}, map[string]int{}
 	}
+	// A dump that has a source was written by triage, and has been merged before.
+	isFromRunner := f.Dump != nil && f.Dump.Attrs["test_report"] != "" && f.Dump.Source == ""
 	switch d := f.Dump; {
-	case (d == nil || d.Attrs["test_report"] == "" || d.Source != "") && len(m.held) == 0:
+	case !isFromRunner && len(m.held) == 0:
 		m.Found(f)
-	case d == nil || d.Attrs["test_report"] == "" || d.Source != "":
+	case !isFromRunner:
 		m.held = append(m.held, f)
 	case noticeOf(d) == listedNotice:
 		m.listed = append(m.listed, f)
