@@ -7,8 +7,8 @@ rules:
     when: dump.format == "process-exit" && dump.attrs["phase"] == "start"
     message: "{{ dump.message }}"
     advice: >-
-      None of the program ran. Check the runtime's version and flags, the paths that it was given, and whether
-      the machine or container has the memory that they ask for.
+      The program did not start. Check its settings, the runtime's version and flags, the paths that it was given, and
+      whether the machine or container has the memory that they ask for.
     tests:
       - match: {format: process-exit, message: no heap, attrs: {phase: start}, walks: [{}]}
         message: no heap

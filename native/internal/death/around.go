@@ -1,7 +1,6 @@
 package death
 
 import (
-	"iter"
 	"strings"
 
 	"github.com/triage/triage/native"
@@ -12,17 +11,6 @@ import (
 
 // runnerReach is how far from its notice a runner prints the rest: Gradle puts 20 lines of the daemon's log between.
 const runnerReach = 40
-
-// above yields up to n lines above the notice, nearest first, with their distance.
-func (r *reader) above(n int) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for i := 1; i <= n; i++ {
-			if line, ok := r.in.Before(i); !ok || !yield(i, strings.TrimSpace(line)) {
-				return
-			}
-		}
-	}
-}
 
 // below returns the next line if it starts with one of the prefixes. It claims it, unless it heads a trace.
 func (r *reader) below(prefixes ...string) (string, bool) {
@@ -53,7 +41,7 @@ var heapDumpCause = line(`^` + outOfMemory)
 
 // heapDump tells -XX:+HeapDumpOnOutOfMemoryError, which names the error first, from a dump on request.
 func (r *reader) heapDump() bool {
-	for n, line := range r.above(1) {
+	for n, line := range r.in.Above(1) {
 		if groups := heapDumpCause().FindStringSubmatch(line); groups != nil {
 			r.in.ClaimBefore(n)
 			r.dump.Message, r.cause, r.outlived = line, groups[1], true
@@ -112,7 +100,7 @@ func (r *reader) reasonBelow() bool {
 
 // reasonAbove takes the VM's complaint, which the launcher's words follow.
 func (r *reader) reasonAbove() bool {
-	for n, line := range r.above(1) {
+	for n, line := range r.in.Above(1) {
 		if hasAnyPrefix(line, "JVM", "Unrecognized ", "Invalid ", "Improperly ", "Missing ", "Conflicting ", "Error", "The ", "Too ", "Did you mean") ||
 			strings.Contains(line, "outside the allowed range") {
 			r.in.ClaimBefore(n)
@@ -186,7 +174,7 @@ func (r *reader) surefire() bool {
 }
 
 func (r *reader) gradleTask() bool {
-	for _, line := range r.above(gap) {
+	for _, line := range r.in.Above(gap) {
 		if _, task, ok := strings.Cut(line, "Execution failed for task '"); ok {
 			r.subject, _, _ = strings.Cut(task, "'")
 		}
@@ -195,7 +183,7 @@ func (r *reader) gradleTask() bool {
 }
 
 func (r *reader) gradleDaemon() bool {
-	for _, line := range r.above(runnerReach) {
+	for _, line := range r.in.Above(runnerReach) {
 		if _, pid, ok := strings.Cut(line, "Daemon pid: "); ok && r.dump.PID == 0 {
 			r.dump.PID = text.LeadingNumber(pid)
 		}
@@ -230,7 +218,7 @@ func (r *reader) commandAbove() bool {
 	if r.subject != "" {
 		return true
 	}
-	for _, line := range r.above(reach) {
+	for _, line := range r.in.Above(reach) {
 		if hasAnyPrefix(line, "+ ", "$ ") {
 			r.subject = program(line[len("+ "):])
 			break

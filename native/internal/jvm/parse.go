@@ -217,7 +217,7 @@ type location struct {
 }
 
 func (l *location) allowsFreeNames() bool {
-	return l.line > 0 && hasSourceExtension(l.file) && !strings.HasSuffix(l.file, ".java")
+	return l.line > 0 && text.HasExtension(l.file) && !strings.HasSuffix(l.file, ".java")
 }
 
 func parseLocation(s string) (l location, ok bool) {
@@ -258,17 +258,17 @@ func parseLocation(s string) (l location, ok bool) {
 	}
 	l.file, l.line, l.onlyJava = s, max(number, 0), numbered || l.compiled
 	// Only the path of a script has brackets.
-	if strings.ContainsAny(s, "\t\n") || strings.ContainsAny(s, "()") && (!numbered || !hasSourceExtension(s) || strings.Count(s, ".java") > 1) {
+	if strings.ContainsAny(s, "\t\n") || strings.ContainsAny(s, "()") && (!numbered || !text.HasExtension(s) || strings.Count(s, ".java") > 1) {
 		return l, false
 	}
 	if l.onlyJava {
 		// JavaScript prints a column too.
 		rest := strings.TrimRight(s, "0123456789")
-		return l, !strings.HasSuffix(rest, ":") && (hasSourceExtension(s) || !strings.Contains(s, " "))
+		return l, !strings.HasSuffix(rest, ":") && (text.HasExtension(s) || !strings.Contains(s, " "))
 	}
 	// With no line, only a file's name sets this apart from a .NET parameter list.
 	return l, !strings.ContainsAny(s, " ,") &&
-		(hasSourceExtension(s) || strings.Contains(s, "$") || s == "<generated>" || s == "SourceFile" || l.module != "")
+		(text.HasExtension(s) || strings.Contains(s, "$") || s == "<generated>" || s == "SourceFile" || l.module != "")
 }
 
 // isModulePrefix tells "java.base@21/Thread.java" from the path of a script.
@@ -279,9 +279,4 @@ func isModulePrefix(prefix, rest string) bool {
 	return strings.Contains(prefix, "@") || strings.HasSuffix(prefix, "/") ||
 		!strings.Contains(prefix, "/") &&
 			(strings.Contains(prefix, ".") || strings.HasSuffix(rest, ".java") || rest == "Native Method" || rest == "Unknown Source")
-}
-
-func hasSourceExtension(file string) bool {
-	dot := strings.LastIndexByte(file, '.')
-	return dot > 0 && dot+1 < len(file) && strings.Trim(file[dot+1:], "abcdefghijklmnopqrstuvwxyz") == ""
 }

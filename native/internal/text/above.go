@@ -1,5 +1,10 @@
 package text
 
+import (
+	"iter"
+	"strings"
+)
+
 // maxAbove is how many lines [Lines.Before] can reach.
 const maxAbove = 500
 
@@ -10,6 +15,17 @@ func (in *Lines) Before(n int) (string, bool) {
 		return "", false
 	}
 	return in.above[n-1].content, true
+}
+
+// Above yields up to that many of the lines that [Lines.Before] gives, trimmed, each with its n.
+func (in *Lines) Above(reach int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for n := 1; n <= reach; n++ {
+			if line, ok := in.Before(n); !ok || !yield(n, strings.TrimSpace(line)) {
+				return
+			}
+		}
+	}
 }
 
 // SameWriter reports whether the nth line above has the same prefix as the

@@ -25,3 +25,9 @@ func FirstWord(s string) string {
 	word, _, _ := strings.Cut(s, " ")
 	return word
 }
+
+// HasExtension reports whether a name ends as a source file's does, in a dot and small letters.
+func HasExtension(file string) bool {
+	dot := strings.LastIndexByte(file, '.')
+	return dot > 0 && dot+1 < len(file) && strings.Trim(file[dot+1:], "abcdefghijklmnopqrstuvwxyz") == ""
+}

@@ -221,15 +221,10 @@ func parseLocation(tail string) (file string, line int) {
 			file = place[:strings.LastIndexByte(place, ' ')]
 		}
 		// Prose has colons and numbers too, so text may follow only the name of a file.
-		if isLast || hasExtension(file) {
+		if isLast || text.HasExtension(file) {
 			return file, line
 		}
 	}
-}
-
-func hasExtension(file string) bool {
-	dot := strings.LastIndexByte(file, '.')
-	return dot > 0 && dot+1 < len(file) && strings.Trim(file[dot+1:], "abcdefghijklmnopqrstuvwxyz") == ""
 }
 
 // lineNumber reads the "line 5" or "5" at the start of s, or returns 0. It also reports whether that is all of s.

@@ -101,7 +101,7 @@ func (r *reader) firstLine(line string) {
 		readPreamble(r.dump, r.in)
 		return
 	case strings.HasPrefix(line, stateLabel):
-		for n, header := range above(r.in) {
+		for n, header := range r.in.Above(preambleReach) {
 			r.bareName = leadingName(header)
 			if r.bareName != nil {
 				r.in.ClaimBefore(n)
@@ -122,7 +122,7 @@ func (r *reader) firstLine(line string) {
 		readPreamble(r.dump, r.in)
 	default:
 		// OpenJ9's jcmd prints its version text with no banner.
-		for n, header := range above(r.in) {
+		for n, header := range r.in.Above(preambleReach) {
 			if strings.HasPrefix(header, "JRE ") && r.dump.Runtime == native.RuntimeOpenJ9 || strings.Contains(header, "  - ") {
 				if readOpenJ9Version(r.dump, header) {
 					r.in.ClaimBefore(n)

@@ -8,7 +8,6 @@ package threaddump
 
 import (
 	"cmp"
-	"iter"
 	"strconv"
 	"strings"
 	"time"
@@ -141,7 +140,7 @@ func javaVersion(vm string) string {
 // then the time, and in its plain form the release.
 func readPreamble(d *native.Dump, in *text.Lines) {
 	version := ""
-	for n, line := range above(in) {
+	for n, line := range in.Above(preambleReach) {
 		if d.Time != "" {
 			pid, err := strconv.ParseUint(strings.TrimSuffix(line, ":"), 10, 31)
 			if err == nil && (version != "" || strings.HasSuffix(line, ":")) {
@@ -158,17 +157,8 @@ func readPreamble(d *native.Dump, in *text.Lines) {
 	}
 }
 
-// above yields the few lines above a dump that a tool's preamble can span, nearest first.
-func above(in *text.Lines) iter.Seq2[int, string] {
-	const reach = 10
-	return func(yield func(int, string) bool) {
-		for n := 1; n <= reach; n++ {
-			if line, ok := in.Before(n); !ok || !yield(n, strings.TrimSpace(line)) {
-				return
-			}
-		}
-	}
-}
+// preambleReach is how many lines above a dump a tool's preamble can span.
+const preambleReach = 10
 
 // readOpenJ9Version reads a line of the version text that opens OpenJ9's dumps.
 func readOpenJ9Version(d *native.Dump, line string) bool {
