@@ -74,6 +74,46 @@ func TestDraftsOfTheCorpusMatchTheirBugAlone(t *testing.T) {
 	}
 }
 
+func TestADraftMatchesItsFailureAgainAndNoOther(t *testing.T) {
+	testCase := func(name, body string) string {
+		return `<testsuite><testcase classname="shop.CartTest" name="` + name + `"><failure type="java.lang.AssertionError" message="expected 1">` +
+			body + `</failure></testcase></testsuite>`
+	}
+	const verdict = "java.lang.AssertionError: Expected exception\n\tat org.junit.internal.runners.statements.ExpectException.evaluate(ExpectException.java:32)\n"
+	killed := func(program string) string {
+		return "run.sh: line 3:  4242 Killed                  java -jar " + program + "\n"
+	}
+	thrown := func(function string) string {
+		return "java.lang.IllegalStateException: closed\n\tat " + function + "(Cart.java:1)\n"
+	}
+	for name, c := range map[string]struct{ first, again, other string }{
+		"a test with no trace": {testCase("adds", ""), testCase("adds", ""), testCase("pays", "")},
+		"a runner's verdict":   {testCase("adds", verdict), testCase("adds", verdict), testCase("pays", verdict)},
+		"a killed program":     {killed("till-1.2.jar"), killed("till-1.3.jar"), killed("stock-1.2.jar")},
+		"an agent's method":    {thrown("shop.Cart.add$original$Ab3dEfgh"), thrown("shop.Cart.add$original$9zYxWvut"), thrown("shop.Cart.addAll")},
+		"a woven method":       {thrown("shop.Cart.add_aroundBody4"), thrown("shop.Cart.add_aroundBody12"), thrown("shop.Cart.pay_aroundBody4")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFolder(t, map[string]string{"first": c.first, "again": c.again, "other": c.other})
+			e := mustNew(t, Options{NoBundled: true})
+			dumpIn := func(path string) *native.Dump {
+				dumps, err := e.readFile(t.Context(), path)
+				if err != nil || len(dumps) != 1 {
+					t.Fatalf("%s gave %d dumps: %v", path, len(dumps), err)
+				}
+				return dumps[0]
+			}
+			rule := draftedRule(t, e, dumpIn("first"))
+			if rule == nil {
+				return
+			}
+			if again, other := rule.Match(dumpIn("again")), rule.Match(dumpIn("other")); len(again) != 1 || len(other) != 0 {
+				t.Errorf("it has %d hits on the same failure, and %d on another", len(again), len(other))
+			}
+		})
+	}
+}
+
 func FuzzDraftFitsAnyText(f *testing.F) {
 	for _, text := range []string{`a.B.c`, `re:x`, `^x`, `a"b\c*?|`, "{{ x }}}", "a\nb: #c", "\xff\u2028\ufeff\x00", "null", "a.B$1.lambda$x$2", `C:\a\b.cpp:12: x == 0x1f`, "- a", "~", "true", "1e3"} {
 		for kind := range uint8(5) {

@@ -31,15 +31,22 @@ const placeholder = "TODO"
 type drafter struct {
 	Failure
 	clauses []string
-	// example has the fields that the clauses look at.
-	example native.Dump
+	example example
 	walk    *native.Walk
 	// makeMiss changes the example so that the most distinctive clause fails.
 	makeMiss func()
 }
 
+// An example has the fields that the clauses look at.
+type example struct {
+	native.Dump
+	// cause and subject are the attrs of a death with no stack.
+	cause, subject string
+}
+
 func newDrafter(f Failure) *drafter {
-	d := &drafter{Failure: f, example: native.Dump{Walks: make([]native.Walk, 1)}}
+	d := &drafter{Failure: f}
+	d.example.Walks = make([]native.Walk, 1)
 	d.walk = &d.example.Walks[0]
 	return d
 }
@@ -56,7 +63,7 @@ func Rule(f Failure, id, issue string) ([]byte, error) {
 	if f.Walk.Fingerprint == "" || d.makeMiss == nil {
 		d.circumstances()
 	}
-	if d.makeMiss == nil {
+	if d.makeMiss == nil || f.Dump.Test.Name == signature.UnnamedTest && f.Walk.Fingerprint == "" {
 		return nil, errors.New("the report says too little to tell this failure from others; try another of the process's files, such as its javacore or system dump")
 	}
 	var b strings.Builder
@@ -173,6 +180,10 @@ func (d *drafter) kind() {
 	// A process that stops itself is reported with one exception here and another there, or none.
 	bySymptom := w.Failing && (dump.Symptom == native.SymptomFailFast || dump.Symptom == native.SymptomStackOverflow)
 	switch {
+	case signature.IsOfTest(w.Signature):
+		// Many tests fail with one type and the same words.
+		requireEqual(d, "dump.test.suite", dump.Test.Suite, &d.example.Test.Suite)
+		d.requireDistinctive("dump.test.name", dump.Test.Name, &d.example.Test.Name)
 	case root.Type != "" && !bySymptom:
 		requireEqual(d, "root_cause.type", root.Type, &d.walk.Exception.Type)
 	case w.Failing:
@@ -203,6 +214,10 @@ func (d *drafter) event() {
 		d.requireWords("dump.message", dump.Message, &d.example.Message)
 	case !requireEqual(d, "dump.signal", dump.Signal, &d.example.Signal):
 		requireEqual(d, "dump.event", dump.Event, &d.example.Event)
+	}
+	if d.Dump.Format == native.FormatProcessExit {
+		d.requireWords(`dump.attrs["cause"]`, d.Dump.Attrs["cause"], &d.example.cause)
+		d.requireWords(`dump.attrs["subject"]`, d.Dump.Attrs["subject"], &d.example.subject)
 	}
 	if strings.Contains(d.Walk.Signature, "+0x") {
 		// The faulting frame has no name, and its offset changes with each build.

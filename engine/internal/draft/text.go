@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/triage/triage/engine/internal/signature"
 	"github.com/triage/triage/native"
 )
 
@@ -15,9 +16,13 @@ import (
 const maxWords = 200
 
 var (
-	// counters finds the numbers that compilers and VMs put in names, after the mark that they follow.
+	// counters finds what a signature leaves out of a name, after the mark that it follows.
 	counters = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(\$|__|\||DisplayClass|__Finally|_closure)[0-9][0-9_]*|(/)0[0-9a-fA-Fx]*`)
+		var marks []string
+		for _, mark := range signature.CounterMarks {
+			marks = append(marks, regexp.QuoteMeta(mark))
+		}
+		return regexp.MustCompile(signature.AgentSuffix.String() + `|(` + strings.Join(marks, "|") + `)[0-9][0-9_]*|(/)0[0-9a-fA-Fx]*`)
 	})
 	// values finds the numbers, addresses, node ids and masked secrets in a message.
 	values = sync.OnceValue(func() *regexp.Regexp {
@@ -112,7 +117,18 @@ func flow(keysAndValues ...string) string {
 	return "{" + strings.Join(entries, ", ") + "}"
 }
 
-func writeExample(b *strings.Builder, d *native.Dump) {
+// nest adds a mapping from flow to another, under a key.
+func nest(outer, key, inner string) string {
+	switch {
+	case inner == "":
+		return outer
+	case outer == "":
+		return "{" + key + ": " + inner + "}"
+	}
+	return strings.TrimSuffix(outer, "}") + ", " + key + ": " + inner + "}"
+}
+
+func writeExample(b *strings.Builder, d *example) {
 	const indent = "          "
 	before := b.Len()
 	line := func(key, value string, isSet bool) {
@@ -121,8 +137,11 @@ func writeExample(b *strings.Builder, d *native.Dump) {
 		}
 	}
 	w := &d.Walks[0]
-	line("dump", flow("event", string(d.Event), "symptom", string(d.Symptom), "signal", d.Signal, "module", d.Module, "vm_state", d.VMState,
-		"compiling", d.Compiling, "compiled_method", d.CompiledMethod, "assertion", d.Assertion, "message", d.Message), true)
+	dump := flow("event", string(d.Event), "symptom", string(d.Symptom), "signal", d.Signal, "module", d.Module, "vm_state", d.VMState,
+		"compiling", d.Compiling, "compiled_method", d.CompiledMethod, "assertion", d.Assertion, "message", d.Message)
+	dump = nest(dump, "test", flow("suite", d.Test.Suite, "name", d.Test.Name))
+	dump = nest(dump, "attrs", flow("cause", d.cause, "subject", d.subject))
+	line("dump", dump, true)
 	line("failing", "true", w.Failing)
 	line("deadlocked", "true", w.Deadlocked)
 	line("state", scalar(w.State), w.State != "")

@@ -13,6 +13,7 @@ func (p picker) walkKey(d *native.Dump, w *native.Walk) key {
 	k := p.kindKey(d, w)
 	switch {
 	case d.Test.Name != "" && hasFailed(w) && (k.thin || isRunnersVerdict(d.Test, w)):
+		clear(p.kept)
 		return testKey(d.Test)
 	case (k.thin || len(w.Frames)+len(w.Causes) == 0) && w.Failing && isLastWords(d):
 		return lastWordsKey(d, w)

@@ -54,19 +54,22 @@ func managedName(function string) string {
 	return name.String()
 }
 
-// agentSuffix is what Byte Buddy adds to a method whose body it moves aside, or calls from an
+// AgentSuffix is what Byte Buddy adds to a method whose body it moves aside, or calls from an
 // interceptor. The letters are drawn afresh in each run.
-var agentSuffix = regexp.MustCompile(`\$(original|accessor)\$[0-9A-Za-z]{7,}[0-9A-Za-z$]*$`)
+var AgentSuffix = regexp.MustCompile(`(\$(?:original|accessor)\$)[0-9A-Za-z]{7,}[0-9A-Za-z$]*$`)
 
 func withoutAgentSuffix(function string) string {
 	if strings.IndexByte(function, '$') < 0 || !strings.Contains(function, "$original$") && !strings.Contains(function, "$accessor$") {
 		return function
 	}
-	return agentSuffix.ReplaceAllString(function, "")
+	return AgentSuffix.ReplaceAllString(function, "")
 }
 
+// CounterMarks holds what compilers and weavers write in front of a number that they make up.
+var CounterMarks = [...]string{"$", "__", "|", "DisplayClass", "__Finally", "_closure", "$lambda-", "_aroundBody"}
+
 func endsInCounterMark(s string) bool {
-	for _, mark := range [...]string{"$", "__", "|", "DisplayClass", "__Finally", "_closure", "$lambda-", "_aroundBody"} {
+	for _, mark := range &CounterMarks {
 		if strings.HasSuffix(s, mark) {
 			return true
 		}

@@ -10,6 +10,11 @@ import (
 // UnnamedTest is the name of a failure that a report counts and does not list.
 const UnnamedTest = "(unnamed)"
 
+const testHead = "failed test "
+
+// IsOfTest reports whether a signature knows a failure by the name of its test.
+func IsOfTest(signature string) bool { return strings.HasPrefix(signature, testHead) }
+
 // testKey knows a failed test with no frames by its name. Gradle and JUnit differ on the brackets after it.
 func testKey(test native.TestCase) key {
 	name := strings.TrimSuffix(test.Name, "()")
@@ -17,7 +22,7 @@ func testKey(test native.TestCase) key {
 		name = test.Suite + "." + name
 	}
 	// To accept an unnamed failure would be to accept any.
-	return key{head: "failed test " + strings.Join(strings.Fields(name), " "), thin: test.Name == UnnamedTest}
+	return key{head: testHead + strings.Join(strings.Fields(name), " "), thin: test.Name == UnnamedTest}
 }
 
 // isRunnersVerdict reports whether a test failed in no code of its own, as when an expected exception
