@@ -29,11 +29,11 @@ type Report struct {
 	Runtime native.Runtime `json:"runtime,omitzero"`
 	PID     int            `json:"pid,omitzero"`
 	Time    string         `json:"time,omitzero"`
-	// Thread stands in for the pid of a snapshot that has none.
-	Thread string `json:"thread,omitzero"`
-	// Files holds the base names of the dump files that the process wrote.
-	Files []string `json:"files,omitempty"`
-	OOM   bool     `json:"oom,omitzero"`
+	// OldestThread stands in for the pid of a snapshot that has none.
+	OldestThread string `json:"thread,omitzero"`
+	// DumpFiles holds the base names of the dump files that the process wrote.
+	DumpFiles []string `json:"files,omitempty"`
+	OOM       bool     `json:"oom,omitzero"`
 	// Fatal says that the failure ended the process.
 	Fatal bool `json:"fatal,omitzero"`
 	// Detail ranks how much the report's signature can tell of a failure: from 1, or below 0 for a death with no stack.
@@ -103,11 +103,11 @@ func Describe(d *native.Dump) *Report {
 		}
 	}
 	if d.PID == 0 && d.Event == native.EventSnapshot {
-		r.Thread = OldestThread(d)
+		r.OldestThread = OldestThread(d)
 	}
 	for _, file := range d.Files[:min(len(d.Files), maxFiles)] {
 		_, name := Split(file)
-		r.Files = append(r.Files, name)
+		r.DumpFiles = append(r.DumpFiles, name)
 	}
 	return r
 }
@@ -181,10 +181,10 @@ func (r *Report) isLastWord() bool {
 // sequence returns the last number of a name such as javacore.DATE.TIME.PID.0002.txt, or "".
 // OpenJ9 counts the dumps of each process from 1.
 func (r *Report) sequence() string {
-	if r.Format != native.FormatJavacore && r.Format != native.FormatJ9Core || len(r.Files) == 0 {
+	if r.Format != native.FormatJavacore && r.Format != native.FormatJ9Core || len(r.DumpFiles) == 0 {
 		return ""
 	}
-	if parts := strings.Split(r.Files[0], "."); len(parts) == 6 {
+	if parts := strings.Split(r.DumpFiles[0], "."); len(parts) == 6 {
 		return parts[4]
 	}
 	return ""

@@ -105,10 +105,10 @@ func newJoiner(reports []Report) *joiner {
 }
 
 func pidKey(folder string, r *Report) []key {
-	if r.PID == 0 && r.Thread == "" {
+	if r.PID == 0 && r.OldestThread == "" {
 		return nil
 	}
-	return []key{{folder: folder, name: r.Thread, pid: r.PID}}
+	return []key{{folder: folder, name: r.OldestThread, pid: r.PID}}
 }
 
 func crashKey(folder string, r *Report) []key {
@@ -120,7 +120,7 @@ func crashKey(folder string, r *Report) []key {
 
 func fileKeys(folder string, r *Report) []key {
 	keys := []key{{folder: folder, name: r.name}}
-	for _, name := range r.Files {
+	for _, name := range r.DumpFiles {
 		keys = append(keys, key{folder: folder, name: name})
 	}
 	return keys
@@ -223,39 +223,13 @@ func (j *joiner) complement(a, b int) bool {
 // A fixed name is written again by each run, so a second report of a format needs the pid too.
 func (j *joiner) namesTheOther(a, b int) bool {
 	x, y := &j.reports[a], &j.reports[b]
-	named := x.Format != y.Format && (slices.Contains(x.Files, y.name) || slices.Contains(y.Files, x.name))
+	named := x.Format != y.Format && (slices.Contains(x.DumpFiles, y.name) || slices.Contains(y.DumpFiles, x.name))
 	sameRun := x.folder == y.folder && !j.lacksTime(a, b) || x.Fault != "" && x.Fault == y.Fault
 	return named && (j.complement(a, b) || sameRun && !j.lacksPID(a, b))
 }
 
 func (j *joiner) closeInTime(a, b int, window time.Duration) bool {
 	return j.reports[a].moment.near(j.reports[b].moment, window)
-}
-
-// near allows for a time with no zone, which is off by whole quarters of an hour.
-func (m moment) near(other moment, window time.Duration) bool {
-	if m.IsZero() || other.IsZero() {
-		return false
-	}
-	apart := m.Sub(other.Time).Abs()
-	if apart <= window {
-		return true
-	}
-	return m.zoned != other.zoned && apart <= 14*time.Hour+window && (apart-apart.Round(15*time.Minute)).Abs() <= min(window, otherFolderWindow)
-}
-
-// A moment is zero if the report states none.
-type moment struct {
-	time.Time
-	zoned bool
-}
-
-func parseTime(text string) moment {
-	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return moment{t, true}
-	}
-	t, _ := time.Parse("2006-01-02T15:04:05", text)
-	return moment{Time: t}
 }
 
 func (j *joiner) root(i int) int {

@@ -24,7 +24,9 @@ func Value[T any](m *Masker, v T) T {
 // match on. A pattern of the users' for long numbers must not break a fingerprint.
 var identifiers = map[string]bool{
 	"Source": true, "Also": true, "Fingerprint": true, "Similar": true, "Rule": true, "ID": true, "BlockedByID": true,
-	"Time": true, "Owner": true, "Note": true,
+	"Time": true, "Owner": true, "Note": true, "FirstUnread": true, "FirstSeen": true, "LastSeen": true, "Day": true, "Releases": true,
+	// A merge joins one process's reports by these.
+	"DumpFiles": true, "Crashed": true, "OldestThread": true,
 	// A variant is made from masked text.
 	"Variant": true,
 }

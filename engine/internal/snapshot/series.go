@@ -40,9 +40,10 @@ type Unmoved struct {
 }
 
 type process struct {
-	source string
-	line   int
-	times  []string
+	source    string
+	line      int
+	snapshots int
+	lastTime  string
 	// still holds the threads that have not moved so far, as first seen.
 	still    []stillThread
 	span     span
@@ -119,17 +120,18 @@ func (s *Series) Add(source string, line int, shot *Snapshot) {
 	if shot == nil {
 		return
 	}
-	p, at := s.processes[shot.Process], spanOf(shot.Time)
+	p, at := s.processes[shot.ID], spanOf(shot.Time)
 	switch {
 	case p == nil:
 		p = s.addProcess(source, line, shot, at)
-	case shot.Time != "" && p.times[len(p.times)-1] == shot.Time && !p.usedCPU(shot):
+	case shot.Time != "" && p.lastTime == shot.Time && !p.usedCPU(shot):
 		// A copy shows nothing.
 		return
 	default:
 		s.followStill(p, shot)
 	}
-	p.times = append(p.times, shot.Time)
+	p.snapshots++
+	p.lastTime = shot.Time
 	p.span.add(at)
 	s.followWorkers(p, shot, at)
 	s.followCrowds(p, shot)
@@ -143,7 +145,7 @@ func (s *Series) addProcess(source string, line int, shot *Snapshot, at span) *p
 	if s.processes == nil {
 		s.processes = map[string]*process{}
 	}
-	s.processes[shot.Process], s.order = p, append(s.order, p)
+	s.processes[shot.ID], s.order = p, append(s.order, p)
 	return p
 }
 
@@ -190,14 +192,14 @@ func (p *process) usedCPU(shot *Snapshot) bool {
 func (s *Series) Unmoved() []Unmoved {
 	var all []Unmoved
 	for _, p := range s.order {
-		if len(p.times) < 2 {
+		if p.snapshots < 2 {
 			continue
 		}
 		for _, th := range p.still {
 			walk := th.asWalk(s.steadyFrames(th))
 			walk.CPUMillis = th.mostCPU
 			all = append(all, Unmoved{
-				Source: p.source, Line: p.line, Snapshots: len(p.times), CPUGrowthMillis: th.mostCPU - th.leastCPU,
+				Source: p.source, Line: p.line, Snapshots: p.snapshots, CPUGrowthMillis: th.mostCPU - th.leastCPU,
 				Walk: walk,
 			})
 		}

@@ -18,8 +18,8 @@ const comparedFrames = 32
 
 // A Snapshot is a thread dump, reduced to what shows whether its threads move.
 type Snapshot struct {
-	// Process is the same for snapshots of one process in one format.
-	Process string   `json:"process"`
+	// ID is the same for snapshots of one process in one format.
+	ID      string   `json:"process"`
 	Time    string   `json:"time,omitzero"`
 	Threads []thread `json:"threads"`
 }
@@ -51,7 +51,7 @@ func Of(d *native.Dump) *Snapshot {
 	if d.Event != native.EventSnapshot || d.Format == native.FormatJSONL {
 		return nil
 	}
-	s := &Snapshot{Process: string(d.Format) + " " + processOf(d), Time: d.Time}
+	s := &Snapshot{ID: string(d.Format) + " " + processOf(d), Time: d.Time}
 	var text []byte
 	for i := range d.Walks {
 		w := &d.Walks[i]

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/triage/triage/engine/internal/incident"
 	"github.com/triage/triage/native"
 )
 
@@ -26,10 +27,7 @@ type Streak struct {
 type span struct{ earliest, latest time.Time }
 
 func spanOf(text string) span {
-	t, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		t, _ = time.Parse("2006-01-02T15:04:05", text)
-	}
+	t := incident.TimeOf(text)
 	return span{t, t}
 }
 
@@ -155,7 +153,7 @@ func (s *Series) crowdsIn(shot *Snapshot) (crowds []crowd, sizeAt map[string]int
 }
 
 func (s *Series) followCrowds(p *process, shot *Snapshot) {
-	isFirst := len(p.times) == 1
+	isFirst := p.snapshots == 1
 	if !isFirst && len(p.crowds) == 0 {
 		return
 	}
@@ -175,12 +173,12 @@ func (s *Series) followCrowds(p *process, shot *Snapshot) {
 func (s *Series) Crowds() []Streak {
 	var all []Streak
 	for _, p := range s.order {
-		if len(p.times) < 2 {
+		if p.snapshots < 2 {
 			continue
 		}
 		for _, c := range p.crowds {
 			all = append(all, Streak{
-				Source: p.source, Line: p.line, Snapshots: len(p.times), Seconds: p.span.seconds(),
+				Source: p.source, Line: p.line, Snapshots: p.snapshots, Seconds: p.span.seconds(),
 				Threads: c.fewest, Walk: c.first.asWalk(s.frames[c.first.Top]),
 			})
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/triage/triage/engine/internal/nearest"
 	"github.com/triage/triage/engine/internal/outcome"
+	"github.com/triage/triage/engine/internal/signature"
 )
 
 const (
@@ -28,9 +29,14 @@ type stranger struct {
 	inHistory                     bool
 }
 
-func (l *likeness) add(f nearest.Failure, whose int32) int32 {
-	l.whose = append(l.whose, whose)
-	return l.Add(f)
+// index masks the signature's words, as a report lists them singly, without the name that marks a secret as one.
+func (t *Tally) index(f nearest.Failure, whose int32) int32 {
+	head, _ := signature.Split(f.Signature)
+	if masked := t.options.Masker.Text(head); masked != head {
+		f.Signature = masked + f.Signature[len(head):]
+	}
+	t.likeness.whose = append(t.likeness.whose, whose)
+	return t.likeness.Add(f)
 }
 
 // completeIndex does nothing unless some variant will be looked up.
@@ -40,7 +46,7 @@ func (t *Tally) completeIndex() error {
 	}
 	for i := range t.variants {
 		if v := &t.variants[i]; v.failure == notIndexed {
-			v.failure = t.likeness.add(nearest.Failure{Signature: t.texts.get(t.bugs[v.bug].signature), Variant: t.texts.get(v.shape)}, int32(i))
+			v.failure = t.index(nearest.Failure{Signature: t.texts.get(t.bugs[v.bug].signature), Variant: t.texts.get(v.shape)}, int32(i))
 		}
 	}
 	return t.addStrangers()
@@ -55,7 +61,7 @@ func (t *Tally) addStrangers() error {
 				return
 			}
 		}
-		t.likeness.add(f, ^int32(len(t.likeness.strangers)))
+		t.index(f, ^int32(len(t.likeness.strangers)))
 		t.likeness.strangers = append(t.likeness.strangers, stranger{t.texts.keep(fingerprint), t.texts.keep(f.Signature), t.texts.keep(f.Variant), inHistory})
 	}
 	if t.options.History != nil {

@@ -81,7 +81,7 @@ func (t *Tally) addToIndex(r *outcome.Record, f *outcome.Finding, variant int32)
 		t.stack = nearest.AppendStack(t.stack[:0], &r.Dump.Walks[f.Walk])
 		stack = t.stack
 	}
-	failure := t.likeness.add(nearest.Failure{Signature: f.Signature, Variant: f.Variant, Stack: stack}, variant)
+	failure := t.index(nearest.Failure{Signature: f.Signature, Variant: f.Variant, Stack: stack}, variant)
 	if t.options.IsShard {
 		f.Stack = t.likeness.Stack(failure)
 	}
