@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/triage/triage/engine"
@@ -39,7 +38,7 @@ func (o *outputs) deliver(ctx context.Context, c *console, projectBaseline strin
 	}
 	d := &delivery{outputs: o, console: c, stdout: c.out}
 	if len(targets) > 1 || o.update || o.history != "" {
-		d.stdout = outliveReader(c.out)
+		d.stdout = lenientPipe{c.out}
 	}
 	defer d.discard()
 
@@ -111,11 +110,11 @@ func (o *outputs) runOptions(ctx context.Context, targets []target, inputs []str
 			written = append(written, t.path)
 		}
 	}
-	if o.history != "" && slices.ContainsFunc(append(written, o.baseline), func(path string) bool { return filepath.Clean(path) == filepath.Clean(o.history) }) {
+	if o.history != "" && isAmong(o.history, append(written, o.baseline)) {
 		return options, usageError(o.history + " is the history, and would be overwritten")
 	}
 	if o.baseline != "" {
-		if slices.ContainsFunc(written, func(path string) bool { return filepath.Clean(path) == filepath.Clean(o.baseline) }) {
+		if isAmong(o.baseline, written) {
 			return options, usageError(o.baseline + " is the baseline, and would be overwritten by a report")
 		}
 		var err error

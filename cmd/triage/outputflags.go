@@ -86,7 +86,7 @@ func (o *outputs) targets() ([]target, error) {
 		return nil, usageError("--format: " + err.Error())
 	}
 	var targets []target
-	taken := map[string]bool{}
+	var taken []string
 	redirected := false
 	for _, spec := range o.files {
 		t := target{main, spec}
@@ -101,13 +101,13 @@ func (o *outputs) targets() ([]target, error) {
 				t.format = formatOfName(spec)
 			}
 		}
-		if t.path == "" || taken[filepath.Clean(t.path)] {
+		if t.path == "" || isAmong(t.path, taken) {
 			return nil, usageError(fmt.Sprintf("--output %s: each report needs a file of its own", spec))
 		}
-		taken[filepath.Clean(t.path)] = true
+		taken = append(taken, t.path)
 		targets = append(targets, t)
 	}
-	if !redirected && !taken["-"] {
+	if !redirected && !slices.Contains(taken, "-") {
 		targets = append(targets, target{main, "-"})
 	}
 	return targets, nil
@@ -123,6 +123,18 @@ func formatOfName(path string) report.Format {
 		return report.Markdown
 	}
 	return report.Text
+}
+
+// isAmong sees through the spellings of a path, though its file is yet to be made.
+func isAmong(path string, others []string) bool {
+	resolved := func(path string) string {
+		absolute, _ := filepath.Abs(path)
+		if target, err := filepath.EvalSymlinks(absolute); err == nil && !isDirect(path) {
+			return target
+		}
+		return absolute
+	}
+	return slices.ContainsFunc(others, func(other string) bool { return resolved(other) == resolved(path) })
 }
 
 // checkTargets finds out before a long run that its report could not be saved, or would replace an input.

@@ -3,16 +3,10 @@ package main
 import (
 	"errors"
 	"io"
-	"os/signal"
 	"syscall"
 )
 
-// outliveReader lets a run finish its other outputs after the reader of w has gone, as "| head" does.
-func outliveReader(w io.Writer) io.Writer {
-	signal.Ignore(syscall.SIGPIPE)
-	return lenientPipe{w}
-}
-
+// A lenientPipe lets a run finish its other outputs after its reader has gone, as "| head" does.
 type lenientPipe struct{ io.Writer }
 
 func (p lenientPipe) Write(data []byte) (int, error) {
