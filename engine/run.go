@@ -338,6 +338,9 @@ func (e *Engine) shardOf(r *run, all []string) *Shard {
 	if o.Encoding != "" {
 		settings = fmt.Appendf(settings, " %q", o.Encoding)
 	}
+	if len(o.Exclude) > 0 {
+		settings = fmt.Appendf(settings, " %q", o.Exclude)
+	}
 	for _, p := range e.packs {
 		for _, file := range p.Files {
 			settings = fmt.Appendf(settings, " %s", judge.Digest(file.Text))
