@@ -32,8 +32,9 @@ func identity(d *native.Dump) uint64 {
 		stem, _, _ := strings.Cut(name, ".log")
 		add(stem)
 		add(d.Log.Before...)
-		if seconds := d.Attrs["suite_seconds"]; seconds != "" {
-			add(seconds)
+		// Logback's default layout has the time of day and no date.
+		if clock := d.Log.Fields["time"] + d.Attrs["suite_seconds"]; clock != "" {
+			add(clock)
 		}
 	}
 	sum := sha256.Sum256(text)

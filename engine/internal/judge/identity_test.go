@@ -23,3 +23,14 @@ func TestIdentity(t *testing.T) {
 		t.Error("another dump is the same")
 	}
 }
+
+func TestATimeOfDayTellsSightingsApart(t *testing.T) {
+	at := func(clock string) uint64 {
+		d := &native.Dump{Source: "error.log", Line: 2, Walks: make([]native.Walk, 1)}
+		d.Log.Fields = map[string]string{"time": clock}
+		return identity(d)
+	}
+	if at("10:15:30.123") == at("10:15:31.456") {
+		t.Error("two nights' failures have one identity")
+	}
+}
