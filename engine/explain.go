@@ -17,34 +17,34 @@ import (
 // and explains the rule and the walk's signature.
 type Explainer struct {
 	engine *Engine
+	rule   *rules.Rule
+	thread string
 	bestExplanation
 	dumps, walks, matches int
 }
 
 // bestExplanation keeps the most telling explanation of those offered: an error, a match, or the nearest miss.
 type bestExplanation struct {
-	rule   *rules.Rule
-	thread string
-	dump   *native.Dump
-	best   *rules.Explanation
+	dump *native.Dump
+	best *rules.Explanation
 }
 
-func (n *bestExplanation) offer(d *native.Dump, x *rules.Explanation) {
+func (b *bestExplanation) offer(d *native.Dump, x *rules.Explanation) {
 	rank := func(x *rules.Explanation) float64 {
 		if x.Err != nil {
 			return 2
 		}
 		return x.Nearness
 	}
-	if x != nil && (n.best == nil || rank(x) > rank(n.best)) {
-		n.dump, n.best = d, x
+	if x != nil && (b.best == nil || rank(x) > rank(b.best)) {
+		b.dump, b.best = d, x
 	}
 }
 
 // Explainer returns an explainer for the rule with an id, or for signatures
 // alone if id is "". A thread's name, if given, limits the choice of walk.
 func (e *Engine) Explainer(id, thread string) (*Explainer, error) {
-	x := &Explainer{engine: e, bestExplanation: bestExplanation{thread: thread}}
+	x := &Explainer{engine: e, thread: thread}
 	if id == "" {
 		return x, nil
 	}

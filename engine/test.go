@@ -161,7 +161,6 @@ func (t *tester) read(ctx context.Context, hooks *judge.Pack, from, written stri
 // checkRuleTest returns what differed, or "".
 func checkRuleTest(rule *rules.Rule, test rules.Test, dumps []*native.Dump) string {
 	var messages []string
-	search := bestExplanation{rule: rule, thread: test.Thread}
 	for _, d := range dumps {
 		for _, hit := range rule.Match(d) {
 			if test.Thread != "" && hit.Walk >= 0 && d.Walks[hit.Walk].Thread != test.Thread {
@@ -185,6 +184,7 @@ func checkRuleTest(rule *rules.Rule, test rules.Test, dumps []*native.Dump) stri
 	default:
 		return ""
 	}
+	var search bestExplanation
 	for _, d := range dumps {
 		search.offer(d, rule.Explain(d, test.Thread))
 	}

@@ -46,6 +46,10 @@ func (d *delivery) writeBaseline(w io.Writer, baseline *engine.Baseline, unseen 
 	}
 	// A run changes none of the users' own keys, so nothing can conflict.
 	baseline.Merge(d.baselineBefore, saved)
+	return encodeBaseline(w, baseline)
+}
+
+func encodeBaseline(w io.Writer, baseline *engine.Baseline) error {
 	data, err := baseline.MarshalJSON()
 	if err == nil {
 		_, err = w.Write(data)

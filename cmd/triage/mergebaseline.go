@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +27,7 @@ only if both sides gave one of your own keys different values; OURS then has its
 			}
 			base, ours, theirs := sides[0], sides[1], sides[2]
 			conflicts := ours.Merge(base, theirs)
-			if err := saveBaseline(paths[1], ours); err != nil {
+			if err := writeFile(paths[1], func(w io.Writer) error { return encodeBaseline(w, ours) }); err != nil {
 				return err
 			}
 			for _, conflict := range conflicts {
@@ -38,23 +39,4 @@ only if both sides gave one of your own keys different values; OURS then has its
 			return nil
 		},
 	}
-}
-
-func saveBaseline(path string, b *engine.Baseline) error {
-	data, err := b.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	file, err := createPending(path)
-	if err != nil {
-		return err
-	}
-	defer file.discard()
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	if err := file.close(); err != nil {
-		return err
-	}
-	return file.commit()
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -44,6 +45,22 @@ func createPending(path string) (*pendingFile, error) {
 		_ = p.file.Chmod(old.Mode().Perm())
 	}
 	return p, nil
+}
+
+// writeFile replaces one file with what fill writes, or leaves it as it was.
+func writeFile(path string, fill func(io.Writer) error) error {
+	file, err := createPending(path)
+	if err != nil {
+		return err
+	}
+	defer file.discard()
+	if err := fill(file); err != nil {
+		return err
+	}
+	if err := file.close(); err != nil {
+		return err
+	}
+	return file.commit()
 }
 
 // isDirect includes /dev/stdout, which leads to a regular file when the shell has redirected it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +60,7 @@ func (t testFlags) deliver(c *console, report *engine.TestReport) error {
 	} else {
 		err = report.WriteText(c.out, c.color(), t.verbose)
 		if err == nil && t.junit != "" {
-			err = t.writeJUnit(report)
+			err = writeFile(t.junit, func(w io.Writer) error { return report.WriteJUnit(w, t.requireTests) })
 		}
 	}
 	switch {
@@ -71,19 +72,4 @@ func (t testFlags) deliver(c *console, report *engine.TestReport) error {
 		return exitFound
 	}
 	return nil
-}
-
-func (t testFlags) writeJUnit(report *engine.TestReport) error {
-	file, err := createPending(t.junit)
-	if err != nil {
-		return err
-	}
-	defer file.discard()
-	if err := report.WriteJUnit(file, t.requireTests); err != nil {
-		return err
-	}
-	if err := file.close(); err != nil {
-		return err
-	}
-	return file.commit()
 }

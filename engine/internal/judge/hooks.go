@@ -41,7 +41,7 @@ func (j *Judge) Prepare(ctx context.Context, d *native.Dump) *outcome.Record {
 			j.prepareBy(ctx, r, s)
 		}
 	}
-	j.signer.Sign(r.Dump)
+	j.options.Signer.Sign(r.Dump)
 	r.Source, r.Line = r.Dump.Source, r.Dump.Line
 	return r
 }

@@ -53,7 +53,6 @@ type Options struct {
 // A Judge serves one run. Its Dump may be called on any worker.
 type Judge struct {
 	options Options
-	signer  signature.Signer
 	packs   []*Pack
 
 	origins []outcome.Origin

@@ -78,7 +78,7 @@ func (s Settings) Host(lib *builtins.Library) script.Host {
 }
 
 func newJudge(o Options) *Judge {
-	return &Judge{options: o, signer: o.Signer, ownIDs: map[string]bool{}}
+	return &Judge{options: o, ownIDs: map[string]bool{}}
 }
 
 func (j *Judge) addOrigin(o outcome.Origin) {

@@ -43,14 +43,14 @@ func (j *Judge) settleOfBatch(f *outcome.Finding, batch *outcome.Batch) {
 	w := followedWalk(batch, f)
 	if w != nil {
 		f.Example = &native.Dump{Schema: native.SchemaVersion, Source: f.Source, Line: f.Line, Event: native.EventSnapshot, Walks: []native.Walk{*w}}
-		j.signer.Sign(f.Example)
+		j.options.Signer.Sign(f.Example)
 		f.Signature = f.Example.Walks[0].Signature
 	}
 	f.Fingerprint = signature.Fingerprint(f.Signature)
 	if f.Group != "" {
 		regroup(f, f.Group)
 	} else if w == nil {
-		f.Variant, f.HasVariant = variant.OfFinding(f.Message, j.signer.Secrets), true
+		f.Variant, f.HasVariant = variant.OfFinding(f.Message, j.options.Signer.Secrets), true
 	}
 }
 
