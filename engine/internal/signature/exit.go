@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/triage/triage/engine/internal/mask"
 	"github.com/triage/triage/native"
 )
 
@@ -15,6 +16,8 @@ var (
 	digits     = regexp.MustCompile(`\d+`)
 )
 
+// The keys here mask their words first: without its slashes and its "@", a URL's password would no longer look like one.
+
 // exitKey is for a death with no stack. Little as it says, it is never thin: a baseline must be able to accept it.
 func exitKey(d *native.Dump) key {
 	head := strings.TrimSpace("exit " + cmp.Or(d.Signal, d.Attrs["exit_code"]))
@@ -24,7 +27,7 @@ func exitKey(d *native.Dump) key {
 		cause = d.Message
 	}
 	if cause != "" {
-		head += ": " + withoutValues(lineNumber.ReplaceAllString(folders.ReplaceAllString(cause, ""), "$1"))
+		head += ": " + withoutValues(lineNumber.ReplaceAllString(folders.ReplaceAllString(mask.Text(cause), ""), "$1"))
 	}
 	subject := d.Attrs["subject"]
 	// Which test is running when memory runs out is chance.
@@ -55,6 +58,7 @@ func lastWordsKey(d *native.Dump, w *native.Walk) key {
 		root.Message = d.Message
 	}
 	first, _, _ := strings.Cut(root.Message, "\n")
+	first = mask.Text(first)
 	if d.Format == native.FormatDotnetException {
 		first = folders.ReplaceAllString(first, "")
 	}
