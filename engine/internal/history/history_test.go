@@ -244,3 +244,14 @@ func TestTheManualHasTheSchemaAndItsQueriesRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupWithNoDaysIsNotListed(t *testing.T) {
+	f := open(t, filepath.Join(t.TempDir(), "h.db"))
+	mustRecord(t, f, "", daily(map[int]int{0: 1}))
+	if err := f.conn.Exec("DELETE FROM days"); err != nil {
+		t.Fatal(err)
+	}
+	if groups, err := f.Groups("", ""); len(groups) != 0 || err != nil {
+		t.Errorf("got %v, %v", groups, err)
+	}
+}

@@ -90,6 +90,10 @@ func (f *File) Groups(prefix, text string) (groups []Remembered, err error) {
 			OR EXISTS (SELECT 1 FROM variants WHERE group_id = groups.id AND instr(lower(variant), lower(?2))))`
 	err = f.query(sql, func(row *sqlite3.Stmt) error {
 		rows, err := f.daysOf(row.ColumnInt64(0))
+		if len(rows) == 0 {
+			// Someone has deleted its days by hand.
+			return err
+		}
 		today := dayOf(row.ColumnInt64(3))
 		groups = append(groups, Remembered{row.ColumnText(1), row.ColumnText(2), rows.past(visit{first: math.MinInt64, last: today}, today)})
 		return err
