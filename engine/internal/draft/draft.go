@@ -63,7 +63,9 @@ func Rule(f Failure, id, issue string) ([]byte, error) {
 	if f.Walk.Fingerprint == "" || d.makeMiss == nil {
 		d.circumstances()
 	}
-	if d.makeMiss == nil || f.Dump.Test.Name == signature.UnnamedTest && f.Walk.Fingerprint == "" {
+	// A rule for a failure that a runner only counted would excuse any other.
+	isUnnamed := signature.IsOfTest(f.Walk.Signature) && f.Dump.Test.Name == signature.UnnamedTest
+	if d.makeMiss == nil || isUnnamed {
 		return nil, errors.New("the report says too little to tell this failure from others; try another of the process's files, such as its javacore or system dump")
 	}
 	var b strings.Builder

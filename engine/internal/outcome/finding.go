@@ -6,7 +6,6 @@ import (
 )
 
 // A Statement is what a rule or script says in a finding, whatever that is about.
-// It is comparable, so that the tally can keep a rule that repeats itself once.
 type Statement struct {
 	Rule     string         `json:"rule"`
 	Severity rules.Severity `json:"severity"`
