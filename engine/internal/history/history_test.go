@@ -112,6 +112,16 @@ func TestASightingWithNoTimeHidesNoTrend(t *testing.T) {
 	}
 }
 
+func TestATimeFromABrokenClockIsTheRuns(t *testing.T) {
+	f := open(t, filepath.Join(t.TempDir(), "h.db"))
+	broken := []Sighting{{Identity: 1, Time: firstDay.AddDate(70, 0, 0)}, {Identity: 2, Time: firstDay.AddDate(8000, 0, 0)}}
+	mustRecord(t, f, "", broken)
+	got := mustRecord(t, f, "", broken)
+	if want := []outcome.DayCount{{Day: "2027-01-09", Count: 2}}; !slices.Equal(got.Days, want) {
+		t.Errorf("got %+v, want %+v", got.Days, want)
+	}
+}
+
 func TestRunsAtTheSameTimeAllGetIn(t *testing.T) {
 	const runs = 6
 	path := filepath.Join(t.TempDir(), "h.db")

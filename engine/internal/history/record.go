@@ -30,6 +30,9 @@ type Sighting struct {
 	Stack func() []string
 }
 
+// maxSecondsAhead tells a broken clock, whose one sighting would make all others look old for good.
+const maxSecondsAhead = 10 * 365 * secondsADay
+
 // A recording is the work on one run.
 type recording struct {
 	*File
@@ -92,7 +95,7 @@ func (r *recording) group(g Group) (addition, error) {
 			}
 		}
 		stated, at := int64(0), r.now
-		if !s.Time.IsZero() {
+		if !s.Time.IsZero() && s.Time.Unix() < r.now+maxSecondsAhead {
 			stated, at = s.Time.Unix(), s.Time.Unix()
 			a.lastStated = max(a.lastStated, dayOf(at))
 		}
