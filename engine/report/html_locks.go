@@ -98,7 +98,9 @@ func (g *pageGraph) place(n *lockNode, node pageNode) {
 	}
 }
 
-func nodeLabel(n *lockNode) string { return pageLine(cmp.Or(n.Name, "unnamed thread")) }
+func nodeLabel(n *lockNode) string {
+	return pageLine(cmp.Or(n.Name, threadName(&native.Walk{ID: n.ID})))
+}
 
 // add counts the threads instead, if the drawing is full.
 func (g *pageGraph) add(node pageNode, threads int) bool {

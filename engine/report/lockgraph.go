@@ -8,7 +8,7 @@ import (
 
 // A lockNode is a thread that waits for a lock or holds one that is waited for.
 type lockNode struct {
-	Name string
+	Name, ID string
 	// Walk indexes the dump's walks. It is -1 for a holder that is not listed, or not told from its namesakes.
 	Walk int
 	// Namesakes counts the walks with that name, where Walk is -1.
@@ -89,10 +89,10 @@ func linkedNodes(walks []native.Walk) []*lockNode {
 	known := map[identity]*lockNode{}
 	node := func(who identity) *lockNode {
 		if who.walk >= 0 {
-			who.name, who.id = walks[who.walk].Thread, ""
+			who.name, who.id = walks[who.walk].Thread, walks[who.walk].ID
 		}
 		if known[who] == nil {
-			known[who] = &lockNode{Name: who.name, Walk: who.walk}
+			known[who] = &lockNode{Name: who.name, ID: who.id, Walk: who.walk}
 			nodes = append(nodes, known[who])
 			if who.walk < 0 && who.id == "" && named[who.name] > 1 {
 				known[who].Namesakes = named[who.name]
@@ -101,7 +101,7 @@ func linkedNodes(walks []native.Walk) []*lockNode {
 		return known[who]
 	}
 	for i, holder := range (&native.Dump{Walks: walks}).Holders() {
-		if w := &walks[i]; w.BlockedBy != "" {
+		if w := &walks[i]; isBlocked(w) {
 			waiter := node(identity{walk: i})
 			waiter.Holder = node(identity{holder, w.BlockedBy, w.BlockedByID})
 		}

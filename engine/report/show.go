@@ -85,7 +85,7 @@ func census(walks []native.Walk, graph waitGraph) string {
 		if failed(w) {
 			broken++
 		}
-		if w.BlockedBy != "" {
+		if isBlocked(w) {
 			blocked++
 		}
 		if w.Virtual {

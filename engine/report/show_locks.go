@@ -22,7 +22,8 @@ func (s *show) deadlock(cycle []*lockNode) {
 }
 
 func (s *show) lockChain(root *lockNode) {
-	s.heading("Lock chain: " + quoted(root.Name) + " blocks " + count(root.Blocks, "thread"))
+	name := threadName(&native.Walk{Thread: root.Name, ID: root.ID})
+	s.heading("Lock chain: " + name + " blocks " + count(root.Blocks, "thread"))
 	s.paragraph()
 	var note string
 	switch {
@@ -33,7 +34,7 @@ func (s *show) lockChain(root *lockNode) {
 	case s.done[root.Walk]:
 		note = ", shown above"
 	}
-	s.line(2, part{termtext.Yellow, quoted(root.Name)}, plain(" is the root blocker"+note))
+	s.line(2, part{termtext.Yellow, name}, plain(" is the root blocker"+note))
 	s.waiters(4, root)
 
 	// The root's stack says why nothing moves, so it comes before any larger bunch.

@@ -91,7 +91,7 @@ func (b *sharedStack) add(w *native.Walk, s stack) {
 
 // waiting names the lock only if it is the same for all the threads.
 func (b *sharedStack) waiting() string {
-	shared := native.Walk{Lock: b.walks[0].Lock, BlockedBy: b.walks[0].BlockedBy}
+	shared := native.Walk{Lock: b.walks[0].Lock, BlockedBy: b.walks[0].BlockedBy, BlockedByID: b.walks[0].BlockedByID}
 	if slices.ContainsFunc(b.walks, func(w *native.Walk) bool { return w.Lock != shared.Lock }) {
 		shared.Lock = ""
 	}

@@ -125,3 +125,17 @@ func BenchmarkShow(b *testing.B) {
 		})
 	}
 }
+
+func TestShowFollowsHoldersThatHaveNoName(t *testing.T) {
+	out := shown(t, &native.Dump{Walks: []native.Walk{
+		{Thread: "till", ID: "1", Lock: "A", BlockedByID: "2", Deadlocked: true},
+		{ID: "2", Lock: "B", BlockedBy: "till", BlockedByID: "1", Deadlocked: true},
+		{Thread: "audit", ID: "3", Lock: "C", BlockedByID: "4"},
+		{ID: "4"},
+	}}, Options{})
+	for _, want := range []string{"3 blocked by another, 1 deadlock", `"till" waits for A, held by thread 2`, "thread 4 is the root blocker"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("no %q in\n%s", want, out)
+		}
+	}
+}

@@ -26,7 +26,7 @@ func unmovedStacks(folder *stackFolder, threads []engine.Unmoved) []*unmovedStac
 	byKey := map[string]*unmovedStack{}
 	for i := range threads {
 		u := &threads[i]
-		key := fmt.Appendf(nil, "%q %d %d %q %q", u.Source, u.Line, u.Snapshots, u.Walk.State, u.Walk.BlockedBy)
+		key := fmt.Appendf(nil, "%q %d %d %q %q %q", u.Source, u.Line, u.Snapshots, u.Walk.State, u.Walk.BlockedBy, u.Walk.BlockedByID)
 		key = folder.appendShape(key, u.Walk.Frames, folder.walkSpans(&u.Walk))
 		s := byKey[string(key)]
 		if s == nil {
@@ -48,7 +48,7 @@ func (s *unmovedStack) interest() int {
 	switch {
 	case s.cpuMillis >= busyMillis:
 		return 3
-	case s.Walk.BlockedBy != "":
+	case isBlocked(&s.Walk):
 		return 2
 	case slices.ContainsFunc(s.Walk.Frames, func(f native.Frame) bool { return f.InApp }):
 		return 1
@@ -80,7 +80,7 @@ func (p *printer) unmoved(threads []engine.Unmoved) {
 		p.paragraph()
 		p.names(2, s.names, maxThreads)
 		p.line(4, dim(s.evidence()))
-		if s.Walk.BlockedBy != "" {
+		if isBlocked(&s.Walk) {
 			p.line(4, part{termtext.Yellow, waiting(&s.Walk)})
 		}
 		p.stack(4, p.fold(&s.Walk), p.limit(outerRows))

@@ -1,4 +1,4 @@
-"""Rules that weigh a dump's threads against one another. Each passes over them once."""
+"""Rules that weigh a dump's threads against one another."""
 
 # How many threads make a crowd.
 CROWD = 5
@@ -18,7 +18,7 @@ def triage_dump(dump):
     if len(dump.walks) < 2 and dump.format != "jdmpview":
         return None
     found = stack_maps(dump) if dump.format == "jdmpview" else []
-    blocked = [walk for walk in dump.walks if walk.lock or walk.blocked_by]
+    blocked = [walk for walk in dump.walks if walk.lock or walk.blocked_by or walk.blocked_by_id]
     if blocked:
         found += class_initialisation(dump, blocked) + many_waiters(dump, blocked)
     return found
@@ -68,7 +68,7 @@ def many_waiters(dump, blocked):
     # An idle pool waits too, but for a lock that nobody holds.
     queues = {}
     for walk in blocked:
-        if (walk.blocked_by or walk.state == "BLOCKED") and not awaits_class(walk):
+        if (walk.blocked_by or walk.blocked_by_id or walk.state == "BLOCKED") and not awaits_class(walk):
             queues.setdefault(walk.lock or walk.blocked_by_id or walk.blocked_by, []).append(walk)
     found = []
     for queue in queues.values():
@@ -77,9 +77,10 @@ def many_waiters(dump, blocked):
         chain = lock_chain(dump, queue[0].id or queue[0].thread)
         if any([walk.deadlocked for walk in chain]):
             continue
+        holder = queue[0].blocked_by or ("thread " + queue[0].blocked_by_id if queue[0].blocked_by_id else "an unknown thread")
         found.append(finding(
             "hang-many-waiters-one-owner",
-            "%d threads wait for %s, held by %s" % (len(queue), queue[0].lock or "a lock", queue[0].blocked_by or "an unknown thread"),
+            "%d threads wait for %s, held by %s" % (len(queue), queue[0].lock or "a lock", holder),
             walk = chain[1] if len(chain) > 1 and chain[1].frames else queue[0],
             advice = "The waiters are only victims. Read the stack of the thread that holds the lock, to see why it is slow to let go.",
         ))

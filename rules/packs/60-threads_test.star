@@ -31,6 +31,12 @@ def test_many_waiters():
         ["hang-many-waiters-one-owner: 5 threads wait for Ledger@0x10, held by audit"],
     )
 
+def test_a_holder_with_no_name():
+    assert.eq(
+        messages(queue(5, blocked_by_id = "7", state = "WAITING") + [walk(id = "7")]),
+        ["hang-many-waiters-one-owner: 5 threads wait for Ledger@0x10, held by thread 7"],
+    )
+
 def test_few_idle_or_deadlocked_waiters():
     assert.eq(messages(queue(4, blocked_by = "audit")), [])
     assert.eq(messages(queue(50, state = "WAITING")), [])

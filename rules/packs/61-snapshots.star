@@ -92,7 +92,7 @@ def scarce_thing(walk):
         return "a semaphore in " + callers[0] if callers and not regexp_match(callers[0], IDLES) else ""
 
     # A dump taken without -l does not say who holds these. Where it does, hang-many-waiters-one-owner has spoken.
-    if glob(walk.lock, "java.util.concurrent.locks.Reentrant*Sync@*") and not walk.blocked_by:
+    if glob(walk.lock, "java.util.concurrent.locks.Reentrant*Sync@*") and not holder_name(walk):
         return "a lock in " + site(walk)
     return ""
 
@@ -113,11 +113,15 @@ def crowds(all_crowds):
             ))
     return found
 
+def holder_name(walk):
+    """Returns "" if the holder is not known. A virtual thread need have no name."""
+    return walk.blocked_by or walk.blocked_by_id and "thread " + walk.blocked_by_id
+
 def holder_key(still):
     return (still.source, still.line, still.walk.blocked_by_id or still.walk.blocked_by)
 
 def chains(unmoved):
-    waiting = {thread_key(still): still for still in unmoved if still.walk.blocked_by}
+    waiting = {thread_key(still): still for still in unmoved if holder_name(still.walk)}
 
     # For each root, how many threads are behind it, and the longest chain of them.
     behind, longest = {}, {}
@@ -137,10 +141,10 @@ def chains(unmoved):
         finding(
             "slow-lock-chain",
             "%s held up %d threads in all %d dumps: %s" % (
-                chain[-1].walk.blocked_by,
+                holder_name(chain[-1].walk),
                 behind[root],
                 chain[0].snapshots,
-                " waits for ".join([still.walk.thread for still in chain] + [chain[-1].walk.blocked_by]),
+                " waits for ".join([chain[0].walk.thread or "thread " + chain[0].walk.id] + [holder_name(still.walk) for still in chain]),
             ),
             source = chain[0].source,
             line = chain[0].line,

@@ -57,6 +57,12 @@ def test_a_chain_of_locks():
         ["disk held up 3 threads in all 2 dumps: a waits for b waits for disk"],
     )
 
+def test_a_chain_of_threads_with_no_names():
+    assert.eq(
+        chain(("", "1", "", "2"), ("", "2", "", "3")),
+        ["thread 3 held up 2 threads in all 2 dumps: thread 1 waits for thread 2 waits for thread 3"],
+    )
+
 def test_no_chain():
     assert.eq(chain(("a", "1", "b", "2")), [])
     assert.eq(chain(("a", "1", "b", "9"), ("b", "2", "disk", "3")), [])
