@@ -35,14 +35,14 @@ func writeGitHub(w io.Writer, r *engine.Report, o Options) error {
 		if isSettled(g) {
 			continue
 		}
-		level := "notice"
-		if fails(r, g) {
-			level = "error"
+		level, rule := "notice", mostSevereRule(g).ID
+		if failure := worstFailure(r, g); failure != nil {
+			level, rule = "error", failure.Rule
 		} else if g.Severity >= rules.Warning {
 			level = "warning"
 		}
 		byLevel[level] = append(byLevel[level], annotation{
-			title: fmt.Sprintf("%s (%s, %s)", mostSevereRule(g).ID, standing(g), count(g.Count, "sighting")),
+			title: fmt.Sprintf("%s (%s, %s)", rule, standing(g), count(g.Count, "sighting")),
 			details: func() (string, string, int) {
 				file, line := c.annotated(g, tree)
 				return termtext.Clean(termtext.Cut(title(g), maxPartChars)) + "\n" + c.describe(g), file, line

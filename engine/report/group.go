@@ -51,10 +51,18 @@ func newCatalog(r *engine.Report) *catalog {
 	return c
 }
 
-// fails reports whether one of the group's findings closes the gate.
-func fails(r *engine.Report, g *engine.Group) bool {
-	return slices.ContainsFunc(g.Findings, func(i int) bool { return r.Findings[i].Fails(r.Summary.FailOn) })
+// worstFailure returns the group's most severe finding that closes the gate, or nil.
+// The group's most severe rule may have found only what is known.
+func worstFailure(r *engine.Report, g *engine.Group) (worst *engine.Finding) {
+	for _, i := range g.Findings {
+		if f := &r.Findings[i]; f.Fails(r.Summary.FailOn) && (worst == nil || f.Severity > worst.Severity) {
+			worst = f
+		}
+	}
+	return worst
 }
+
+func fails(r *engine.Report, g *engine.Group) bool { return worstFailure(r, g) != nil }
 
 // isSettled reports whether a group is known and goes on as ever, so that it needs no attention.
 func isSettled(g *engine.Group) bool { return g.Status == engine.StatusKnown && g.Trend == "" }
@@ -111,7 +119,11 @@ func (c *catalog) sightings(g *engine.Group) []engine.Sighting {
 			isKnown[at{f.Source, f.Line}] = f.Status == engine.StatusKnown
 		}
 	}
-	return newFirst(g, g.Sightings, func(s engine.Sighting) bool { return isKnown[at{s.Source, s.Line}] })
+	return newFirst(g, g.Sightings, func(s engine.Sighting) bool {
+		known, met := isKnown[at{s.Source, s.Line}]
+		// A sample keeps the earliest and the latest sighting, even without their findings.
+		return known || !met && isSample(c.Report)
+	})
 }
 
 // A ruleSummary is the distinct things that one rule said of a group, the known ones last.

@@ -30,22 +30,18 @@ func writeJUnit(w io.Writer, r *engine.Report) error {
 }
 
 func (c *catalog) junitCase(g *engine.Group) junit.Case {
-	rule := mostSevereRule(g)
 	// The fingerprint keeps names unique, and lets a CI server follow a bug across builds.
 	out := junit.Case{
-		Class: "triage." + rule.ID, Name: termtext.Cut(title(g), maxNameChars) + " [" + g.Fingerprint + "]",
+		Class: "triage." + mostSevereRule(g).ID, Name: termtext.Cut(title(g), maxNameChars) + " [" + g.Fingerprint + "]",
 		Type: g.Severity.String(), Detail: c.describe(g),
 	}
 	if sightings := c.sightings(g); len(sightings) > 0 {
 		out.File, out.Line = sightings[0].Source, sightings[0].Line
 	}
-	switch {
-	case fails(c.Report, g):
-		if said := c.ruleSummaries(g)[rule.ID]; said != nil && len(said.messages) > 0 {
-			rule.Message = said.messages[0]
-		}
+	switch failure := worstFailure(c.Report, g); {
+	case failure != nil:
 		out.Outcome = junit.Failed
-		out.Message = standing(g) + ", " + count(g.Count, "sighting") + around(": ", firstLine(rule.Message), "")
+		out.Message = standing(g) + ", " + count(g.Count, "sighting") + around(": ", firstLine(failure.Message), "")
 	case g.Status == engine.StatusKnown:
 		out.Outcome = junit.Skipped
 		out.Message = knownReason(g)

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/triage/triage/engine"
+	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
 )
 
@@ -217,6 +218,9 @@ func TestAGroupLeadsWithItsNewVariant(t *testing.T) {
 	for i := range 4 {
 		r.Findings[i].Status, r.Findings[i].Message = engine.StatusKnown, "card refused "+number(i)
 	}
+	// A large run keeps some sightings without their findings.
+	g.Sightings = append([]engine.Sighting{{Source: "earliest.log"}}, g.Sightings...)
+	r.Summary.Findings++
 	last := &r.Findings[4]
 	last.Variant, last.Message = "pool closed", "pool closed"
 	for format, wants := range map[Format][]string{
@@ -231,6 +235,19 @@ func TestAGroupLeadsWithItsNewVariant(t *testing.T) {
 			if !strings.Contains(out, want) {
 				t.Errorf("%s lacks %q", format, want)
 			}
+		}
+	}
+}
+
+func TestAFailureIsNamedForWhatClosesTheGate(t *testing.T) {
+	r := &engine.Report{Summary: engine.Summary{FailOn: rules.Warning}}
+	add(r, engine.Group{Status: engine.StatusNew, Rules: []engine.GroupRule{
+		{ID: "old", Severity: rules.Error, Message: "card refused"}, {ID: "fresh", Severity: rules.Warning, Message: "pool closed"},
+	}}, 1, native.Dump{Source: "logs.tar.bz2!a.log", Line: 4, Walks: []native.Walk{{}}})
+	r.Findings[0].Status = engine.StatusKnown
+	for format, want := range map[Format]string{JUnit: `1 sighting: pool closed"`, GitHub: "::error file=logs.tar.bz2,title=fresh "} {
+		if out := written(t, format, r, Options{}); !strings.Contains(out, want) {
+			t.Errorf("%s lacks %q:\n%s", format, want, out)
 		}
 	}
 }

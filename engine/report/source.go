@@ -38,7 +38,7 @@ func outerFile(source string, line int) (string, int) {
 // isPacked goes by name, since a "!" can also be part of a plain file's path.
 func isPacked(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
-	case ".zip", ".jar", ".war", ".tar", ".tgz", ".tzst", ".gz", ".zst":
+	case ".zip", ".jar", ".war", ".ear", ".tar", ".tgz", ".tzst", ".tbz2", ".gz", ".zst", ".bz2":
 		return true
 	}
 	return false
