@@ -16,7 +16,8 @@ NEAR_TOP = 16
 LONGEST_CHAIN = 64
 
 # The methods in which pools of connections and other things keep a caller waiting.
-BORROWS = r"(?i)[.](borrow\w*|(try)?getConnection\w*|check_?out\w*|lease\w*|getPoolEntry\w*|awaitAvailable)$|Pool\w*[.](acquire|getResource|obtain|rent)\w*$"
+# A shop has a checkout too, so the commoner words count only in a pool's class.
+BORROWS = r"(?i)[.](borrow|(try)?getConnection|getPoolEntry|awaitAvailable)\w*$|Pool[\w$]*[.](acquire|check_?out|getResource|lease|obtain|rent)\w*$"
 
 # The methods in which a worker waits for work, if need be on a semaphore.
 IDLES = r"(?i)[.]((try)?take\w*|poll\w*|dequeue\w*|\w*idle\w*|(get|next|await|waitFor)\w*(task|job|work)\w*)$"

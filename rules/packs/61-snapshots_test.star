@@ -42,6 +42,10 @@ def test_many_waiters():
     assert.eq(len(crowd(["shop.Cart.save"], lock = "java.util.concurrent.locks.ReentrantLock$NonfairSync@0x1")), 1)
     assert.eq(crowd(["shop.Cart.save"], lock = "java.util.concurrent.locks.ReentrantLock$NonfairSync@0x1", blocked_by = "till"), [])
 
+def test_a_shops_checkout_is_no_pool():
+    assert.eq(crowd(["java.util.concurrent.CountDownLatch.await", "shop.Till.checkout"]), [])
+    assert.eq(len(crowd(["java.lang.Object.wait", "db.ResourcePool.checkoutResource"])), 1)
+
 def test_idle_pools():
     assert.eq(crowd(["java.util.concurrent.LinkedBlockingQueue.take", "web.TaskQueue.take", "web.ThreadPoolExecutor.getTask"]), [])
     assert.eq(crowd(["java.util.concurrent.Semaphore.tryAcquire", "web.Pool$Reserved.waitForTask"]), [])
