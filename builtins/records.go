@@ -185,7 +185,8 @@ func causeType() *Type {
 func logType() *Type {
 	type l = *native.LogRecord
 	return &Type{Name: "log_record", Go: reflect.TypeFor[l](), Doc: "The entry of a log that a trace belongs to. Its time is the dump's.", Fields: fields("dump.log.", "dump.log.",
-		field("level", func(l l) string { return l.Level }, `== "ERROR"`, "`TRACE`, `DEBUG`, `INFO`, `WARN`, `ERROR` or `FATAL`, whatever the logger calls it."),
+		closed(field("level", func(l l) string { return l.Level }, `== "ERROR"`, "The record's level, whatever the logger calls it."),
+			"TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"),
 		field("logger", func(l l) string { return l.Logger }, `== "com.acme.Api"`, "The logger's name or category, as printed."),
 		field("thread", func(l l) string { return l.Thread }, `== "worker-1"`, "The thread that wrote the record."),
 		field("message", func(l l) string { return l.Message }, `== "order failed"`, "The record's own message, without the trace."),

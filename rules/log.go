@@ -28,7 +28,9 @@ func (l *loader) log(r *Rule, p yamldoc.Pair) {
 	r.logSource = yamldoc.ScalarOf(yamldoc.Resolve(p.Value))
 	r.Log = strings.TrimRight(r.logSource.Value, "\n")
 	var err error
-	if r.log, err = regexp.Compile(r.Log); err != nil {
+	if strings.HasPrefix(r.Log, "re:") {
+		doc.Fail(p.Value, `log is a regular expression already; drop the "re:", or write "re\:" to look for it`)
+	} else if r.log, err = regexp.Compile(r.Log); err != nil {
 		if mistake, ok := errors.AsType[*syntax.Error](err); ok {
 			err = errors.New(mistake.Code.String() + ": " + mistake.Expr)
 		}

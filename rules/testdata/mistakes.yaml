@@ -78,3 +78,6 @@ rules:
       - match: {file: a.txt, line: 3}
       - just text
   - just text
+  - {id: prefixed, severity: error, log: "re:feed is down"}
+  - {id: unclosed, severity: error, log: "feed (is down"}
+  - {id: every-line, severity: error, log: "down|"}

@@ -288,9 +288,10 @@ func (c *checker) checkFinding(call *syntax.CallExpr, positional []syntax.Expr, 
 		c.report(call, errors.New("finding needs an id and a message; write finding(\"some-id\", \"what was found\")"))
 	}
 	for name, valid := range map[string]func(string) error{
-		"id":       checkID,
-		"fixed_in": checkFixedIn,
-		"severity": func(text string) error { return new(rules.Severity).UnmarshalText([]byte(text)) },
+		"id":               checkID,
+		"fixed_in":         checkFixedIn,
+		"fixed_in_release": checkFixedIn,
+		"severity":         func(text string) error { return new(rules.Severity).UnmarshalText([]byte(text)) },
 	} {
 		if text, ok := c.of(args[name]).constant.(starlark.String); ok {
 			c.report(args[name], valid(string(text)))

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -157,6 +158,8 @@ func (k *kind) fillFields(target reflect.Value, pairs []starlark.Tuple) error {
 	case *native.Frame:
 		value.Line, value.Repeat = max(value.Line, 0), max(value.Repeat, 0)
 		value.HasPC = value.HasPC || slices.ContainsFunc(pairs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("pc") })
+	case *reported:
+		value.Severity = cmp.Or(value.Severity, rules.Warning)
 	case *outcome.Finding:
 		value.Severity = max(value.Severity, rules.Info)
 	case *outcome.Group:
@@ -178,6 +181,9 @@ func (e *env) fill(target reflect.Value, v starlark.Value) error {
 	}
 	if named, ok := target.Addr().Interface().(encoding.TextUnmarshaler); ok && isText {
 		return named.UnmarshalText([]byte(text))
+	}
+	if tags, ok := target.Addr().Interface().(*rules.Tags); ok {
+		return (*tagList)(tags).Unpack(v)
 	}
 	if k := e.kinds[target.Addr().Type()]; k != nil {
 		if _, isFrame := target.Addr().Interface().(*native.Frame); isFrame && isText {

@@ -10,6 +10,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/triage/triage/builtins"
 	"github.com/triage/triage/engine/internal/outcome"
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/rules"
@@ -30,11 +31,10 @@ func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.
 		f        reported
 		severity = rules.Warning.String()
 		walk     starlark.Value
-		tags     starlark.Iterable
 	)
 	err := starlark.UnpackArgs("finding", args, kwargs, "id", &f.Rule, "message", &f.Message, "severity??", &severity,
 		"advice??", &f.Advice, "issue??", &f.Issue.ID, "fixed_in??", (*fixes)(&f.FixedIn), "group??", &f.Group,
-		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread, "owner??", &f.Owner, "tags??", &tags,
+		"walk??", &walk, "source??", &f.Source, "line??", &f.Line, "thread??", &f.Thread, "owner??", &f.Owner, "tags??", (*tagList)(&f.Tags),
 		"fixed_in_release??", (*fixes)(&f.FixedInRelease))
 	if err != nil {
 		return nil, err
@@ -45,9 +45,6 @@ func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.
 	}
 	if f.FixedIn+f.FixedInRelease != "" && f.Issue.ID == "" {
 		return nil, errors.New("finding: fixed_in needs issue, to say what was fixed")
-	}
-	if f.Tags, err = tagsOf(tags); err != nil {
-		return nil, fmt.Errorf("finding: %w", err)
 	}
 	if walk != nil {
 		if r, ok := walk.(*record); ok {
@@ -61,19 +58,50 @@ func (e *env) newFinding(_ *starlark.Thread, _ *starlark.Builtin, args starlark.
 	return kindOf[reported](e).wrap(&f, f.dump), nil
 }
 
-func tagsOf(list starlark.Iterable) (rules.Tags, error) {
-	if list == nil {
-		return rules.Tags{}, nil
+// textsOf takes a list of text or, as a rule's key does, one alone.
+func textsOf(v starlark.Value) (texts []string, err error) {
+	list, isList := v.(starlark.Iterable)
+	if !isList {
+		list = starlark.Tuple{v}
 	}
-	var tags []string
 	for item := range starlark.Elements(list) {
-		tag, ok := starlark.AsString(item)
+		text, ok := starlark.AsString(item)
 		if !ok {
-			return rules.Tags{}, fmt.Errorf("for tags, got a list that holds a %s, want strings", item.Type())
+			return nil, fmt.Errorf("got %s, want string", item.Type())
 		}
-		tags = append(tags, tag)
+		texts = append(texts, text)
 	}
-	return rules.NewTags(tags...)
+	return texts, nil
+}
+
+type tagList rules.Tags
+
+func (t *tagList) Unpack(v starlark.Value) error {
+	words, err := textsOf(v)
+	if err != nil {
+		return err
+	}
+	tags, err := rules.NewTags(words...)
+	*t = tagList(tags)
+	return err
+}
+
+// fixes holds versions as [builtins.HasFix] takes them.
+type fixes string
+
+func (f *fixes) Unpack(v starlark.Value) error {
+	versions, err := textsOf(v)
+	*f = fixes(strings.Join(versions, ", "))
+	return err
+}
+
+func checkFixedIn(versions string) error {
+	for version := range strings.SplitSeq(versions, ", ") {
+		if _, ok := builtins.CompareVersions(version, version); versions != "" && !ok {
+			return fmt.Errorf("%.60q is no version; write one such as \"0.60.0\"", version)
+		}
+	}
+	return nil
 }
 
 func checkID(id string) error {

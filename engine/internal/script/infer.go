@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	starlarktime "go.starlark.net/lib/time"
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
@@ -248,9 +249,13 @@ func (in *inference) attribute(e *syntax.DotExpr) (fact, error) {
 	return fact{}, nil
 }
 
-// fieldByName is what holds for a field whatever its owner, such as a helper's
-// parameter. Scripts cannot make types, and the standard library's share no field's name with a record.
+// fieldByName is what holds for a field whatever its owner, such as a helper's parameter.
+// Scripts cannot make types, so that is a record, unless a time or a duration has such a field too.
 func (in *inference) fieldByName(name string) fact {
+	// A time's format is a method, so one that is compared is a dump's.
+	if name != "format" && slices.Contains(append(starlarktime.Time{}.AttrNames(), starlarktime.Duration(0).AttrNames()...), name) {
+		return fact{}
+	}
 	var merged *builtins.Field
 	for _, k := range in.env.kinds {
 		switch f := k.row.Field(name); {

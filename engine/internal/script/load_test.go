@@ -88,6 +88,9 @@ func TestMistakesFoundAtLoad(t *testing.T) {
 		`return finding("a b", "c")`:                                   "is no id",
 		`return finding("a", "b", sevrity = "info")`:                   "did you mean severity?",
 		`return finding("a", "b", severity = "fatal")`:                 "write info, warning or error",
+		`return finding("a", "b", fixed_in_release = "next")`:          `"next" is no version`,
+		`return lambda x: x.format == "javacor"`:                       `did you mean "javacore"?`,
+		`return walk.dump.log.level == "error"`:                        `did you mean "ERROR"?`,
 		`return walk.top.class`:                                        "write class_name",
 		`return walk.top is None`:                                      "write == or !=",
 		`return walk.failing && walk.virtual`:                          "write and, or and not",
@@ -131,6 +134,8 @@ def summarize_frames(walk):
     return walk.anything
 def describe(x, text):
     return text.format(x.type == "Oops", text.count("a"), x.dump.attrs.get("k"), x.name == "FINALLY", x.walks == 2)
+def is_monthly(t):
+    return t.day == 1
 def triage(walk, unused = 1):
     x = walk.top
     x = walk.exception

@@ -52,9 +52,9 @@ func ModuleNames() []Name {
 		{"json.encode_indent", `json.encode_indent(value, prefix = "", indent = "\t")`, "A value as indented JSON.", `json.encode_indent([1], indent = "  ")`},
 		{"json.indent", `json.indent(text, prefix = "", indent = "\t")`, "JSON text, indented.", `json.indent("[1]")`},
 		{"time.parse_time", `time.parse_time(text, format, location = "UTC")`,
-			"The time that text gives, by default in RFC 3339; `format` is a layout of Go's. A time has `year`, `month`, `day`, `hour`, `minute`, `second`, " +
+			"The time that text gives, by default in RFC 3339 with or without a zone, as `dump.time` is; `format` is a layout of Go's. A time has `year`, `month`, `day`, `hour`, `minute`, `second`, " +
 				"`nanosecond`, `unix`, `unix_nano`, `format(layout)` and `in_location(zone)`. Times can be compared, and their difference is a duration.",
-			`time.parse_time("2026-03-02T10:00:00", format = "2006-01-02T15:04:05").hour`},
+			`time.parse_time("02.03.2026 10:00", format = "02.01.2006 15:04").hour`},
 		{"time.time", `time.time(year, month, day, hour, minute, second, nanosecond, location = "UTC")`, "Makes a time from named arguments.", `time.time(year = 2026, month = 3, day = 2)`},
 		{"time.from_timestamp", "time.from_timestamp(seconds, nanoseconds)", "The time, in UTC, that long after the start of 1970.", `time.from_timestamp(1772445600)`},
 		{"time.parse_duration", "time.parse_duration(text)",

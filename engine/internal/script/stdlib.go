@@ -1,7 +1,6 @@
 package script
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -119,6 +118,9 @@ func (m *member) MarshalJSON() ([]byte, error) { return json.Marshal(m.name) }
 
 var errLocalZone = errors.New(`the zone "Local" depends on the machine; name one, such as "UTC" or "Europe/Paris"`)
 
+// timeWithNoZone is the layout of a dump's time where the input names no zone.
+const timeWithNoZone = "2006-01-02T15:04:05"
+
 // timeModule is Starlark's, without the machine's clock and zone.
 func timeModule() *starlarkstruct.Module {
 	members := maps.Clone(starlarktime.Module.Members)
@@ -137,7 +139,13 @@ func timeModule() *starlarkstruct.Module {
 		if location == "UTC" {
 			location = ""
 		}
-		return inFixedZone(call(starlark.Tuple{starlark.String(text), starlark.String(cmp.Or(format, time.RFC3339)), starlark.String(location)}, nil))
+		if format == "" {
+			format = time.RFC3339
+			if _, err := time.Parse(timeWithNoZone, text); err == nil {
+				format = timeWithNoZone
+			}
+		}
+		return inFixedZone(call(starlark.Tuple{starlark.String(text), starlark.String(format), starlark.String(location)}, nil))
 	})
 	around(members, "time", func(_ *starlark.Thread, call invocation, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		return inFixedZone(call(args, kwargs))

@@ -183,6 +183,9 @@ func (k *checker) in(n *node) *node {
 		return &node{src: n.src}
 	}
 	if right.is(opBinary, "..") && left.typ.isNumber() {
+		if left.typ.kind == floatKind {
+			k.warn(n.src, "a range holds only whole numbers, and %s need not be one; compare it with >= and <=", left.brief())
+		}
 		return lift(&node{op: opInRange, typ: boolType, args: []*node{left, right.args[0], right.args[1]}, src: n.src}, 3)
 	}
 	if right.typ.kind == mapKind || right.typ.nullable {

@@ -166,5 +166,17 @@ def test_time_knows_nothing_of_the_machine():
     assert.fails(lambda: t.in_location("Local"), "depends on the machine")
     assert.fails(lambda: time.time(year = 1, location = "Local"), "depends on the machine")
 
+def test_a_dumps_time_may_have_no_zone():
+    assert.eq(time.parse_time("2026-03-02T10:00:00.123"), time.parse_time("2026-03-02T10:00:00.123Z"))
+    assert.eq(time.parse_time("2026-03-02T10:00:00", location = "Asia/Tokyo"), time.parse_time("2026-03-02T01:00:00Z"))
+
+def test_tags_can_be_set():
+    assert.eq(batch(groups = [{"tags": ["b", "a"]}]).groups[0].tags, ["a", "b"])
+    assert.eq(replace(finding("a", "b", tags = "old"), tags = ["new"]).tags, ["new"])
+    assert.fails(lambda: finding("a", "b", tags = ["two words"]), "is no tag")
+
+def test_a_finding_always_has_a_severity():
+    assert.eq(replace(finding("a", "b", severity = "error"), severity = None).severity, "warning")
+
 def test_a_batch_takes_examples():
     assert.eq(batch(groups = [{"example": dump(walks = [walk(frames = ["a"])])}]).groups[0].example.focus.top.function, "a")
