@@ -247,6 +247,34 @@ func (l *loader) requiredText(p yamldoc.Pair) string {
 	return text
 }
 
+// itemsOf pairs the key with each item of its list, or with a value that is no list.
+func itemsOf(p yamldoc.Pair) (items []yamldoc.Pair) {
+	list := yamldoc.Resolve(p.Value)
+	if list.Kind != yaml.SequenceNode {
+		return []yamldoc.Pair{p}
+	}
+	for _, n := range list.Content {
+		items = append(items, yamldoc.Pair{Key: p.Key, Value: n})
+	}
+	return items
+}
+
+// fixes reads a version or a list of them, in the form that [builtins.HasFix] takes.
+func (l *loader) fixes(p yamldoc.Pair, hint string) string {
+	var versions []string
+	for _, item := range itemsOf(p) {
+		version := l.requiredText(item)
+		if _, ok := builtins.CompareVersions(version, version); !ok && version != "" {
+			l.file.Fail(item.Value, "%.60q is no version; write %s", version, hint)
+		}
+		versions = append(versions, version)
+	}
+	if versions == nil {
+		l.file.Fail(p.Key, "%s is empty", p.Key.Value)
+	}
+	return strings.Join(versions, ", ")
+}
+
 func (l *loader) prose(p yamldoc.Pair) yamldoc.Scalar {
 	s := yamldoc.ScalarOf(p.Value)
 	text, _ := l.file.Text(p)

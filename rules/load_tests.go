@@ -96,13 +96,9 @@ func (l *loader) input(t *Test, p yamldoc.Pair) {
 
 // paths reads one path or a list of them.
 func (l *loader) paths(p yamldoc.Pair) []string {
-	list := yamldoc.Resolve(p.Value)
-	if list.Kind != yaml.SequenceNode {
-		return []string{l.requiredText(p)}
-	}
-	paths := make([]string, len(list.Content))
-	for i, n := range list.Content {
-		paths[i] = l.requiredText(yamldoc.Pair{Key: p.Key, Value: n})
+	var paths []string
+	for _, item := range itemsOf(p) {
+		paths = append(paths, l.requiredText(item))
 	}
 	return paths
 }

@@ -11,7 +11,6 @@ const (
 	// Of a stack that is still long after folding, the page keeps both ends.
 	maxInnerFrames = 500
 	maxOuterSpans  = 20
-	maxFlameDepth  = 300
 )
 
 type pageWalk struct {
@@ -122,7 +121,7 @@ func flattenFlame(threads *engine.Threads) pageFlame {
 	var add func(n *engine.FlameNode, depth int)
 	add = func(n *engine.FlameNode, depth int) {
 		flame.Nodes = append(flame.Nodes, [3]int{depth, intern(&flame.Names, index, pageLine(n.Function)), n.Walks})
-		for i := 0; i < len(n.Children) && depth < maxFlameDepth; i++ {
+		for i := range n.Children {
 			add(&n.Children[i], depth+1)
 		}
 	}

@@ -13,8 +13,9 @@
 //   - context.go, which prints a dump's test and log record
 //   - listing.go, which lists what a large report has only a sample of
 //   - fold.go, which folds recursion and hidden frames
+//   - lockgraph.go, which finds a dump's deadlocks and chains of locks
 //   - words.go and times.go, the phrases that the formats share
-//   - source.go, which finds a frame's file in the application's tree
+//   - source.go, which picks the frame or file that an annotation points at
 package report
 
 import (

@@ -132,9 +132,9 @@ func (s *sarifWriter) result(g *engine.Group, f *engine.Finding, advice string) 
 		BaselineState:       "new",
 		Properties: sarifProperties{
 			Status: f.Status, Signature: g.Signature, Source: f.Source, Thread: f.Thread, Issue: f.Issue, Owner: g.Owner, Tags: f.Tags.List(),
+			Variant: f.Variant, Trend: g.Trend,
 		},
 	}
-	result.Properties.Variant, result.Properties.Trend = f.Variant, g.Trend
 	if g.History != nil {
 		result.Properties.FirstSeen, result.Properties.LastSeen = g.History.FirstSeen, g.History.LastSeen
 	}

@@ -94,9 +94,6 @@ func descendants(nodes []*lockNode, n *lockNode) []*lockNode {
 }
 
 func (s *show) unprinted(nodes []*lockNode) []int {
-	var walks []int
-	for _, n := range nodes {
-		walks = append(walks, n.Walk)
-	}
+	walks := mapped(nodes, func(n *lockNode) int { return n.Walk })
 	return slices.DeleteFunc(walks, func(i int) bool { return i < 0 || s.done[i] })
 }

@@ -110,10 +110,9 @@ func leftOut(groups []engine.Group, unlisted engine.Unlisted) string {
 // statusLabel is a group's status and severity.
 func statusLabel(g *engine.Group) part {
 	style := severityStyle(g.Severity)
-	if g.Status == engine.StatusKnown {
+	if isSettled(g) {
 		style = termtext.Green
-	}
-	if g.Status == engine.StatusKnown && g.Trend != "" {
+	} else if g.Status == engine.StatusKnown {
 		style = termtext.Yellow
 	}
 	return part{style, strings.ToUpper(string(g.Status)) + " " + g.Severity.String() + around(", ", string(g.Trend), "")}

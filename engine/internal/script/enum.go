@@ -55,11 +55,7 @@ func (e *enum) Attr(name string) (starlark.Value, error) {
 
 // named returns the member that text most likely stands for, or nil.
 func (e *enum) named(text string) *member {
-	names := make([]string, len(e.members))
-	for i, m := range e.members {
-		names[i] = m.name
-	}
-	if !slices.Contains(names, text) {
+	if names := e.memberNames(); !slices.Contains(names, text) {
 		text = builtins.Suggest(strings.TrimSpace(text), names)
 	}
 	m, _ := e.statics[text].(*member)
@@ -116,10 +112,12 @@ func (e *enum) mismatch(v starlark.Value) error {
 	return nil
 }
 
-func (e *enum) listMembers() string {
+func (e *enum) memberNames() []string {
 	names := make([]string, len(e.members))
 	for i, m := range e.members {
 		names[i] = m.name
 	}
-	return "write one of " + strings.Join(names, ", ")
+	return names
 }
+
+func (e *enum) listMembers() string { return "write one of " + strings.Join(e.memberNames(), ", ") }

@@ -2,7 +2,6 @@ package script
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -213,7 +212,7 @@ func partsOf(fn *starlark.Function) (parts []starlark.Value) {
 		_, value := fn.FreeVar(i)
 		parts = append(parts, value)
 	}
-	return slices.Clip(parts)
+	return parts
 }
 
 // isFrozen tries a change that changes nothing, since Starlark has no other way to ask.

@@ -339,7 +339,7 @@ func (k *checker) loopResult(n *node, in loop) *node {
 			return refuse("numbers")
 		}
 	case "groupBy":
-		n.typ = (typ{kind: mapKind, key: new(body.typ), elem: new(listOf(in.item))})
+		n.typ = typ{kind: mapKind, key: new(body.typ), elem: new(listOf(in.item))}
 		if !body.typ.isScalar() {
 			return refuse("a key such as text or a number")
 		}

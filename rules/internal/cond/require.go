@@ -28,7 +28,7 @@ type step struct {
 func (c *Compiler) slot(s step) *slot {
 	found := c.slots[s]
 	if found == nil {
-		found = (&slot{ofDump: s.key == "dump"})
+		found = &slot{ofDump: s.key == "dump"}
 		if s.parent != nil {
 			found.steps = append(slices.Clip(s.parent.steps), s)
 			found.ofDump, found.many = s.parent.ofDump, s.parent.many || s.field != nil && s.field.list != nil
@@ -132,7 +132,7 @@ func needOf(s *slot, literals ...literal.Literal) []need {
 	}
 	n := make(need, len(literals))
 	for i, l := range literals {
-		n[i] = (atom{s, l})
+		n[i] = atom{s, l}
 		if l.Text == "" {
 			return nil
 		}
@@ -243,7 +243,7 @@ func literalsOf(pattern any) []literal.Literal {
 		texts, exact := p.Literals()
 		literals := make([]literal.Literal, len(texts))
 		for i, text := range texts {
-			literals[i] = (literal.Literal{Op: literal.Contains, Text: text})
+			literals[i] = literal.Literal{Op: literal.Contains, Text: text}
 			if exact {
 				literals[i].Op = literal.Equal
 			}
