@@ -33,10 +33,8 @@ func walkOf(d *native.Dump, thread string) int {
 }
 
 func isMoreStuck(w, than *native.Walk) bool {
-	return !isBlocked(than) && isBlocked(w) || !than.Deadlocked && w.Deadlocked
+	return !than.IsBlocked() && w.IsBlocked() || !than.Deadlocked && w.Deadlocked
 }
-
-func isBlocked(w *native.Walk) bool { return w.BlockedBy != "" || w.BlockedByID != "" }
 
 // unlistedHolder stands for a holder that the dump names, but has no walk for.
 func unlistedHolder(waiter *native.Walk) *native.Walk {
@@ -53,7 +51,7 @@ func blockers(d *native.Dump, thread string) (chain []*native.Walk, cyclic bool)
 	if at < 0 {
 		return []*native.Walk{{Thread: thread}}, false
 	}
-	if !isBlocked(&d.Walks[at]) {
+	if !d.Walks[at].IsBlocked() {
 		return []*native.Walk{&d.Walks[at]}, false
 	}
 	holders, seen := d.Holders(), map[int]bool{}
@@ -61,7 +59,7 @@ func blockers(d *native.Dump, thread string) (chain []*native.Walk, cyclic bool)
 		seen[at] = true
 		chain = append(chain, &d.Walks[at])
 	}
-	if last := chain[len(chain)-1]; at < 0 && isBlocked(last) {
+	if last := chain[len(chain)-1]; at < 0 && last.IsBlocked() {
 		chain = append(chain, unlistedHolder(last))
 	}
 	return chain, at >= 0
@@ -91,7 +89,7 @@ func topBlocker(d *native.Dump) *native.Walk {
 	counts, most, top := map[holder]int{}, 0, new(native.Walk)
 	for i, walk := range d.Holders() {
 		w := &d.Walks[i]
-		if !isBlocked(w) {
+		if !w.IsBlocked() {
 			continue
 		}
 		h := holder{walk, w.BlockedBy, w.BlockedByID}

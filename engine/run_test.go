@@ -195,6 +195,14 @@ func TestGraphsCountAnIncidentsThreadsOnce(t *testing.T) {
 	}
 }
 
+func TestTheLockGraphHasAHolderWithNoName(t *testing.T) {
+	d := crashIn("dump", native.FormatJavacore, 7, "app.A.x")
+	d.Walks[0].BlockedByID = "31"
+	if got := runOn(t, crashEngine(t), RunOptions{Threads: true}, d).Threads; len(got.Locks) != 1 || got.Locks[0].Waits[0].BlockedByID != "31" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // The limits that docs/limits.md states.
 const maxErrorsEach, maxExamples = 100, 300
 

@@ -2,6 +2,10 @@ package native
 
 import "slices"
 
+// IsBlocked reports whether the thread waits for a lock whose holder is known. A virtual
+// thread need have no name, so BlockedBy alone does not say.
+func (w *Walk) IsBlocked() bool { return w.BlockedBy != "" || w.BlockedByID != "" }
+
 // Holders returns, for each walk, the index of the walk that holds its lock. That
 // is -1 if it waits for none, or the dump does not list the holder or cannot tell
 // it from a namesake.
@@ -13,7 +17,7 @@ func (d *Dump) Holders() []int {
 	byID, byName := map[string][]int{}, map[string]*namesakes{}
 	for i := range d.Walks {
 		holders[i] = -1
-		if w := &d.Walks[i]; w.BlockedBy != "" || w.BlockedByID != "" {
+		if w := &d.Walks[i]; w.IsBlocked() {
 			byID[w.BlockedByID] = nil
 			if byName[w.BlockedBy] == nil {
 				byName[w.BlockedBy] = &namesakes{}

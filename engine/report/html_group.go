@@ -197,7 +197,7 @@ func (p *page) addExample(out *pageGroup, d *native.Dump) {
 	if first := &d.Walks[0]; first.Thread+first.ID == "" && d.Log.Thread != "" {
 		out.Walks[0].Name = pageLine(quoted(d.Log.Thread))
 	}
-	if isBlocked(&d.Walks[0]) {
+	if d.Walks[0].IsBlocked() {
 		out.Locks = layOut(d.Walks)
 	}
 }

@@ -101,7 +101,7 @@ func linkedNodes(walks []native.Walk) []*lockNode {
 		return known[who]
 	}
 	for i, holder := range (&native.Dump{Walks: walks}).Holders() {
-		if w := &walks[i]; isBlocked(w) {
+		if w := &walks[i]; w.IsBlocked() {
 			waiter := node(identity{walk: i})
 			waiter.Holder = node(identity{holder, w.BlockedBy, w.BlockedByID})
 		}

@@ -85,7 +85,7 @@ func census(walks []native.Walk, graph waitGraph) string {
 		if failed(w) {
 			broken++
 		}
-		if isBlocked(w) {
+		if w.IsBlocked() {
 			blocked++
 		}
 		if w.Virtual {

@@ -48,7 +48,7 @@ func (s *unmovedStack) interest() int {
 	switch {
 	case s.cpuMillis >= busyMillis:
 		return 3
-	case isBlocked(&s.Walk):
+	case s.Walk.IsBlocked():
 		return 2
 	case slices.ContainsFunc(s.Walk.Frames, func(f native.Frame) bool { return f.InApp }):
 		return 1
@@ -80,7 +80,7 @@ func (p *printer) unmoved(threads []engine.Unmoved) {
 		p.paragraph()
 		p.names(2, s.names, maxThreads)
 		p.line(4, dim(s.evidence()))
-		if isBlocked(&s.Walk) {
+		if s.Walk.IsBlocked() {
 			p.line(4, part{termtext.Yellow, waiting(&s.Walk)})
 		}
 		p.stack(4, p.fold(&s.Walk), p.limit(outerRows))

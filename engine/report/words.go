@@ -127,14 +127,11 @@ func verdict(w *native.Walk) string {
 
 // waiting says what the thread waits for, or nothing.
 func waiting(w *native.Walk) string {
-	if !isBlocked(w) {
+	if !w.IsBlocked() {
 		return around("waits for ", w.Lock, "")
 	}
 	return "waits for " + awaited(w) + ", held by " + threadName(&native.Walk{Thread: w.BlockedBy, ID: w.BlockedByID})
 }
-
-// isBlocked reports whether the holder of the thread's lock is known. A virtual thread need have no name.
-func isBlocked(w *native.Walk) bool { return w.BlockedBy != "" || w.BlockedByID != "" }
 
 func awaited(w *native.Walk) string { return cmp.Or(w.Lock, "a lock") }
 

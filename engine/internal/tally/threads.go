@@ -31,7 +31,7 @@ func (t *Tally) takeThreads(r *outcome.Record) {
 		return
 	}
 	for i := range r.Dump.Walks {
-		if w := &r.Dump.Walks[i]; w.BlockedBy != "" {
+		if w := &r.Dump.Walks[i]; w.IsBlocked() {
 			r.Waits = append(r.Waits, outcome.Wait{
 				Thread: w.Thread, Lock: w.Lock, BlockedBy: w.BlockedBy, Deadlocked: w.Deadlocked, ID: w.ID, BlockedByID: w.BlockedByID,
 			})
