@@ -4,7 +4,8 @@
 //   - reader.go hands a core to the runtime that owns it; stream.go first unpacks
 //     one that is no plain file, and refuse.go names the dumps that are not read.
 //   - core.go reads the headers; notes.go, threads.go and signal.go the notes.
-//   - memory.go reads the process's memory, on demand.
+//   - memory.go reads the process's memory, on demand, and text.go decodes its strings.
+//   - dump.go has what every runtime's dump begins with, and its problems.
 //   - library.go finds the ELF images in that memory, and symtab.go their symbols.
 //   - files.go opens the files that the process had mapped, for what the core lacks.
 //   - unwind walks C frames, and sites.go remembers what a walker has learnt of an address.
@@ -80,6 +81,9 @@ type Core struct {
 	opened      []*File
 	// supplies is sorted by address.
 	supplies []supply
+
+	problems []string
+	unlisted int
 }
 
 // isELFCore reports whether head, a file's first bytes, opens an ELF core.

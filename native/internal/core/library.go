@@ -126,9 +126,7 @@ type storedImage struct {
 }
 
 func (s storedImage) ReadAt(into []byte, offset int64) (int, error) {
-	at := s.base + Address(offset)
-	segment, _ := s.core.SegmentAt(at)
-	n := s.core.ReadSegment(segment, uint64(at-segment.Start), into)
+	n := s.core.readStored(s.base+Address(offset), into)
 	if n < len(into) {
 		return n, io.EOF
 	}

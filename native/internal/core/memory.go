@@ -108,6 +108,7 @@ func (m *Memory) Read(at Address, into []byte) bool {
 func (m *Memory) Bytes(at Address, size int) []byte {
 	out := make([]byte, 0, min(max(size, 0), 1<<20))
 	if cap(out) > largeRead && m.copied < maxCopiedBytes {
+		// Where this stops, reading by pages finds the cause.
 		out = out[:m.readStored(at, out[:cap(out)])]
 		m.copied += len(out)
 	}
@@ -119,17 +120,6 @@ func (m *Memory) Bytes(at Address, size int) []byte {
 		out, m.copied = append(out, b...), m.copied+len(b)
 	}
 	return out
-}
-
-// readStored reads what one segment stores, past the cache. Where it stops, reading by pages finds the cause.
-func (m *Memory) readStored(at Address, into []byte) int {
-	s, mapped := m.SegmentAt(at)
-	skip := uint64(at - s.Start)
-	if !mapped || skip >= s.Stored {
-		return 0
-	}
-	n, _ := m.readAt(into[:min(uint64(len(into)), s.Stored-skip)], s.Offset+skip)
-	return n
 }
 
 // CString returns the bytes before the next NUL, and at most limit. A null pointer has none.
@@ -240,6 +230,12 @@ func (c *Core) ReadSegment(s Segment, skip uint64, into []byte) int {
 	// To a search, bytes that cannot be read are bytes that are not there.
 	n, _ := c.readAt(into[:min(uint64(len(into)), s.Stored-skip)], s.Offset+skip)
 	return n
+}
+
+// readStored is [Core.ReadSegment] from an address on.
+func (c *Core) readStored(at Address, into []byte) int {
+	s, _ := c.SegmentAt(at)
+	return c.ReadSegment(s, uint64(at-s.Start), into)
 }
 
 // A Cause is why memory could not be read.

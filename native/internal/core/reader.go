@@ -3,7 +3,6 @@ package core
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -58,11 +57,7 @@ func (rs Readers) Read(ctx context.Context, file io.ReaderAt, size int64) (*nati
 	case err != nil:
 		return nil, err
 	}
-	if c.Truncated() {
-		d.Truncated = true
-		cut := fmt.Sprintf("the dump is cut short: it has %d of its %d bytes; check ulimit -c, the free disk space and the copy", c.Size, c.FullSize)
-		d.Problems = slices.Insert(d.Problems, 0, cut)
-	}
+	c.addProblems(d)
 	return d, nil
 }
 

@@ -25,7 +25,7 @@ type dynamicTables struct {
 // ownMemory returns a reader whose failures are nobody else's concern, with none pending.
 func (c *Core) ownMemory() *Memory {
 	m := c.memory.get(func() *Memory { return NewMemory(c) })
-	m.err = nil
+	m.ClearError()
 	return m
 }
 

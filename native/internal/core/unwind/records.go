@@ -122,7 +122,7 @@ func (s *stream) pointer(encoding byte) core.Address {
 
 // findRow returns the rules that hold at an address in a library's code.
 func findRow(m *core.Memory, library *core.Library, at core.Address) (*row, error) {
-	_ = m.TakeError() // An earlier failure was dealt with by its result.
+	m.ClearError()
 	r, err := readRow(m, library.Program(elf.PT_GNU_EH_FRAME), at)
 	switch unread := m.TakeError(); {
 	case core.IsMissing(unread):

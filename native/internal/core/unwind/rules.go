@@ -51,7 +51,7 @@ var entryRow = &row{cfa: rule{register: core.RSP, offset: 8}, saved: []savedRegi
 var errUnknownRegister = errors.New("its unwind rules need a register whose value is not known")
 
 func (r *row) apply(m *core.Memory, own *core.Registers) (Cursor, error) {
-	_ = m.TakeError() // An earlier failure was dealt with by its result.
+	m.ClearError()
 	cfa, err := r.findCFA(m, own)
 	if err != nil {
 		return Cursor{}, err

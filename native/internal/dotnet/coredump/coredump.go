@@ -51,21 +51,16 @@ func read(ctx context.Context, c *core.Core, index *symbols.Index) (*native.Dump
 	if c.Arch != "amd64" {
 		return nil, fmt.Errorf("this is a core of .NET on %s, and triage reads only those of x86-64; give %s", cmp.Or(c.Arch, "an unknown processor"), core.GiveForDotnet)
 	}
-	d := &native.Dump{
-		Format: native.FormatDotnetCore, Runtime: native.RuntimeDotnet, OS: "linux", Arch: c.Arch, PID: c.PID, Event: native.EventSnapshot,
-	}
-	vm := clrvm.Find(c, d)
+	vm := clrvm.Find(c)
 	if vm.Release != 0 && (vm.Release < clrvm.OldestRelease || vm.Release > clrvm.NewestRelease) {
 		return nil, fmt.Errorf("this is a core of .NET %s, and triage reads only those of .NET %d to %d; give %s",
 			vm.Version, clrvm.OldestRelease, clrvm.NewestRelease, core.GiveForDotnet)
 	}
+	d := c.NewDump(native.FormatDotnetCore, native.RuntimeDotnet)
 	d.Version = vm.Version
 	vm.Open()
 	if vm.Described {
 		assemble.Attr(d, "layout", "described")
-	}
-	for _, library := range c.Libraries() {
-		d.Libraries = append(d.Libraries, library.Path)
 	}
 	p := &process{dump: d, vm: vm, memory: core.NewMemory(c), index: index}
 	p.unwinder = unwind.New(c, p.isGenerated)
@@ -82,8 +77,8 @@ func (p *process) readThreads(ctx context.Context) error {
 		const reason = "the dump has lost the notes that list its threads"
 		// It cannot be told from a crash, and so must not pass for less.
 		d.Event = native.EventCrash
-		d.Walks = []native.Walk{{Failing: true, Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: reason}}
-		assemble.Problem(d, reason)
+		d.Walks = []native.Walk{core.LostWalk(reason, true)}
+		p.memory.Problem(reason)
 		return nil
 	}
 	managed := map[int]*clrvm.Thread{}
@@ -123,9 +118,9 @@ func (p *process) readThread(t core.Thread, managed *clrvm.Thread, failing bool)
 	if managed == nil {
 		return w
 	}
-	w.Thread, w.ID, w.State = cmp.Or(managed.Name(), w.Thread), strconv.Itoa(managed.ID), "RUNNABLE"
+	w.Thread, w.ID, w.State = cmp.Or(managed.Name(), w.Thread), strconv.Itoa(managed.ID), core.StateRunnable
 	if managed.Waiting {
-		w.State = "WAITING"
+		w.State = core.StateWaiting
 	}
 	if thrown := managed.Exception(); thrown != 0 && !failing {
 		p.readException(&w, thrown)
@@ -142,7 +137,7 @@ func (p *process) readWaits(byOSID map[int]int) {
 			continue
 		}
 		w := &p.dump.Walks[waiter]
-		w.Lock, w.State = wait.Lock, "BLOCKED"
+		w.Lock, w.State = wait.Lock, core.StateBlocked
 		if holder, found := byOSID[wait.OwnerOSID]; found {
 			holders[waiter] = holder
 		}

@@ -17,14 +17,6 @@ import (
 // maxThreads is above what Linux lets one process have.
 const maxThreads = 1 << 18
 
-// The names of java.lang.Thread.State.
-const (
-	stateRunnable     = "RUNNABLE"
-	stateBlocked      = "BLOCKED"
-	stateWaiting      = "WAITING"
-	stateTimedWaiting = "TIMED_WAITING"
-)
-
 // A thread is what the locks need to know of a walk.
 type thread struct {
 	// java is the JavaThread that it runs on, with that one's stack. A carrier gives these up to its virtual thread.
@@ -195,13 +187,13 @@ func (r *reader) describe(w *native.Walk, t *thread, at Address) {
 func stateName(status int) string {
 	switch {
 	case status&0x400 != 0:
-		return stateBlocked
+		return core.StateBlocked
 	case status&0x20 != 0:
-		return stateTimedWaiting
+		return core.StateTimedWaiting
 	case status&0x10 != 0:
-		return stateWaiting
+		return core.StateWaiting
 	case status&0x4 != 0:
-		return stateRunnable
+		return core.StateRunnable
 	case status&0x2 != 0:
 		return "TERMINATED"
 	}

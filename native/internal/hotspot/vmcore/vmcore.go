@@ -64,16 +64,7 @@ type reader struct {
 }
 
 func read(ctx context.Context, c *core.Core) (*native.Dump, error) {
-	d := &native.Dump{
-		Format: native.FormatHotSpotCore, Runtime: native.RuntimeHotSpot, Event: native.EventSnapshot,
-		OS: "linux", Arch: c.Arch, PID: c.PID,
-	}
-	for _, l := range c.Libraries() {
-		// The vDSO is no file.
-		if c.FileAt(l.Base) != "" {
-			d.Libraries = append(d.Libraries, l.Path)
-		}
-	}
+	d := c.NewDump(native.FormatHotSpotCore, native.RuntimeHotSpot)
 	r, err := open(ctx, c, d)
 	switch {
 	case core.IsMissing(err) || errors.Is(err, vmstructs.ErrNoTables):
@@ -86,7 +77,7 @@ func read(ctx context.Context, c *core.Core) (*native.Dump, error) {
 	r.readUnmounted()
 	assemble.LinkWaits(d.Walks, r.readLocks())
 	if len(d.Walks) == 0 {
-		d.Walks = []native.Walk{{Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: "the core lists no thread"}}
+		d.Walks = []native.Walk{core.LostWalk("the core lists no thread", false)}
 	}
 	return d, nil
 }
@@ -96,7 +87,7 @@ func open(ctx context.Context, c *core.Core, d *native.Dump) (*reader, error) {
 	if jvm == nil {
 		return nil, vmstructs.ErrNoTables
 	}
-	vm, err := vmstructs.Open(c, jvm, d)
+	vm, err := vmstructs.Open(c, jvm)
 	if err != nil {
 		return nil, err
 	}
@@ -116,12 +107,14 @@ func readWithoutVM(c *core.Core, d *native.Dump, cause error) {
 	if !c.Truncated() {
 		advice = "give the JDK that ran with --symbols"
 	}
-	assemble.Problem(d, fmt.Sprintf("no Java stack can be read, so %s: %v", advice, cause))
+	c.Problem("no Java stack can be read, so %s: %v", advice, cause)
 	t, unwinder := c.Signalled(), unwind.New(c, nil)
-	w := native.Walk{OSID: t.ID, Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: cause.Error()}
-	if f, failed := faultOf(t, unwinder); failed {
+	f, failed := faultOf(t, unwinder)
+	w := core.LostWalk(cause.Error(), failed)
+	w.OSID = t.ID
+	if failed {
 		f.Signal.Apply(d)
-		w.Failing, d.Module = true, unwinder.Frame(&f.Cursor).Module
+		d.Module = unwinder.Frame(&f.Cursor).Module
 		w.Frames, _ = unwinder.Walk(nil, &f.Cursor)
 		cframe.HideMachinery(w.Frames)
 	}

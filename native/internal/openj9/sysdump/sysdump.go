@@ -40,8 +40,8 @@ func read(ctx context.Context, c *core.Core) (*native.Dump, error) {
 	d := &native.Dump{Format: native.FormatJ9Core, Runtime: native.RuntimeOpenJ9, Arch: c.Arch, Attrs: map[string]string{}}
 	switch err := readVM(ctx, c, d); {
 	case core.IsMissing(err) || errors.Is(err, errNoRAS) && mayHaveLostRAS(c):
-		d.Problems = append(d.Problems, "no thread can be read, so give the javacore instead: "+err.Error())
-		d.Walks = []native.Walk{{Failing: d.Event == native.EventCrash, Result: native.ResultFrameNotFound, ResultSource: native.SourceWalked, Reason: err.Error()}}
+		c.Problem("no thread can be read, so give the javacore instead: %v", err)
+		d.Walks = []native.Walk{core.LostWalk(err.Error(), d.Event == native.EventCrash)}
 	case err != nil:
 		return nil, fmt.Errorf("%w; give the javacore instead", err)
 	}
@@ -79,7 +79,6 @@ func readVM(ctx context.Context, c *core.Core, d *native.Dump) error {
 		readRemains(j9vm.ReadRemains(core.NewMemory(c), ras), d)
 		return err
 	}
-	defer func() { d.Problems = vm.Problems() }()
 	readProcess(vm, d)
 	table, err := methods.NewTable(vm)
 	if err != nil {
@@ -91,6 +90,10 @@ func readVM(ctx context.Context, c *core.Core, d *native.Dump) error {
 		return err
 	}
 	d.Walks = list.Walks
+	if list.Incomplete > 0 {
+		// As the dump's own, it is listed however many other problems there are.
+		d.Problems = []string{fmt.Sprintf("%d of the %d walks stopped at memory that is missing from the dump", list.Incomplete, len(d.Walks))}
+	}
 	cause.blame(d, list, table)
 	cause.addCFrames(d)
 	return nil

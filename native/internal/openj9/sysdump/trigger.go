@@ -63,7 +63,7 @@ func readTrigger(vm *j9vm.VM) (event openj9.Event, thread j9vm.Address, file str
 			}
 		}
 		// Most of a stack is not what it looks like.
-		_ = vm.TakeError()
+		vm.ClearError()
 	}
 	return openj9.Event{}, 0, ""
 }
@@ -93,7 +93,7 @@ func findPath(vm *j9vm.VM, floor, sp j9vm.Address) string {
 	from := sp - min(sp-floor, reach)
 	spent := vm.Bytes(from, int(sp-from))
 	// The path only helps to join a process's files, so its lack is no problem.
-	_ = vm.TakeError()
+	vm.ClearError()
 	for quoted := range bytes.SplitSeq(spent, []byte("'")) {
 		if len(quoted) > 1 && quoted[0] == '/' && bytes.IndexByte(quoted, 0) < 0 && bytes.Contains(spent, slices.Concat(quoted, []byte{0})) {
 			return text.ModifiedUTF8(quoted)

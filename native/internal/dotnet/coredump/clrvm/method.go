@@ -51,7 +51,7 @@ func (vm *VM) readMethod(descriptor Address) *Method {
 	token := methodTable | vm.u16(chunk+vm.chunkToken)&rowPartMask<<rowPartBits | vm.u16(descriptor+vm.methodToken)&rowPartMask
 	module := vm.moduleOf(vm.pointer(chunk + vm.chunkType))
 	if err := vm.memory.TakeError(); err != nil {
-		vm.problem("a method has no name: %v", err)
+		vm.memory.Problem("a method has no name: %v", err)
 		return &Method{CalledFromC: true}
 	}
 	dll := vm.imageOf(module)

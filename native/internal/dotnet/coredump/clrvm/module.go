@@ -55,7 +55,7 @@ func (vm *VM) openModule(module Address) *image {
 	}
 	if err := vm.memory.TakeError(); err != nil || p.base == 0 {
 		m := &image{err: cmp.Or(err, errors.New("it was made at run time, and the dump has no metadata of it"))}
-		vm.problem("the methods of a module have no names: %v", m.err)
+		vm.memory.Problem("the methods of a module have no names: %v", m.err)
 		return m
 	}
 	if m := vm.images[p.base]; m != nil {
@@ -67,9 +67,9 @@ func (vm *VM) openModule(module Address) *image {
 	}
 	switch name := cmp.Or(m.name, "a module"); {
 	case core.IsMissing(m.err):
-		vm.problem("the dump lacks the pages of %s, so its methods have no names; give the file that ran with --symbols", name)
+		vm.memory.Problem("the dump lacks the pages of %s, so its methods have no names; give the file that ran with --symbols", name)
 	case m.err != nil:
-		vm.problem("the methods of %s have no names: %v", name, m.err)
+		vm.memory.Problem("the methods of %s have no names: %v", name, m.err)
 	}
 	vm.images[p.base] = m
 	return m

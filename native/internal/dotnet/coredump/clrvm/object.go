@@ -1,9 +1,7 @@
 package clrvm
 
 import (
-	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/triage/triage/native/internal/dotnet/clr"
 )
@@ -100,11 +98,7 @@ func (vm *VM) text(object Address) string {
 	if len(data) < 2*length {
 		return ""
 	}
-	units := make([]uint16, 0, length)
-	for unit := range slices.Chunk(data, 2) {
-		units = append(units, le.Uint16(unit))
-	}
-	return clr.Clip(string(utf16.Decode(units)))
+	return clr.Clip(vm.memory.DecodeUTF16(data))
 }
 
 // elements returns the first references in an array.

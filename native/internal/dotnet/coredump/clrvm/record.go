@@ -56,7 +56,7 @@ func (vm *VM) nameRecords(described *descriptor) {
 	vm.recordNames = names
 	if !slices.ContainsFunc(vm.threads, (*Thread).hasBaseRecord) {
 		vm.recordNames = nil
-		vm.problem("%v, so a walk ends where C code cannot be unwound", errRecordsUnknown)
+		vm.memory.Problem("%v, so a walk ends where C code cannot be unwound", errRecordsUnknown)
 	}
 }
 

@@ -49,7 +49,7 @@ func (vm *VM) readThreads(variable Address) {
 	// Each link points at the next thread's link.
 	for link := vm.pointer(vm.pointer(variable) + vm.storeFirst); link != 0; link = vm.pointer(link) {
 		if seen[link] || len(seen) == clr.MaxThreads {
-			vm.problem("the runtime's list of threads has no end")
+			vm.memory.Problem("the runtime's list of threads has no end")
 			return
 		}
 		seen[link] = true
@@ -62,7 +62,7 @@ func (vm *VM) readThreads(variable Address) {
 		}
 	}
 	if err := vm.memory.TakeError(); err != nil {
-		vm.problem("the runtime's list of threads breaks off after %d: %v", len(vm.threads), err)
+		vm.memory.Problem("the runtime's list of threads breaks off after %d: %v", len(vm.threads), err)
 		return
 	}
 	vm.HasAllThreads = true

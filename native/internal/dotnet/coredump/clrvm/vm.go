@@ -16,8 +16,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/platform"
 )
@@ -67,8 +65,6 @@ type VM struct {
 	threadsAt   map[Address]*Thread
 	// unreadable is why no managed code can be found, or nil.
 	unreadable error
-	// dump takes the problems.
-	dump *native.Dump
 
 	reads       int
 	imageBudget int64
@@ -88,10 +84,10 @@ func IsIn(c *core.Core) bool {
 	return program != nil && program.Export(tableExport) != 0
 }
 
-// Find returns the runtime, with its version. [VM.Open] reads on. What cannot be read goes to the problems of d.
-func Find(c *core.Core, d *native.Dump) *VM {
+// Find returns the runtime, with its version. [VM.Open] reads on.
+func Find(c *core.Core) *VM {
 	vm := &VM{
-		memory: core.NewMemory(c), dump: d, Library: c.Library(runtimeLibrary), imageBudget: maxImageBytes,
+		memory: core.NewMemory(c), Library: c.Library(runtimeLibrary), imageBudget: maxImageBytes,
 		images: map[Address]*image{}, modules: map[Address]*image{}, precompiled: map[Address]*precompiled{},
 		threadsAt: map[Address]*Thread{}, methods: map[Address]*Method{}, fields: map[fieldKey]Address{},
 	}
@@ -106,7 +102,7 @@ func Find(c *core.Core, d *native.Dump) *VM {
 func (vm *VM) Open() {
 	defer vm.memory.ClearError()
 	if vm.unreadable = vm.open(); vm.unreadable != nil {
-		vm.problem("no managed frame can be read: %v", vm.unreadable)
+		vm.memory.Problem("no managed frame can be read: %v", vm.unreadable)
 	}
 }
 
@@ -139,7 +135,7 @@ func (vm *VM) open() error {
 	vm.codeMap = maps[found]
 	stores := slices.Concat([]Address{described.global(vm.memory, "ThreadStore"), vm.table[vm.storeIndex]}, vm.table)
 	if found = slices.IndexFunc(stores, vm.isThreadStore); found < 0 {
-		vm.problem("the runtime's list of threads is missing or damaged, so no thread has a name, an exception or a lock")
+		vm.memory.Problem("the runtime's list of threads is missing or damaged, so no thread has a name, an exception or a lock")
 		return nil
 	}
 	vm.readThreads(stores[found])
@@ -164,15 +160,11 @@ func (vm *VM) export(name string) Address {
 	return 0
 }
 
-func (vm *VM) problem(format string, args ...any) {
-	assemble.Problem(vm.dump, fmt.Sprintf(format, args...))
-}
-
 // read counts, since damaged tables can lead every thread through the same long search.
 func (vm *VM) read(at Address, size int) uint64 {
 	vm.reads++
 	if vm.reads == maxReads {
-		vm.problem("reading the runtime's structures took more than %d steps, the limit", maxReads)
+		vm.memory.Problem("reading the runtime's structures took more than %d steps, the limit", maxReads)
 	}
 	if vm.reads >= maxReads {
 		at = 0

@@ -6,10 +6,9 @@
 package heap
 
 import (
-	"encoding/binary"
 	"fmt"
-	"unicode/utf16"
 
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/vmstructs"
 )
 
@@ -257,15 +256,10 @@ func (h *Heap) String(object Address) string {
 	}
 	a := h.array(object)
 	data := h.vm.Bytes(a.first, min(a.length*a.size, maxStringBytes))
-	units := make([]uint16, 0, len(data))
-	for len(data) > 0 {
-		if wide && len(data) > 1 {
-			units, data = append(units, binary.LittleEndian.Uint16(data)), data[2:]
-		} else {
-			units, data = append(units, uint16(data[0])), data[1:]
-		}
+	if wide {
+		return h.vm.DecodeUTF16(data)
 	}
-	return string(utf16.Decode(units))
+	return core.DecodeLatin1(data)
 }
 
 // Describe names an object as a thread dump does, with "@" before its address.

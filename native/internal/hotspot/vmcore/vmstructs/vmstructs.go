@@ -11,8 +11,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/text"
 )
@@ -45,7 +43,6 @@ type VM struct {
 	// Library is libjvm.so.
 	Library *core.Library
 
-	dump      *native.Dump
 	types     map[string]typeRow
 	fields    map[string]Field
 	constants map[string]int
@@ -59,10 +56,10 @@ type VM struct {
 	packedBias uint32
 }
 
-// Open reads the tables. What later turns out to be unreadable is listed in d's problems.
-func Open(c *core.Core, library *core.Library, d *native.Dump) (*VM, error) {
+// Open reads the tables.
+func Open(c *core.Core, library *core.Library) (*VM, error) {
 	vm := &VM{
-		Memory: core.NewMemory(c), Library: library, dump: d,
+		Memory: core.NewMemory(c), Library: library,
 		types: make(map[string]typeRow, 1024), fields: make(map[string]Field, 1024), constants: make(map[string]int, 512),
 		flags: make(map[string]Address, 1024), symbols: map[Address]string{},
 	}
@@ -180,20 +177,6 @@ func (vm *VM) Symbol(at Address) string {
 		}
 	}
 	return name
-}
-
-// Problem records something that could not be read.
-func (vm *VM) Problem(format string, args ...any) {
-	assemble.Problem(vm.dump, fmt.Sprintf(format, args...))
-}
-
-// Report turns a failed read since the last check into a problem, and reports whether there was none.
-func (vm *VM) Report(what string) bool {
-	err := vm.TakeError()
-	if err != nil {
-		vm.Problem("%s cannot be read: %v", what, err)
-	}
-	return err == nil
 }
 
 // A Stream reads the VM's packed integers.

@@ -6,7 +6,6 @@ package heap
 import (
 	"fmt"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
@@ -140,15 +139,10 @@ func (h *Heap) String(object j9vm.Address) string {
 		size = min(size, used)
 	}
 	data := h.vm.Bytes(array+h.arrayHeader, int(min(size, MaxStringBytes)))
-	units := make([]uint16, 0, len(data))
-	for i := 0; i < len(data); i++ {
-		if !wide {
-			units = append(units, uint16(data[i]))
-		} else if i%2 == 1 {
-			units = append(units, h.vm.Order.Uint16(data[i-1:]))
-		}
+	if wide {
+		return h.vm.DecodeUTF16(data)
 	}
-	return string(utf16.Decode(units))
+	return core.DecodeLatin1(data)
 }
 
 // A Class is what locks and threads need to know of an object's class.

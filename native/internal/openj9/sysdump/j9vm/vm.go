@@ -4,15 +4,11 @@ package j9vm
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/text"
 )
-
-// MaxProblems is how many of a dump's problems are listed. The rest are counted.
-const MaxProblems = 50
 
 // maxText is the most that is read of a C string.
 const maxText = 64 << 10
@@ -31,8 +27,6 @@ type VM struct {
 
 	utf8Length, utf8Data blob.Field
 	class                classLayout
-	problems             []string
-	unlisted             int
 }
 
 // Open reads the blob that the J9RAS structure at an address points to.
@@ -109,37 +103,3 @@ func (vm *VM) Text(at Address) string { return text.ModifiedUTF8(vm.CString(at, 
 
 // SkipAttribute steps over a 32-bit length, that many bytes and their padding.
 func (vm *VM) SkipAttribute(at Address) Address { return at + 4 + (Address(vm.Uint(at, 4))+3)&^3 }
-
-// Problem records, once, something that could not be read.
-func (vm *VM) Problem(format string, args ...any) {
-	switch text := fmt.Sprintf(format, args...); {
-	case slices.Contains(vm.problems, text):
-	case len(vm.problems) < MaxProblems:
-		vm.problems = append(vm.problems, text)
-	default:
-		vm.unlisted++
-	}
-}
-
-// Summary records a problem that goes before all others, and so is always listed.
-func (vm *VM) Summary(format string, args ...any) {
-	vm.problems = slices.Insert(vm.problems, 0, fmt.Sprintf(format, args...))
-}
-
-// Report turns a failed read since the last check into a problem, and reports
-// whether all went well. What names the thing that was being read.
-func (vm *VM) Report(what string) bool {
-	err := vm.TakeError()
-	if err != nil {
-		vm.Problem("%s cannot be read: %v", what, err)
-	}
-	return err == nil
-}
-
-// Problems returns the problems in the order in which they were met.
-func (vm *VM) Problems() []string {
-	if vm.unlisted == 0 {
-		return vm.problems
-	}
-	return append(slices.Clip(vm.problems), fmt.Sprintf("and %d more problems", vm.unlisted))
-}

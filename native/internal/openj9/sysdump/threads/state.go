@@ -1,16 +1,9 @@
 package threads
 
 import (
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
-)
-
-// The names of java.lang.Thread.State.
-const (
-	stateRunnable     = "RUNNABLE"
-	stateBlocked      = "BLOCKED"
-	stateWaiting      = "WAITING"
-	stateTimedWaiting = "TIMED_WAITING"
 )
 
 type waitKind uint8
@@ -68,22 +61,22 @@ func (r *reader) readState(t *thread, omrThread j9vm.Address) (running bool) {
 		return false
 	}
 
-	t.walk.State = stateWaiting
+	t.walk.State = core.StateWaiting
 	if flags&s.timed != 0 || osFlags&s.osTimed != 0 {
-		t.walk.State = stateTimedWaiting
+		t.walk.State = core.StateTimedWaiting
 	}
 	switch {
 	// A thread that was notified has to take the monitor again.
 	case flags&s.blocked != 0 || flags&s.waiting != 0 && osFlags&s.osBlocked != 0:
-		t.walk.State, t.wait = stateBlocked, entering
+		t.walk.State, t.wait = core.StateBlocked, entering
 	case flags&s.waiting != 0:
 		t.wait = notifiable
 	case flags&s.parked != 0:
 		t.wait = parked
 	case flags&s.sleeping != 0 || osFlags&s.osSleeping != 0:
-		t.walk.State = stateTimedWaiting
+		t.walk.State = core.StateTimedWaiting
 	case osFlags&s.osParked == 0:
-		t.walk.State = stateRunnable
+		t.walk.State = core.StateRunnable
 		// A thread that has gone into the collector keeps its access, but has saved its state.
 		running = flags&s.access != 0 && inNative == 0 && vm.Get(omrThread, s.activity)&s.component != s.collector
 		r.report(t, "state")
@@ -98,17 +91,17 @@ func (r *reader) readState(t *thread, omrThread j9vm.Address) (running bool) {
 func virtualState(name string) (string, waitKind) {
 	switch name {
 	case "PARKED", "PINNED":
-		return stateWaiting, parked
+		return core.StateWaiting, parked
 	case "TIMED_PARKED", "TIMED_PINNED":
-		return stateTimedWaiting, parked
+		return core.StateTimedWaiting, parked
 	case "WAIT":
-		return stateWaiting, notifiable
+		return core.StateWaiting, notifiable
 	case "TIMED_WAIT":
-		return stateTimedWaiting, notifiable
+		return core.StateTimedWaiting, notifiable
 	case "BLOCKED":
-		return stateBlocked, entering
+		return core.StateBlocked, entering
 	case "":
 		return "", parked
 	}
-	return stateRunnable, noWait
+	return core.StateRunnable, noWait
 }

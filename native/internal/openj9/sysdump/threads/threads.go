@@ -8,6 +8,7 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
+	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/heap"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
@@ -26,6 +27,8 @@ type List struct {
 	Threads []j9vm.Address
 	// BadJITReturn says that some walk ended at an invalid JIT return address.
 	BadJITReturn bool
+	// Incomplete counts the walks that stopped at memory which the dump lacks.
+	Incomplete int
 }
 
 // A Dumper identifies the thread that caused the dump, by whichever is known.
@@ -141,7 +144,7 @@ func (r *reader) readPlatform(at j9vm.Address) {
 	r.threads = append(r.threads, t)
 
 	if mounted {
-		carrier := thread{object: carrierObject, walk: native.Walk{ID: t.continuation.String(), OSID: t.walk.OSID, State: stateWaiting}}
+		carrier := thread{object: carrierObject, walk: native.Walk{ID: t.continuation.String(), OSID: t.walk.OSID, State: core.StateWaiting}}
 		r.readName(&carrier, omrThread)
 		carrier.trace = r.walker.Continuation(t.continuation)
 		r.threads = append(r.threads, carrier)
@@ -197,15 +200,9 @@ func (r *reader) finish() *List {
 	if r.heap != nil {
 		holders = r.readLocks()
 	}
-	total, incomplete := 0, 0
+	total := 0
 	for i := range r.threads {
 		total += len(r.threads[i].trace.Frames)
-		if r.threads[i].trace.Missing {
-			incomplete++
-		}
-	}
-	if incomplete > 0 {
-		r.vm.Summary("%d of the %d walks stopped at memory that is missing from the dump", incomplete, len(r.threads))
 	}
 	// One block for all frames spares the collector a pass over them for each doubling.
 	frames := assemble.FrameBlock(total)
@@ -215,6 +212,9 @@ func (r *reader) finish() *List {
 		*w, list.Threads[i] = t.walk, t.vmThread
 		w.Result, w.ResultSource, w.Reason = t.trace.Result, native.SourceWalked, t.trace.Reason
 		list.BadJITReturn = list.BadJITReturn || t.trace.BadJITReturn
+		if t.trace.Missing {
+			list.Incomplete++
+		}
 		if n := len(t.trace.Frames); n > 0 {
 			w.Frames, frames = frames[:n:n], frames[n:]
 			for j, f := range t.trace.Frames {
