@@ -71,8 +71,9 @@ type Core struct {
 	Symbols *Symbols
 
 	file io.ReaderAt
-	// signalled indexes Threads, or is -1.
+	// signalled indexes Threads.
 	signalled   int
+	signalNotes int
 	threadIndex map[int]int
 
 	libraries   lazy[[]*Library]

@@ -32,7 +32,7 @@ type MappedFile struct {
 
 // readNotes keeps what comes before any damage: memory can be read without notes.
 func (c *Core) readNotes(segments []Segment, m machine) {
-	c.signalled, c.threadIndex, c.Auxv = -1, map[int]int{}, map[uint64]uint64{}
+	c.threadIndex, c.Auxv = map[int]int{}, map[uint64]uint64{}
 	readers := map[uint32]func([]byte){
 		noteStatus:  func(b []byte) { c.readStatus(b, m) },
 		noteProcess: c.readProcess,

@@ -19,14 +19,17 @@ func (s Signal) Name() string { return platform.Signal(s.Number, "linux") }
 
 // IsCrash tells a failure from a request for a dump, or a debugger's stop.
 func (s Signal) IsCrash() bool {
-	return slices.Contains([]string{"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS"}, s.Name())
+	return s.IsLimit() || slices.Contains([]string{"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS"}, s.Name())
 }
+
+// IsLimit reports whether the process passed its limit on processor time or on a file's size, which is no fault of the code that it was in.
+func (s Signal) IsLimit() bool { return s.Name() == "SIGXCPU" || s.Name() == "SIGXFSZ" }
 
 // Apply makes d a crash by this signal.
 func (s Signal) Apply(d *native.Dump) {
 	d.Event, d.Signal = native.EventCrash, s.Name()
 	d.SignalCode, d.FaultAddress = platform.SignalCode(d.Signal, s.Code, "linux"), ""
-	if s.Code > 0 {
+	if s.Code > 0 && !s.IsLimit() {
 		d.FaultAddress = s.Address.String()
 	}
 }

@@ -50,8 +50,12 @@ func (c *Core) Signalled() Thread {
 	if len(c.Threads) == 0 {
 		return Thread{}
 	}
-	return c.Threads[max(c.signalled, 0)]
+	return c.Threads[c.signalled]
 }
+
+// ByDebugger reports whether gcore wrote the core, so that its signal need not have ended
+// the process. It gives every thread an NT_SIGINFO, and the kernel only the signalled one.
+func (c *Core) ByDebugger() bool { return c.signalNotes > 1 }
 
 // ThreadByID returns the thread that the system knew by that number.
 func (c *Core) ThreadByID(id int) (Thread, bool) {
@@ -123,7 +127,8 @@ func (c *Core) readSignal(note []byte) {
 	}
 	info, s := c.ParseSignal(note), &c.Threads[last].Signal
 	s.Number, s.Code, s.Address = cmp.Or(s.Number, info.Number), info.Code, info.Address
-	if c.signalled < 0 {
+	if c.signalNotes == 0 {
 		c.signalled = last
 	}
+	c.signalNotes++
 }

@@ -14,6 +14,8 @@ type Core struct {
 	BigEndian, Narrow bool
 	// ExtendedCount keeps the number of program headers in a section header.
 	ExtendedCount bool
+	// ByDebugger gives every thread an NT_SIGINFO, as gcore does.
+	ByDebugger bool
 
 	Segments []*Segment
 	Files    []File
@@ -177,7 +179,7 @@ func (c *Core) threadNotes(t Thread) []byte {
 	}
 	signal := uint64(t.Signal)
 	status := c.note(1, make([]byte, 12), e(2, signal), make([]byte, 2+2*w), e(4, uint64(t.ID)), make([]byte, 12+8*w), registers)
-	if signal == 0 {
+	if signal == 0 && !c.ByDebugger {
 		return status
 	}
 	return append(status, c.note(0x53494749, e(4, signal), e(4, 0), e(4, uint64(t.SignalCode)), make([]byte, w-4), e(w, t.FaultAddress))...)

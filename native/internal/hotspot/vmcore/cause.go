@@ -52,7 +52,8 @@ func (r *reader) findCause() *cause {
 	}
 	f, failed := faultOf(signalled, unwinder)
 	// Java code faults as a matter of course, and a debugger can catch it at that.
-	if failed && (f.Cursor != unwind.At(signalled) || !r.walker.IsGenerated(signalled.PC) || r.hasOverflowed(f)) {
+	isRoutine := vm.ByDebugger() && f.Cursor == unwind.At(signalled) && r.walker.IsGenerated(signalled.PC) && !r.hasOverflowed(f)
+	if failed && !isRoutine {
 		return &cause{Fault: f, osID: signalled.ID}
 	}
 	if wasSent(signalled.Signal) {
@@ -147,7 +148,7 @@ func (r *reader) describeFault(c *cause, w *native.Walk) {
 	if r.hasOverflowed(c.Fault) {
 		d.Symptom = native.SymptomStackOverflow
 	}
-	if len(w.Frames) == 0 {
+	if len(w.Frames) == 0 || c.Signal.IsLimit() {
 		return
 	}
 	// After a fault the stack starts where it happened, be that in an agent's own signal handler.

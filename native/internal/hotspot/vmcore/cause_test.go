@@ -15,7 +15,7 @@ import (
 const reporting = "abort/hidden report_and_die/hidden collect run:10"
 
 func TestCauses(t *testing.T) {
-	const abort, segv, stop = 6, 11, 19
+	const abort, segv, stop, cpuLimit = 6, 11, 19, 24
 	inJNI := func(vm *vmtest.VM, t *vmtest.Thread) *vmtest.Thread {
 		return t.Leave().C(vm.JNI.Function("receipt_free", 8))
 	}
@@ -57,9 +57,16 @@ func TestCauses(t *testing.T) {
 			"assertion", reporting},
 		"kill -ABRT": {func(_ *vmtest.VM, t *vmtest.Thread) { t.Rest().Signal.Signal = abort }, "snapshot", ""},
 		"gcore":      {func(_ *vmtest.VM, t *vmtest.Thread) { t.Rest().Signal.Signal = stop }, "snapshot", ""},
-		"a null check that a debugger has caught": {func(_ *vmtest.VM, t *vmtest.Thread) {
+		"a null check that a debugger has caught": {func(vm *vmtest.VM, t *vmtest.Thread) {
 			t.Signal = coretest.Thread{Signal: segv, SignalCode: 1, FaultAddress: 8}
+			vm.Core.ByDebugger = true
 		}, "snapshot", ""},
+		"a null check after a library took the VM's handler away": {func(_ *vmtest.VM, t *vmtest.Thread) {
+			t.Signal = coretest.Thread{Signal: segv, SignalCode: 1, FaultAddress: 8}
+		}, "crash SIGSEGV 0x8", "run:10"},
+		"the limit on processor time": {func(vm *vmtest.VM, t *vmtest.Thread) {
+			inJNI(vm, t).Signal = coretest.Thread{Signal: cpuLimit, SignalCode: 0x80}
+		}, "crash SIGXCPU", "receipt_free run:10"},
 	}
 	for name, test := range tests {
 		vm := vmtest.New(vmtest.Options{})

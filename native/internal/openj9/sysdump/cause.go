@@ -91,7 +91,7 @@ func (c *cause) readSignal(d *native.Dump) {
 		return
 	}
 	t.Signal.Apply(d)
-	if path := c.vm.FileAt(t.PC); path != "" {
+	if path := c.vm.FileAt(t.PC); path != "" && !t.Signal.IsLimit() {
 		openj9.SetCrashFact(d, "Module", path)
 		openj9.SetCrashFact(d, "PC", t.PC.String())
 	}
