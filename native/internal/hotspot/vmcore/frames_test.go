@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/vmtest"
 )
 
@@ -127,4 +128,18 @@ func TestVirtualThreads(t *testing.T) {
 			t.Errorf("%d walks, problems %q, and %+v", len(d.Walks), d.Problems, w)
 		}
 	})
+}
+
+func TestAMountedThreadPastTheLimitOnFrames(t *testing.T) {
+	const inlined = 1000
+	vm := vmtest.New(vmtest.Options{})
+	recursion := vm.Compile(slices.Repeat([]vmtest.Scope{{Method: vm.Method("shop/Cart.dig")}}, inlined)...)
+	deep := vm.Virtual("deep")
+	for range assemble.MaxFrames/inlined + 2 {
+		deep.Freeze(func(t *vmtest.Thread) { t.Run(recursion) })
+	}
+	vm.Thread("carrier").Mount(deep).Run(recursion).Rest()
+	if w := find(t, dumpOf(t, vm), "deep"); w.Result != native.ResultNoMemory || len(w.Frames) != assemble.MaxFrames {
+		t.Errorf("got %v (%s) with %d frames", w.Result, w.Reason, len(w.Frames))
+	}
 }

@@ -117,8 +117,11 @@ func (w *Walker) begin(t *Thread) cursor {
 	return cursor{Walker: w, Thread: t, Trace: Trace{Frames: w.frames[:0]}}
 }
 
+// finish drops what the last machine frame has inlined past the limit.
 func (c *cursor) finish() Trace {
-	c.frames, c.Frames = c.Frames, c.Frames[:min(len(c.Frames), assemble.MaxFrames)]
+	c.frames = c.Frames
+	c.Frames = c.Frames[:min(len(c.Frames), assemble.MaxFrames)]
+	c.Mounted = min(c.Mounted, len(c.Frames))
 	return c.Trace
 }
 
