@@ -25,6 +25,12 @@ func (s Signal) IsCrash() bool {
 // IsLimit reports whether the process passed its limit on processor time or on a file's size, which is no fault of the code that it was in.
 func (s Signal) IsLimit() bool { return s.Name() == "SIGXCPU" || s.Name() == "SIGXFSZ" }
 
+// IsSentAbort reports whether the signal is "kill -ABRT", which is how to ask for a core. Abort sends its own by tgkill.
+func (s Signal) IsSentAbort() bool {
+	const byKill = 0
+	return s.Name() == "SIGABRT" && s.Code == byKill
+}
+
 // Apply makes d a crash by this signal.
 func (s Signal) Apply(d *native.Dump) {
 	d.Event, d.Signal = native.EventCrash, s.Name()

@@ -73,6 +73,17 @@ func TestFailFastInACatchOnDotnet8(t *testing.T) {
 	}
 }
 
+func TestAWatchdogsAbortLeavesACaughtExceptionCaught(t *testing.T) {
+	const abort = 6
+	eachRelease(t, func(t *testing.T, s *shop) {
+		caught := s.Exception(dumptest.Throw{Type: "System.FormatException"})
+		s.inMain("main").Handle(caught).Sleep().Kill(abort).Die(caught)
+		if got := ending(mustRead(t, s.Bytes())); got != "crash SIGABRT libc.so.6" {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
 func TestDebuggersStopIsASnapshot(t *testing.T) {
 	s := newShop(10)
 	s.inMain("main").Sleep().Signal = 19

@@ -72,7 +72,9 @@ func (p *process) findSignal(t core.Thread, frames []native.Frame) (core.Signal,
 		at := slices.IndexFunc(frames, func(f native.Frame) bool { return f.Address == fault.Cursor.PC() })
 		// A failed division in managed code becomes an exception, which is dispatched from within the signal's handler.
 		thrown := fault.Signal.Name() == "SIGFPE" && p.siteAt(fault.Cursor.Lookup()).Kind == clrvm.Managed
-		if thrown || at >= 0 && fault.Signal.Name() == "SIGABRT" && p.isRuntimeAbort(frames[at:]) {
+		// A signal from outside finds a waiting thread in the runtime too.
+		aborted := fault.Signal.Name() == "SIGABRT" && !fault.Signal.IsSentAbort()
+		if thrown || aborted && at >= 0 && p.isRuntimeAbort(frames[at:]) {
 			return core.Signal{}, -1
 		}
 		return fault.Signal, at

@@ -27,16 +27,10 @@ func faultOf(t core.Thread, unwinder *unwind.Unwinder) (f unwind.Fault, failed b
 	if !t.Signal.IsCrash() {
 		return f, false
 	}
-	if f, found := unwinder.Fault(unwind.At(t)); found && !wasSent(t.Signal) {
+	if f, found := unwinder.Fault(unwind.At(t)); found && !t.Signal.IsSentAbort() {
 		return f, true
 	}
-	return unwind.Fault{Signal: t.Signal, Cursor: unwind.At(t)}, !wasSent(t.Signal)
-}
-
-// wasSent reports whether a signal is "kill -ABRT", which is how to ask for a core. Abort sends its own by tgkill.
-func wasSent(s core.Signal) bool {
-	const byKill = 0
-	return s.Name() == "SIGABRT" && s.Code == byKill
+	return unwind.Fault{Signal: t.Signal, Cursor: unwind.At(t)}, !t.Signal.IsSentAbort()
 }
 
 // findCause returns nil if no thread had failed.
@@ -56,7 +50,7 @@ func (r *reader) findCause() *cause {
 	if failed && !isRoutine {
 		return &cause{Fault: f, osID: signalled.ID}
 	}
-	if wasSent(signalled.Signal) {
+	if signalled.Signal.IsSentAbort() {
 		r.dump.Message = "the process was sent SIGABRT"
 	}
 	return nil

@@ -157,8 +157,13 @@ func (t *Thread) Cooperate() *Thread {
 }
 
 // Receive interrupts the newest frame with a signal, whose handler is the runtime's.
-func (t *Thread) Receive(signal int, address uint64) *Thread {
-	frame := coretest.SignalFrame([17]uint64{7: t.SP, 16: t.PC}, signal, 1, address)
+func (t *Thread) Receive(signal int, address uint64) *Thread { return t.interrupt(signal, 1, address) }
+
+// Kill is Receive for a signal that another process has sent.
+func (t *Thread) Kill(signal int) *Thread { return t.interrupt(signal, 0, 0) }
+
+func (t *Thread) interrupt(signal, code int, address uint64) *Thread {
+	frame := coretest.SignalFrame([17]uint64{7: t.SP, 16: t.PC}, signal, code, address)
 	t.SP, t.PC, t.Signal = t.SP-1024, t.p.restorer, signal
 	copy(t.p.at(t.SP), frame)
 	return t.C(t.p.handler)
