@@ -87,7 +87,7 @@ func (p *process) readThreads(ctx context.Context) error {
 	}
 	// The failing thread is read first, so that the limit on frames never costs it any.
 	var failing *native.Walk
-	if t := p.memory.Signalled(); endsProcess(t.Signal) {
+	if t := p.memory.Signalled(); hasFailed(p.memory.Core) {
 		failing = new(p.readFailingThread(t, managed[t.ID]))
 	}
 	byOSID := map[int]int{}

@@ -85,10 +85,15 @@ func TestAWatchdogsAbortLeavesACaughtExceptionCaught(t *testing.T) {
 }
 
 func TestDebuggersStopIsASnapshot(t *testing.T) {
-	s := newShop(10)
-	s.inMain("main").Sleep().Signal = 19
-	if d := mustRead(t, s.Bytes()); ending(d) != "snapshot" || d.Walks[0].Failing {
-		t.Errorf("got %q", ending(d))
+	const interrupt, stop, collectors = 2, 19, 34
+	for _, signal := range []int{interrupt, stop, collectors} {
+		s := newShop(10)
+		s.Core.ByDebugger = true
+		s.inMain("main").Sleep().Signal = signal
+		s.inMain("other").Sleep()
+		if d := mustRead(t, s.Bytes()); ending(d) != "snapshot" || d.Walks[0].Failing {
+			t.Errorf("signal %d: got %q", signal, ending(d))
+		}
 	}
 }
 

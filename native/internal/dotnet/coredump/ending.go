@@ -13,10 +13,11 @@ import (
 	"github.com/triage/triage/native/internal/dotnet/coredump/clrvm"
 )
 
-// endsProcess is false for createdump's snapshots, which have no signal, and for a debugger's stop.
-func endsProcess(s core.Signal) bool {
-	const none, interrupt, stop = 0, 2, 19
-	return s.Number != none && s.Number != interrupt && s.Number != stop
+// hasFailed is false for createdump's snapshots, which have no signal. A debugger stops
+// at any signal, such as the one by which the collector halts a thread.
+func hasFailed(c *core.Core) bool {
+	s := c.Signalled().Signal
+	return s.IsCrash() || s.Number != 0 && !c.ByDebugger()
 }
 
 // readFailingThread also says what happened to the process.
