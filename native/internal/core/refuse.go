@@ -41,15 +41,15 @@ func otherKind(head []byte) string {
 
 // What to give in place of a core that cannot be read.
 const (
-	GiveForOpenJ9  = "the javacore, or the output of jdmpview's !stack or info thread"
+	giveForOpenJ9  = "the javacore, or the output of jdmpview's !stack or info thread"
 	GiveForHotSpot = "the hs_err file, or the output of jhsdb jstack"
 	GiveForDotnet  = "the crash report (DOTNET_EnableCrashReport=1), or the output of clrstack -all in dotnet-dump analyze"
-	GiveForAny     = "For OpenJ9 give " + GiveForOpenJ9 + "; for HotSpot, " + GiveForHotSpot + "; for .NET, " + GiveForDotnet
+	giveForAny     = "For OpenJ9 give " + giveForOpenJ9 + "; for HotSpot, " + GiveForHotSpot + "; for .NET, " + GiveForDotnet
 )
 
 func refuseKind(head []byte) error {
 	if kind := otherKind(head); kind != "" {
-		return fmt.Errorf("this is %s, and triage reads only Linux (ELF) cores. %s", kind, GiveForAny)
+		return fmt.Errorf("this is %s, and triage reads only Linux (ELF) cores. %s", kind, giveForAny)
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ func refuseProgram(c *Core) error {
 		what = fmt.Sprintf("this core of %.100q", platform.BaseName(c.Files[0].Path))
 	}
 	if c.Truncated() {
-		return fmt.Errorf("%s is cut short, at %d of its %d bytes, and %w so far. %s", what, c.Size, c.FullSize, ErrForeign, GiveForAny)
+		return fmt.Errorf("%s is cut short, at %d of its %d bytes, and %w so far. %s", what, c.Size, c.FullSize, ErrForeign, giveForAny)
 	}
-	return fmt.Errorf("%s cannot be read: %w. %s", what, ErrForeign, GiveForAny)
+	return fmt.Errorf("%s cannot be read: %w. %s", what, ErrForeign, giveForAny)
 }

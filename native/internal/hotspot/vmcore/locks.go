@@ -97,7 +97,8 @@ func (k *lockReader) holderFor(w *native.Walk, t *thread) int {
 	}
 	if monitor != 0 {
 		object := h.Root(monitor, k.monitorObject)
-		if w.Lock = h.Describe(object); entering {
+		w.Lock = h.Describe(object)
+		if entering {
 			return k.ownerOf(monitor, object)
 		}
 		return -1
@@ -106,7 +107,8 @@ func (k *lockReader) holderFor(w *native.Walk, t *thread) int {
 		return -1
 	}
 	blocker := h.Follow(t.object, "parkBlocker")
-	if w.Lock = h.Describe(blocker); !h.ClassOf(blocker).Extends("java.util.concurrent.locks.AbstractOwnableSynchronizer") {
+	w.Lock = h.Describe(blocker)
+	if !h.ClassOf(blocker).Extends("java.util.concurrent.locks.AbstractOwnableSynchronizer") {
 		return -1
 	}
 	return indexOr(k.byNumber, h.Int(h.Follow(blocker, "exclusiveOwnerThread"), "tid", 8))

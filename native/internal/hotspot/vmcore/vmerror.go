@@ -63,7 +63,8 @@ func (r *reader) readInternalError() bool {
 	const internal, lastOutOfNativeMemory, last = 0xE0000000, 0xE0000003, 0xE00000FF
 	vm, d, record := r.vm, r.dump, r.findErrorRecord()
 	id := vm.Uint(record.id, 4)
-	if vm.ClearError(); id < internal || id > last {
+	vm.ClearError()
+	if id < internal || id > last {
 		return false
 	}
 	message, detail := vm.Text(vm.Pointer(record.message), maxText), vm.Text(record.detail, maxText)

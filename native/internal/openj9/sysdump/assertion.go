@@ -35,7 +35,8 @@ func readAssertion(vm *j9vm.VM, thread j9vm.Address) string {
 			break
 		}
 		entry := record[len(record)-size:]
-		if record, high = record[:len(record)-size], 0; size == 4 && entry[0]|entry[1] == 0 {
+		record, high = record[:len(record)-size], 0
+		if size == 4 && entry[0]|entry[1] == 0 {
 			high = int(entry[2])
 		} else if text := parseAssertion(entry[:size-1], vm.Order); text != "" {
 			return text

@@ -87,7 +87,8 @@ func (vm *VM) readImage(p placement) *image {
 	if err == nil {
 		m.Methods, err = headers.Methods()
 	}
-	if m.err = err; err != nil {
+	if err != nil {
+		m.err = err
 		return m
 	}
 	// With no id, a module merely has no lines.

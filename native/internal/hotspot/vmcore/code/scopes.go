@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 
@@ -8,8 +9,8 @@ import (
 	"github.com/triage/triage/native/internal/hotspot/vmcore/vmstructs"
 )
 
-// MaxInlineDepth is far above what any compiler inlines.
-const MaxInlineDepth = 1 << 10
+// maxInlineDepth is far above what any compiler inlines.
+const maxInlineDepth = 1 << 10
 
 // scopes is where an nmethod has its debug information.
 type scopes struct {
@@ -95,14 +96,12 @@ func (c *Cache) Frames(b *Blob, pc Address) (frames []native.Frame, exact bool, 
 		if m, err = c.methods.At(c.vm.Pointer(b.metadata + Address(index-1)*word)); err == nil {
 			frames = append(frames, m.Frame(max(offset, 0)))
 		}
-		if scope = caller; len(frames) > MaxInlineDepth {
-			err = fmt.Errorf("more than %d methods are inlined", MaxInlineDepth)
+		scope = caller
+		if len(frames) > maxInlineDepth {
+			err = fmt.Errorf("more than %d methods are inlined", maxInlineDepth)
 		}
 	}
-	if read := c.vm.TakeError(); read != nil {
-		err = read
-	}
-	if err != nil {
+	if err := cmp.Or(c.vm.TakeError(), err); err != nil {
 		return nil, false, fmt.Errorf("the scopes of %s at %v cannot be read: %w", b.Method.Name(), pc, err)
 	}
 	if frames == nil {

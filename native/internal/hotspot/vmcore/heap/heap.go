@@ -6,6 +6,7 @@
 package heap
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/triage/triage/native/internal/core"
@@ -83,12 +84,9 @@ func (h *Heap) fail(format string, args ...any) {
 
 // TakeError returns the first failure since it was last called.
 func (h *Heap) TakeError() error {
-	err, read := h.err, h.vm.TakeError()
+	err := cmp.Or(h.err, h.vm.TakeError())
 	h.err = nil
-	if err != nil {
-		return err
-	}
-	return read
+	return err
 }
 
 // Root reads a field of the VM's own that refers to an object.

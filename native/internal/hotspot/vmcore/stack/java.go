@@ -33,7 +33,8 @@ type frame struct {
 func (c *cursor) anchor(at Address) frame {
 	vm := c.vm
 	f := frame{sp: vm.Follow(at, c.anchorSP), fp: vm.Follow(at, c.anchorFP), pc: vm.Follow(at, c.anchorPC), loose: true}
-	if f.own = f.sp; f.pc == 0 && c.holds(f.sp-word) {
+	f.own = f.sp
+	if f.pc == 0 && c.holds(f.sp-word) {
 		f.pc = vm.Pointer(f.sp - word)
 	}
 	return f
@@ -45,7 +46,6 @@ func (c *cursor) holds(at Address) bool { return at >= c.Low && at < c.High && a
 // java adds the frames from f to the thread's base.
 func (c *cursor) java(f frame) error {
 	for below := Address(0); ; c.steps++ {
-		var err error
 		switch {
 		case !c.holds(f.sp) || !c.holds(f.own):
 			return c.misplaced(f.sp, f.own)
@@ -55,7 +55,9 @@ func (c *cursor) java(f frame) error {
 		if err := c.spend(); err != nil {
 			return err
 		}
-		switch below = f.sp; {
+		below = f.sp
+		var err error
+		switch {
 		case f.pc == c.callStubReturn:
 			f, err = c.callStub(f)
 		case c.cache.Interprets(f.pc):
@@ -202,8 +204,7 @@ func (c *cursor) generated(f frame) (frame, error) {
 	case s.Kind == code.Continuations:
 		return c.barrier(f)
 	case s.Kind == code.Upcall:
-		caller := unwind.Resume(c.vm.Pointer(f.fp+word), f.fp+2*word, c.vm.Pointer(f.fp))
-		return c.leaveJava(f, f.own+c.cache.AnchorOffset(s.Blob), caller)
+		return c.leaveJava(f, f.own+c.cache.AnchorOffset(s.Blob), c.foreignCaller(f.fp))
 	case s.Kind == code.Compiled && s.Method.Native && s.Method.Name() == enterSpecial:
 		c.endContinuation()
 	}
@@ -221,6 +222,11 @@ func (c *cursor) callerAt(sp Address) frame {
 	return frame{pc: c.vm.Pointer(sp - word), fp: c.vm.Pointer(sp - 2*word), sp: sp, own: sp}
 }
 
+// foreignCaller returns the C frame that called the stub whose frame pointer is fp.
+func (c *cursor) foreignCaller(fp Address) unwind.Cursor {
+	return unwind.Resume(c.vm.Pointer(fp+word), fp+2*word, c.vm.Pointer(fp))
+}
+
 // callStub passes the frame through which C code called Java.
 func (c *cursor) callStub(f frame) (frame, error) {
 	if err := c.checkFramePointer(f); err != nil {
@@ -234,7 +240,7 @@ func (c *cursor) callStub(f frame) (frame, error) {
 	}
 	const name = "StubRoutines::call_stub"
 	c.Frames = append(c.Frames, native.Frame{Function: name, Method: name, Address: f.pc, Kind: native.KindRuntime, Type: native.FrameTransitionToManaged})
-	caller := unwind.Resume(vm.Pointer(f.fp+word), f.fp+2*word, vm.Pointer(f.fp))
+	caller := c.foreignCaller(f.fp)
 	for i, register := range [...]int{core.RBX, core.R12, core.R13, core.R14, core.R15} {
 		caller.Registers[register] = vm.Pointer(f.fp - wrapperSlot - Address(i+1)*word)
 	}

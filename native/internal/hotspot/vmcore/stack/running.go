@@ -2,6 +2,7 @@ package stack
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"iter"
 
@@ -66,9 +67,7 @@ func (c *cursor) fromRegisters(top *unwind.Cursor) {
 	if plain != nil {
 		err = attempt(*plain)
 	}
-	if read := c.vm.TakeError(); read != nil {
-		err = read
-	}
+	err = cmp.Or(c.vm.TakeError(), err)
 	if err == nil || c.steps >= sureSteps {
 		c.end(err)
 	} else {

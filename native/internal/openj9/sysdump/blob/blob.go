@@ -9,8 +9,8 @@ import (
 	"github.com/triage/triage/native/internal/core"
 )
 
-// MaxBytes is some 80 times the size of today's blobs.
-const MaxBytes = 64 << 20
+// maxBytes is some 80 times the size of today's blobs.
+const maxBytes = 64 << 20
 
 const (
 	headerSize    = 20
@@ -50,8 +50,8 @@ func Read(m *core.Memory, at core.Address) (*Blob, error) {
 		return nil, fmt.Errorf("its version is %d, and only 1 is known", version)
 	case wordSize != m.WordSize:
 		return nil, fmt.Errorf("it is for pointers of %d bytes, but the core has %d", wordSize, m.WordSize)
-	case uint64(dataSize)+uint64(namesSize) > MaxBytes:
-		return nil, fmt.Errorf("it claims %d bytes; the limit is %d", uint64(dataSize)+uint64(namesSize), MaxBytes)
+	case uint64(dataSize)+uint64(namesSize) > maxBytes:
+		return nil, fmt.Errorf("it claims %d bytes; the limit is %d", uint64(dataSize)+uint64(namesSize), maxBytes)
 	case count > dataSize/structureSize:
 		return nil, fmt.Errorf("%d structures cannot fit in its %d bytes", count, dataSize)
 	}

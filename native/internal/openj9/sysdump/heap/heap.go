@@ -12,8 +12,8 @@ import (
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 )
 
-// MaxStringBytes is how much of a Java string is read.
-const MaxStringBytes = 64 << 10
+// maxStringBytes is how much of a Java string is read.
+const maxStringBytes = 64 << 10
 
 // A Heap reads objects. As with [core.Memory], a failed read gives zeros and
 // shows at the VM's next check.
@@ -138,7 +138,7 @@ func (h *Heap) String(object j9vm.Address) string {
 		}
 		size = min(size, used)
 	}
-	data := h.vm.Bytes(array+h.arrayHeader, int(min(size, MaxStringBytes)))
+	data := h.vm.Bytes(array+h.arrayHeader, int(min(size, maxStringBytes)))
 	if wide {
 		return h.vm.DecodeUTF16(data)
 	}

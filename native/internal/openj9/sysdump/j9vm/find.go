@@ -18,8 +18,8 @@ const (
 	blobPointerOffset = 24
 )
 
-// ErrNoBlob is the error for a VM that never loaded the description of its structures.
-var ErrNoBlob = errors.New("this OpenJ9 dump holds no structure blob, as the VM ran without its j9ddr.dat")
+// errNoBlob is the error for a VM that never loaded the description of its structures.
+var errNoBlob = errors.New("this OpenJ9 dump holds no structure blob, as the VM ran without its j9ddr.dat")
 
 func mark(c *core.Core) []byte {
 	b := append([]byte(markText), make([]byte, 8)...)

@@ -3,6 +3,7 @@
 package j9vm
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/triage/triage/native/internal/core"
@@ -36,7 +37,7 @@ func Open(m *core.Memory, ras Address) (*VM, error) {
 		return nil, fmt.Errorf("the J9RAS structure cannot be read: %w", err)
 	}
 	if at == 0 {
-		return nil, ErrNoBlob
+		return nil, errNoBlob
 	}
 	b, err := blob.Read(m, at)
 	if err != nil {
@@ -50,13 +51,7 @@ func Open(m *core.Memory, ras Address) (*VM, error) {
 }
 
 // Check returns what the blob lacked for a layout, or else the first failed read since the last check.
-func (vm *VM) Check(l *blob.Layout) error {
-	err := vm.TakeError()
-	if l.Err() != nil {
-		return l.Err()
-	}
-	return err
-}
+func (vm *VM) Check(l *blob.Layout) error { return cmp.Or(l.Err(), vm.TakeError()) }
 
 // Get reads a field of the structure at base. A field that this VM does not have is 0.
 func (vm *VM) Get(base Address, f blob.Field) uint64 {

@@ -90,9 +90,11 @@ func (d *detailLayout) read(vm *j9vm.VM, m *Method) {
 		at = vm.Relative(at)
 	}
 	lines, err := d.readLines(vm, at)
-	if what := "the line table of " + m.Name(); !vm.Report(what) {
+	what := "the line table of " + m.Name()
+	if !vm.Report(what) {
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		vm.Problem("%s, at %v, cannot be read: %v", what, at, err)
 	}
 	m.lines = lines

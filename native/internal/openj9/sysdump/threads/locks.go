@@ -1,14 +1,16 @@
 package threads
 
 import (
+	"cmp"
+
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/heap"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 )
 
-// MaxMonitors bounds the entries and buckets of the VM's monitor tables, which
+// maxMonitors bounds the entries and buckets of the VM's monitor tables, which
 // are read only when a thread waits for an object that has no lock word.
-const MaxMonitors = 32 << 20
+const maxMonitors = 32 << 20
 
 // maxMonitorTables is above any number of collector threads, each of which has a table.
 const maxMonitorTables = 1 << 14
@@ -57,10 +59,7 @@ func (r *reader) readLocks() map[int]int {
 	for i := range r.threads {
 		t := &r.threads[i]
 		holder, err := k.holderFor(t)
-		if readErr := r.vm.TakeError(); err == nil {
-			err = readErr
-		}
-		if err != nil {
+		if err := cmp.Or(err, r.vm.TakeError()); err != nil {
 			r.problem(t, "lock", err)
 		} else if index, found := byAddress[holder]; found && holder != 0 {
 			holders[i] = index
@@ -127,7 +126,7 @@ func (k *lockReader) monitorOf(object j9vm.Address) j9vm.Address {
 	}
 	vm := k.vm
 	k.monitors = map[j9vm.Address]j9vm.Address{}
-	tables, allowance := vm.Follow(vm.JavaVM, k.tables), MaxMonitors
+	tables, allowance := vm.Follow(vm.JavaVM, k.tables), maxMonitors
 	for i := range min(vm.Follow(vm.JavaVM, k.tableCount), maxMonitorTables) {
 		entries, err := vm.HashEntries(vm.Pointer(tables+i*vm.Slot), &allowance)
 		for _, monitor := range entries {

@@ -1,6 +1,7 @@
 package threads
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,9 +21,7 @@ func (r *reader) list(first j9vm.Address, count uint64) ([]j9vm.Address, error) 
 			continue
 		}
 		if err := r.check(start, 0, r.next); err != nil {
-			if damage == nil {
-				damage = err
-			}
+			damage = cmp.Or(damage, err)
 			continue
 		}
 		seen[start] = true
@@ -31,9 +30,7 @@ func (r *reader) list(first j9vm.Address, count uint64) ([]j9vm.Address, error) 
 		if err == nil && len(behind) > 0 {
 			err = errors.New("its links disagree")
 		}
-		if damage == nil {
-			damage = err
-		}
+		damage = cmp.Or(damage, err)
 		slices.Reverse(behind)
 		found = slices.Concat(found, []j9vm.Address{start}, ahead, behind)
 	}

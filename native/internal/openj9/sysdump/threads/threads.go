@@ -130,7 +130,8 @@ func (r *reader) readPlatform(at j9vm.Address) {
 
 	// Mounting swaps the stacks: the J9VMThread runs the virtual thread's, and the continuation keeps the carrier's.
 	mounted := t.continuation != 0
-	if t.walk.Virtual = mounted && carrierObject != t.object; t.walk.Virtual {
+	t.walk.Virtual = mounted && carrierObject != t.object
+	if t.walk.Virtual {
 		r.readName(&t, 0)
 	} else {
 		r.readName(&t, omrThread)

@@ -1,6 +1,7 @@
 package threads
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
@@ -95,10 +96,7 @@ func (v *virtualReader) readChain(object j9vm.Address, mayBeStale bool) {
 		}
 		t := thread{continuation: j9vm.Address(h.Uint(object, v.vmContinuation, 8)), object: h.Reference(object, v.virtualThread)}
 		next := h.Reference(object, v.link)
-		if readErr := v.vm.TakeError(); err == nil {
-			err = readErr
-		}
-		if err != nil {
+		if err := cmp.Or(err, v.vm.TakeError()); err != nil {
 			if !mayBeStale {
 				v.fail(err)
 			}
