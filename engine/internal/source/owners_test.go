@@ -47,6 +47,7 @@ func TestABadOwnerIsNamedWithItsPlace(t *testing.T) {
 
 func FuzzSections(f *testing.F) {
 	f.Add(gitLabFile, "shop/Cart.java")
+	f.Add("/ @all\n!/", "Cart.java")
 	f.Fuzz(func(t *testing.T, text, path string) {
 		sections, _ := parseSections(text)
 		for _, s := range sections {

@@ -51,6 +51,8 @@ func parseSections(text string) ([]*section, error) {
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", i+1, cmp.Or(errors.Unwrap(err), err))
 		case len(rules) == 0:
+		case rules[0].RawPattern() == "/":
+			// As in a .gitignore file it names no path, and the library would panic on it.
 		case head != nil:
 			at := slices.IndexFunc(sections, func(s *section) bool { return strings.EqualFold(s.name, head[1]) })
 			if at < 0 {
