@@ -2,6 +2,14 @@ package assemble
 
 import "github.com/triage/triage/native"
 
+// The names of java.lang.Thread.State, which the model has for the threads of every runtime.
+const (
+	StateRunnable     = "RUNNABLE"
+	StateBlocked      = "BLOCKED"
+	StateWaiting      = "WAITING"
+	StateTimedWaiting = "TIMED_WAITING"
+)
+
 // LinkWaits sets BlockedBy, BlockedByID and Deadlocked. holders maps the index of a waiting walk
 // to the index of the walk that holds its lock; names would not do, as they are
 // not unique. A thread that merely waits behind a cycle is not deadlocked.

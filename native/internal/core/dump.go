@@ -10,14 +10,6 @@ import (
 // maxProblems is how many of a core's problems are listed. The rest are counted.
 const maxProblems = 50
 
-// The names of java.lang.Thread.State, which the model has for the threads of every runtime.
-const (
-	StateRunnable     = "RUNNABLE"
-	StateBlocked      = "BLOCKED"
-	StateWaiting      = "WAITING"
-	StateTimedWaiting = "TIMED_WAITING"
-)
-
 // NewDump returns a snapshot with what the notes say of the process.
 func (c *Core) NewDump(format native.Format, runtime native.Runtime) *native.Dump {
 	d := &native.Dump{Format: format, Runtime: runtime, Event: native.EventSnapshot, OS: "linux", Arch: c.Arch, PID: c.PID}

@@ -118,9 +118,9 @@ func (p *process) readThread(t core.Thread, managed *clrvm.Thread, failing bool)
 	if managed == nil {
 		return w
 	}
-	w.Thread, w.ID, w.State = cmp.Or(managed.Name(), w.Thread), strconv.Itoa(managed.ID), core.StateRunnable
+	w.Thread, w.ID, w.State = cmp.Or(managed.Name(), w.Thread), strconv.Itoa(managed.ID), assemble.StateRunnable
 	if managed.Waiting {
-		w.State = core.StateWaiting
+		w.State = assemble.StateWaiting
 	}
 	if thrown := managed.Exception(); thrown != 0 && !failing {
 		p.readException(&w, thrown)
@@ -137,7 +137,7 @@ func (p *process) readWaits(byOSID map[int]int) {
 			continue
 		}
 		w := &p.dump.Walks[waiter]
-		w.Lock, w.State = wait.Lock, core.StateBlocked
+		w.Lock, w.State = wait.Lock, assemble.StateBlocked
 		if holder, found := byOSID[wait.OwnerOSID]; found {
 			holders[waiter] = holder
 		}

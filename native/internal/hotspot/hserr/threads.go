@@ -116,7 +116,7 @@ func describedThread(id, s string) (w native.Walk, kind, state string) {
 	}
 	// "_thread_blocked" covers all three ways to wait.
 	if strings.HasPrefix(state, "_thread_in_") {
-		w.State = "RUNNABLE"
+		w.State = assemble.StateRunnable
 	}
 	return w, kind, state
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/heap"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/vmstructs"
 )
@@ -80,7 +80,7 @@ func indexOr[K comparable](indexes map[K]int, key K) int {
 func (k *lockReader) holderFor(w *native.Walk, t *thread) int {
 	h, vm := k.heap, k.vm
 	var monitor Address
-	entering := w.State == core.StateBlocked
+	entering := w.State == assemble.StateBlocked
 	switch {
 	case t.java != 0:
 		if holder := k.classInitializer(w, t); holder >= 0 {
@@ -103,7 +103,7 @@ func (k *lockReader) holderFor(w *native.Walk, t *thread) int {
 		}
 		return -1
 	}
-	if w.State != core.StateWaiting && w.State != core.StateTimedWaiting {
+	if w.State != assemble.StateWaiting && w.State != assemble.StateTimedWaiting {
 		return -1
 	}
 	blocker := h.Follow(t.object, "parkBlocker")
@@ -190,7 +190,7 @@ func (k *lockReader) lockStackOf(t thread) (first, end Address) {
 func (k *lockReader) classInitializer(w *native.Walk, t *thread) int {
 	vm := k.vm
 	isJava := func(f native.Frame) bool { return f.Kind == native.KindManaged }
-	if w.State != core.StateRunnable || vm.Int(t.java, k.state) != k.blocked || !slices.ContainsFunc(w.Frames, isJava) {
+	if w.State != assemble.StateRunnable || vm.Int(t.java, k.state) != k.blocked || !slices.ContainsFunc(w.Frames, isJava) {
 		return -1
 	}
 	const largestThread = 8 << 10

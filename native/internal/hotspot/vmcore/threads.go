@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/core/unwind"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/stack"
@@ -187,13 +188,13 @@ func (r *reader) describe(w *native.Walk, t *thread, at Address) {
 func stateName(status int) string {
 	switch {
 	case status&0x400 != 0:
-		return core.StateBlocked
+		return assemble.StateBlocked
 	case status&0x20 != 0:
-		return core.StateTimedWaiting
+		return assemble.StateTimedWaiting
 	case status&0x10 != 0:
-		return core.StateWaiting
+		return assemble.StateWaiting
 	case status&0x4 != 0:
-		return core.StateRunnable
+		return assemble.StateRunnable
 	case status&0x2 != 0:
 		return "TERMINATED"
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/triage/triage/native"
-	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/heap"
 	"github.com/triage/triage/native/internal/hotspot/vmcore/stack"
 )
@@ -61,7 +61,7 @@ func (r *reader) addMounted(v virtual, carrier native.Walk, t thread, trace stac
 	w := v.walk()
 	w.OSID, w.State, w.Failing = carrier.OSID, carrier.State, carrier.Failing
 	r.add(w, thread{java: t.java, low: t.low, high: t.high, object: v.object, number: v.number}, trace.Frames[:trace.Mounted], trace.MountedOutcome)
-	carrier.State, carrier.Failing = core.StateWaiting, false
+	carrier.State, carrier.Failing = assemble.StateWaiting, false
 	r.add(carrier, thread{object: t.object, number: t.number}, trace.Frames[trace.Mounted:], trace.Outcome)
 }
 
@@ -76,7 +76,7 @@ func (r *reader) readUnmounted() {
 	for _, v := range threads {
 		w := v.walk()
 		// A bit of the next byte marks one that a debugger has suspended.
-		w.State = cmp.Or(states[r.heap.Int(v.object, "state", 1)], core.StateRunnable)
+		w.State = cmp.Or(states[r.heap.Int(v.object, "state", 1)], assemble.StateRunnable)
 		if trace := r.walker.Unmounted(v.continuation); len(trace.Frames) > 0 || trace.Result != native.ResultNone {
 			r.add(w, thread{object: v.object, number: v.number}, trace.Frames, trace.Outcome)
 		}
@@ -88,7 +88,7 @@ func (r *reader) virtualStates() map[int]string {
 	states := map[int]string{}
 	class := r.heap.BootClass(virtualClass)
 	for name, state := range map[string]string{
-		"PARKED": core.StateWaiting, "WAIT": core.StateWaiting, "TIMED_PARKED": core.StateTimedWaiting, "TIMED_WAIT": core.StateTimedWaiting, "BLOCKED": core.StateBlocked,
+		"PARKED": assemble.StateWaiting, "WAIT": assemble.StateWaiting, "TIMED_PARKED": assemble.StateTimedWaiting, "TIMED_WAIT": assemble.StateTimedWaiting, "BLOCKED": assemble.StateBlocked,
 	} {
 		if number, found := r.heap.StaticInt(class, name); found {
 			states[number] = state

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -40,7 +41,7 @@ func parseHadoopHeader(line string) (*thread, bool) {
 	return &thread{Walk: native.Walk{Thread: name, ID: id}, style: styleHadoop}, true
 }
 
-var coroutineStates = map[string]string{"SUSPENDED": stateWaiting, "RUNNING": stateRunnable, "CREATED": "NEW"}
+var coroutineStates = map[string]string{"SUSPENDED": assemble.StateWaiting, "RUNNING": assemble.StateRunnable, "CREATED": "NEW"}
 
 // parseCoroutineHeader reads `Coroutine "load#2":DeferredCoroutine{Active}@5e2d, state: SUSPENDED`.
 // IntelliJ starts the line with a dash, and counts equal coroutines as in "-[x3 of]".

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/text"
 )
 
@@ -28,16 +29,9 @@ const (
 	styleCoroutine
 )
 
-const (
-	stateRunnable     = "RUNNABLE"
-	stateBlocked      = "BLOCKED"
-	stateWaiting      = "WAITING"
-	stateTimedWaiting = "TIMED_WAITING"
-)
-
 func isState(word string) bool {
 	switch word {
-	case stateRunnable, stateBlocked, stateWaiting, stateTimedWaiting, "NEW", "TERMINATED":
+	case assemble.StateRunnable, assemble.StateBlocked, assemble.StateWaiting, assemble.StateTimedWaiting, "NEW", "TERMINATED":
 		return true
 	}
 	return false
@@ -169,13 +163,13 @@ func milliseconds(s string) float64 {
 func stateOfStatus(facts string) string {
 	switch {
 	case strings.Contains(facts, " runnable"):
-		return stateRunnable
+		return assemble.StateRunnable
 	case strings.Contains(facts, " waiting for monitor entry"), strings.HasSuffix(facts, " Blocked"):
-		return stateBlocked
+		return assemble.StateBlocked
 	case strings.Contains(facts, " waiting on "), strings.Contains(facts, " in Object.wait"):
-		return stateWaiting
+		return assemble.StateWaiting
 	case strings.Contains(facts, " sleeping"):
-		return stateTimedWaiting
+		return assemble.StateTimedWaiting
 	}
 	return ""
 }

@@ -176,7 +176,7 @@ func (t *thread) inObjectWait() bool {
 func (t *thread) settleWait() {
 	switch {
 	case t.wait == waitClassInit || t.wait == waitPark:
-	case t.State == stateBlocked:
+	case t.State == assemble.StateBlocked:
 		t.wait = waitEnter
 	case t.inObjectWait():
 		t.wait = waitNotify
@@ -210,7 +210,7 @@ func newLockGraph(threads []*thread) lockGraph {
 			}
 		}
 		monitors := t.monitors
-		if t.State == stateBlocked && t.awaited == "" && t.topMonitor.id != "" {
+		if t.State == assemble.StateBlocked && t.awaited == "" && t.topMonitor.id != "" {
 			doubtful, monitors = append(doubtful, i), monitors[1:]
 		}
 		for _, key := range monitors {

@@ -228,7 +228,7 @@ func (r *reader) stackLine(line string) bool {
 	case strings.HasPrefix(line, "Number of locked synchronizers"):
 		r.stackEnded, r.inSynchronizers = true, true
 	case strings.HasPrefix(line, "Carrying virtual thread"):
-		t.State = stateWaiting
+		t.State = assemble.StateWaiting
 	case strings.HasPrefix(line, "Mounted virtual thread"):
 		name, _ := quoted(line)
 		r.begin(&thread{Walk: native.Walk{Thread: name, ID: line[strings.LastIndexByte(line, '#')+1:], Virtual: true}, style: styleVM})

@@ -144,7 +144,7 @@ func (l *locks) link(t *threads) {
 		}
 		walk := &t.walks[waiter]
 		if w.holder.ident != 0 {
-			w.holder, walk.State = l.idents[w.holder.ident], "BLOCKED"
+			w.holder, walk.State = l.idents[w.holder.ident], assemble.StateBlocked
 		}
 		if walk.Lock == "" {
 			walk.Lock = w.lock

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9"
 	"github.com/triage/triage/native/internal/platform"
 	"github.com/triage/triage/native/internal/text"
@@ -160,14 +161,14 @@ func stateName(letters string, raw uint64) string {
 	const timed = 0x8 | 0x40 | 0x100
 	switch letters {
 	case "R":
-		return "RUNNABLE"
+		return assemble.StateRunnable
 	case "B", "MW":
-		return "BLOCKED"
+		return assemble.StateBlocked
 	case "CW", "P":
 		if raw&timed != 0 {
-			return "TIMED_WAITING"
+			return assemble.StateTimedWaiting
 		}
-		return "WAITING"
+		return assemble.StateWaiting
 	case "S":
 		return "SUSPENDED"
 	case "Z":

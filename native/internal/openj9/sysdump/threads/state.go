@@ -1,7 +1,7 @@
 package threads
 
 import (
-	"github.com/triage/triage/native/internal/core"
+	"github.com/triage/triage/native/internal/assemble"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
 )
@@ -61,22 +61,22 @@ func (r *reader) readState(t *thread, omrThread j9vm.Address) (running bool) {
 		return false
 	}
 
-	t.walk.State = core.StateWaiting
+	t.walk.State = assemble.StateWaiting
 	if flags&s.timed != 0 || osFlags&s.osTimed != 0 {
-		t.walk.State = core.StateTimedWaiting
+		t.walk.State = assemble.StateTimedWaiting
 	}
 	switch {
 	// A thread that was notified has to take the monitor again.
 	case flags&s.blocked != 0 || flags&s.waiting != 0 && osFlags&s.osBlocked != 0:
-		t.walk.State, t.wait = core.StateBlocked, entering
+		t.walk.State, t.wait = assemble.StateBlocked, entering
 	case flags&s.waiting != 0:
 		t.wait = notifiable
 	case flags&s.parked != 0:
 		t.wait = parked
 	case flags&s.sleeping != 0 || osFlags&s.osSleeping != 0:
-		t.walk.State = core.StateTimedWaiting
+		t.walk.State = assemble.StateTimedWaiting
 	case osFlags&s.osParked == 0:
-		t.walk.State = core.StateRunnable
+		t.walk.State = assemble.StateRunnable
 		// A thread that has gone into the collector keeps its access, but has saved its state.
 		running = flags&s.access != 0 && inNative == 0 && vm.Get(omrThread, s.activity)&s.component != s.collector
 		r.report(t, "state")
@@ -91,17 +91,17 @@ func (r *reader) readState(t *thread, omrThread j9vm.Address) (running bool) {
 func virtualState(name string) (string, waitKind) {
 	switch name {
 	case "PARKED", "PINNED":
-		return core.StateWaiting, parked
+		return assemble.StateWaiting, parked
 	case "TIMED_PARKED", "TIMED_PINNED":
-		return core.StateTimedWaiting, parked
+		return assemble.StateTimedWaiting, parked
 	case "WAIT":
-		return core.StateWaiting, notifiable
+		return assemble.StateWaiting, notifiable
 	case "TIMED_WAIT":
-		return core.StateTimedWaiting, notifiable
+		return assemble.StateTimedWaiting, notifiable
 	case "BLOCKED":
-		return core.StateBlocked, entering
+		return assemble.StateBlocked, entering
 	case "":
 		return "", parked
 	}
-	return core.StateRunnable, noWait
+	return assemble.StateRunnable, noWait
 }

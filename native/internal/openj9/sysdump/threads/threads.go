@@ -8,7 +8,6 @@ import (
 
 	"github.com/triage/triage/native"
 	"github.com/triage/triage/native/internal/assemble"
-	"github.com/triage/triage/native/internal/core"
 	"github.com/triage/triage/native/internal/openj9/sysdump/blob"
 	"github.com/triage/triage/native/internal/openj9/sysdump/heap"
 	"github.com/triage/triage/native/internal/openj9/sysdump/j9vm"
@@ -145,7 +144,7 @@ func (r *reader) readPlatform(at j9vm.Address) {
 	r.threads = append(r.threads, t)
 
 	if mounted {
-		carrier := thread{object: carrierObject, walk: native.Walk{ID: t.continuation.String(), OSID: t.walk.OSID, State: core.StateWaiting}}
+		carrier := thread{object: carrierObject, walk: native.Walk{ID: t.continuation.String(), OSID: t.walk.OSID, State: assemble.StateWaiting}}
 		r.readName(&carrier, omrThread)
 		carrier.trace = r.walker.Continuation(t.continuation)
 		r.threads = append(r.threads, carrier)
