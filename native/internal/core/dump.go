@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/triage/triage/native"
+	"github.com/triage/triage/native/internal/assemble"
 )
 
 // maxProblems is how many of a core's problems are listed. The rest are counted.
@@ -54,7 +55,9 @@ func (c *Core) addProblems(d *native.Dump) {
 		cut := fmt.Sprintf("the dump is cut short: it has %d of its %d bytes; check ulimit -c, the free disk space and the copy", c.Size, c.FullSize)
 		d.Problems = slices.Insert(d.Problems, 0, cut)
 	}
-	d.Problems = append(d.Problems, c.problems...)
+	for _, problem := range c.problems {
+		assemble.Problem(d, problem)
+	}
 	if c.unlisted > 0 {
 		d.Problems = append(d.Problems, fmt.Sprintf("and %d more problems", c.unlisted))
 	}

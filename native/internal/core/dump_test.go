@@ -27,3 +27,13 @@ func TestProblemsPastTheLimitAreCounted(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestALongProblemIsCut(t *testing.T) {
+	var c Core
+	var d native.Dump
+	c.Problem("the methods of %s have no names", strings.Repeat("x", 1<<16))
+	c.addProblems(&d)
+	if got := len(strings.Join(d.Problems, "")); got != 8<<10 {
+		t.Errorf("got %d bytes", got)
+	}
+}
