@@ -134,7 +134,8 @@ func isAmong(path string, others []string) bool {
 		}
 		return absolute
 	}
-	return slices.ContainsFunc(others, func(other string) bool { return resolved(other) == resolved(path) })
+	file := resolved(path)
+	return slices.ContainsFunc(others, func(other string) bool { return resolved(other) == file })
 }
 
 // checkTargets finds out before a long run that its report could not be saved, or would replace an input.

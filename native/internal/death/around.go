@@ -136,15 +136,16 @@ func (r *reader) descriptionBelow() bool {
 	isDescribing := false
 	for _, line := range r.in.Ahead(reach) {
 		line = strings.TrimSpace(line)
-		if isDescribing && line != "" {
-			// After a colon comes what tells this failure from others, such as the property that is wrong.
-			line, isDescribing = strings.CutSuffix(line, ":")
-			r.addReason(line)
-			if !isDescribing {
-				break
-			}
+		if !isDescribing || line == "" {
+			isDescribing = isDescribing || line == "Description:"
+			continue
 		}
-		isDescribing = isDescribing || line == "Description:"
+		// After a colon comes what tells this failure from others, such as the property that is wrong.
+		reason, goesOn := strings.CutSuffix(line, ":")
+		r.addReason(reason)
+		if !goesOn {
+			break
+		}
 	}
 	return true
 }
