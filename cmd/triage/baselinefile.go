@@ -59,9 +59,7 @@ func encodeBaseline(w io.Writer, baseline *engine.Baseline) error {
 
 // lockPath is not the baseline's own, as that file is replaced while the lock is held.
 func lockPath(baseline string) string {
-	if resolved, err := filepath.EvalSymlinks(baseline); err == nil {
-		baseline = resolved
-	}
+	baseline = targetOf(baseline)
 	return filepath.Join(filepath.Dir(baseline), "."+filepath.Base(baseline)+".lock")
 }
 

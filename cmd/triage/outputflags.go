@@ -129,10 +129,10 @@ func formatOfName(path string) report.Format {
 func isAmong(path string, others []string) bool {
 	resolved := func(path string) string {
 		absolute, _ := filepath.Abs(path)
-		if target, err := filepath.EvalSymlinks(absolute); err == nil && !isDirect(path) {
-			return target
+		if isDirect(path) {
+			return absolute
 		}
-		return absolute
+		return targetOf(absolute)
 	}
 	file := resolved(path)
 	return slices.ContainsFunc(others, func(other string) bool { return resolved(other) == file })

@@ -27,15 +27,7 @@ func createPending(path string) (*pendingFile, error) {
 		p.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		return p, p.explain(err)
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		p.target = resolved
-	} else if link, err := os.Readlink(path); err == nil {
-		// A link to a file that is yet to be made.
-		p.target = link
-		if !filepath.IsAbs(link) {
-			p.target = filepath.Join(filepath.Dir(path), link)
-		}
-	}
+	p.target = targetOf(path)
 	temporary := filepath.Join(filepath.Dir(p.target), ".triage-"+rand.Text()[:10]+".tmp")
 	if p.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
 		return nil, p.explain(err)
@@ -45,6 +37,24 @@ func createPending(path string) (*pendingFile, error) {
 		_ = p.file.Chmod(old.Mode().Perm())
 	}
 	return p, nil
+}
+
+// targetOf follows the links in a path, though its file is yet to be made.
+func targetOf(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if link, err := os.Readlink(path); err == nil {
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(filepath.Dir(path), link)
+		}
+		path = link
+	}
+	folder, name := filepath.Split(path)
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		return filepath.Join(resolved, name)
+	}
+	return path
 }
 
 // writeFile replaces one file with what fill writes, or leaves it as it was.
